@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20)
+project(task_attention)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+set(interface_packages action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+foreach(package ${interface_packages})
+  find_package(${package} REQUIRED)
+endforeach()
+
+# The ROS wheels' targets list include folders of the machine that built them, which CMake refuses.
+get_directory_property(imported_targets IMPORTED_TARGETS)
+list(FILTER imported_targets INCLUDE REGEX "__rosidl_generator_py$")
+foreach(target ${imported_targets})
+  get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  set(existing "")
+  foreach(folder ${folders})
+    if(EXISTS "${folder}")
+      list(APPEND existing "${folder}")
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${existing}")
+endforeach()
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_packages})
+
+ament_python_install_package(attention_nodes)
+# The library reads these itself, also where there is no ament index: see attention_nodes/share.py.
+install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/attention_nodes/shared_files)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS scripts/attention DESTINATION bin)
+install(PROGRAMS scripts/attention DESTINATION lib/${PROJECT_NAME})
+foreach(node salience biasing recognition working_memory)
+  configure_file(scripts/node.in scripts/${node} @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/scripts/${node} DESTINATION lib/${PROJECT_NAME})
+endforeach()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+PROFILE ?= deep
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --quiet --no-deps
+INTERFACES := $(wildcard msg/*.msg srv/*.srv action/*.action)
+
+.PHONY: demo test lint benchmark install lock clean
+
+demo: install
+	$(BIN)/python examples/demo.py --profile $(PROFILE)
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	for file in launch/*.py; do $(BIN)/mypy --scripts-are-modules "$$file" || exit 1; done
+
+benchmark: install
+	$(BIN)/python benchmarks/live.py
+
+install: $(VENV)/.installed
+
+$(VENV)/.locked: requirements.lock
+	@$(PYTHON) -c 'import ensurepip' || { echo "Python's venv module is missing: sudo apt install python3-venv python3-dev"; exit 1; }
+	$(PYTHON) -m venv --clear $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+	@echo "Installing the locked dependencies into $(VENV)"
+	$(PIP) --requirement requirements.lock
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.locked $(INTERFACES) CMakeLists.txt package.xml pyproject.toml setup.py
+	@echo "Building the ROS interfaces, which takes a minute or two"
+	$(PIP) --no-build-isolation --editable .
+	touch $@
+
+# Needs uv, and Python 3.11 or later. One lock serves every supported Python.
+lock:
+	$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")' \
+	  | uv pip compile --quiet --universal --python-version 3.10 --extra dev --no-header --no-annotate \
+	    --output-file requirements.lock pyproject.toml -
+
+clean:
+	rm -rf $(VENV) build dist demo_output *.egg-info

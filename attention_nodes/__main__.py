@@ -1,0 +1,5 @@
+import sys
+
+from attention_nodes.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Biasing: visual long-term memory."""

@@ -1,0 +1,62 @@
+"""Checking what a user teaches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import Box, clipped
+from attention_nodes.images import Array, checked_image, is_flat
+from attention_nodes.task import checked_box, checked_name
+
+_SMALLEST_BOX_SIDE = 2
+
+
+@dataclass(frozen=True)
+class Teaching:
+    name: str
+    image: Array
+    boxes: tuple[Box, ...]
+    mask: Array | None  # 255 on the object
+
+
+def checked_teaching(name: str, image: Array, boxes: Iterable[Any] | None, mask: Array | None) -> Teaching:
+    name, image = checked_name(name), checked_image(image)
+    if is_flat(image):
+        raise AttentionError("the image is one flat colour; teach from a picture that shows the object", Code.BAD_IMAGE)
+    height, width = image.shape[:2]
+    given = [] if boxes is None else list(boxes)
+    if bool(given) == (mask is not None):
+        raise AttentionError(f"say where {name!r} is in the picture: give either boxes or a mask")
+    if mask is None:
+        if np.isscalar(given[0]):
+            raise AttentionError(f"boxes is {given}, but must be a list of boxes: [(x, y, width, height)]")
+        return Teaching(name, image, tuple(_inside(checked_box(box), width, height) for box in given), None)
+    if np.shape(mask) != (height, width):
+        raise AttentionError(f"the mask has shape {np.shape(mask)}; give one of the image's shape, {(height, width)}")
+    mask = np.where(mask, 255, 0).astype(np.uint8)
+    return Teaching(name, image, _parts(mask), mask)
+
+
+def _inside(box: Box, width: int, height: int) -> Box:
+    inside = clipped(box, width, height)
+    if min(inside.width, inside.height) < _SMALLEST_BOX_SIDE:
+        raise AttentionError(
+            f"the box {tuple(box)} covers less than {_SMALLEST_BOX_SIDE}x{_SMALLEST_BOX_SIDE} pixels of the "
+            f"{width}x{height} image; give (x, y, width, height) in pixels from its top-left corner"
+        )
+    return inside
+
+
+def _parts(mask: Array) -> tuple[Box, ...]:
+    """A box around each connected part, leaving out specks."""
+    parts = cv2.connectedComponentsWithStats(mask)[2][1:]
+    parts = parts[parts[:, 2:4].min(axis=1) >= _SMALLEST_BOX_SIDE]
+    if not len(parts):
+        raise AttentionError("the mask is empty or only specks; make it true (not 0) on the object's pixels")
+    return tuple(Box(*map(float, part[:4])) for part in parts if part[4] >= parts[:, 4].max() / 20)

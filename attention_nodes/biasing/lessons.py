@@ -1,0 +1,101 @@
+"""What one picture teaches about one object. It depends on nothing else, so it is worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attention_nodes.biasing.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
+from attention_nodes.biasing.gains import fit_gains
+from attention_nodes.features import Features
+from attention_nodes.features.dead_leaves import dead_leaves
+from attention_nodes.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps
+from attention_nodes.images import Array, Pyramid
+from attention_nodes.salience.peaks import local_maxima
+
+_TARGET_CROPS = 24
+_DISTRACTOR_CROPS = 20
+_RANDOM_CROPS = 12
+_HARD_CELLS, _ORDINARY_CELLS = 600, 900
+
+
+@dataclass(frozen=True)
+class Clutter:
+    """Background that is no object: all there is to go on when a picture is cut tightly around its object."""
+
+    cells: Array
+    crops: Array
+
+
+@dataclass(frozen=True)
+class Lesson:
+    cells: LabelledCells
+    target_crops: Array
+    target_boxes: Array  # per target crop: the code of the true box
+    other_crops: Array
+
+
+def generic_clutter(features: Features) -> Clutter:
+    random, image = np.random.default_rng(0), dead_leaves(0, 256)
+    boxes = [box_around(*random.uniform(30, 226, 2), *random.uniform(16, 80, 2)) for _ in range(32)]
+    crops = np.stack([Pyramid(image).crop(box) for box in boxes])
+    plain = np.stack([np.full_like(crops[0], grey) for grey in (0, 128, 255)])
+    cells = features.cells(image)
+    return Clutter(cells.reshape(-1, cells.shape[2]), features.describe(np.vstack([crops, plain])))
+
+
+def learn_lesson(
+    features: Features, image: Array, boxes: Sequence[Box], mask: Array | None, clutter: Clutter, seed: int
+) -> Lesson:
+    random = np.random.default_rng(seed)
+    picture, shape = Pyramid(image), None if mask is None else Pyramid(mask)
+    views = whole_views(features, picture, boxes, shape)
+    cells = labelled(features, [*views, *close_ups(features, picture, boxes, shape, random)])
+    gains = fit_gains([cells], clutter.cells, rounds=1)
+
+    truths = [boxes[n % len(boxes)] for n in range(_TARGET_CROPS)]
+    jittered = [box if n < min(len(boxes), 4) else _jittered(box, random, 0.16) for n, box in enumerate(truths)]
+    codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
+    anywhere = [
+        box_around(random.uniform(0, picture.width), random.uniform(0, picture.height), *_jittered(box, random, 0.3)[2:])
+        for box in truths[:_RANDOM_CROPS]
+    ]
+    others = _distractors(features, views, gains, boxes) + [box for box in anywhere if overlaps(box, boxes).max() < 0.1]
+    crops = features.describe(np.stack([_varied(picture.crop(box), n, random) for n, box in enumerate(jittered + others)]))
+    return Lesson(_thinned(cells, gains), crops[:_TARGET_CROPS], codes, crops[_TARGET_CROPS:])
+
+
+def _jittered(box: Box, random: np.random.Generator, spread: float) -> Box:
+    """The box as salience might propose it."""
+    size = np.array(box[2:])
+    x, y = np.array(centre(box)) + random.normal(0, spread, 2) * size
+    return box_around(x, y, *size * np.exp(random.normal(0, 1.5 * spread) + random.normal(0, 0.7 * spread, 2)))
+
+
+def _varied(crop: Array, n: int, random: np.random.Generator) -> Array:
+    """Never mirrored: an arrow to the left is not an arrow to the right."""
+    return relit(cv2.GaussianBlur(crop, (0, 0), random.uniform(0.3, 1.3)) if n % 2 else crop, random)
+
+
+def _distractors(features: Features, views: Sequence[View], gains: Array, targets: Sequence[Box]) -> list[Box]:
+    """The other places in the picture that the object's gains would draw attention to."""
+    peaks = []
+    for view in views:
+        responses = view.cells @ gains[:-1] + gains[-1]
+        odds = np.ascontiguousarray(responses[..., 0])
+        at = local_maxima(odds, np.ones(odds.shape, bool), 2 * _DISTRACTOR_CROPS)
+        points = (np.column_stack(at[::-1]) * features.stride + features.origin) / view.zoom
+        boxes = decoded_boxes(responses[at][:, 1:], points, 1 / view.zoom)
+        clear = ~(covered(points, targets) | (overlaps(boxes, targets) > 0.2)).any(axis=1)
+        peaks += zip(odds[at][clear].tolist(), boxes[clear].tolist(), strict=True)
+    return [Box(*box) for _, box in sorted(peaks, reverse=True)[:_DISTRACTOR_CROPS]]
+
+
+def _thinned(cells: LabelledCells, gains: Array) -> LabelledCells:
+    """Keeps the background that looks most like the object and a sample of the rest, to bound a lesson's memory."""
+    keep = np.arange(len(cells.background)) % (len(cells.background) // _ORDINARY_CELLS + 1) == 0
+    keep[np.argsort(-(cells.background @ gains[:-1, 0]), kind="stable")[:_HARD_CELLS]] = True
+    return LabelledCells(cells.target, cells.weights, cells.boxes, cells.background[keep].astype(np.float16))

@@ -1,0 +1,134 @@
+"""The command's subcommands and options."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from attention_nodes.bringup import ARGUMENTS, CAMERA_TOPIC, NAMESPACE
+from attention_nodes.errors import AttentionError
+from attention_nodes.settings import DEFAULT_RELEVANCE, Settings
+
+_KEYWORD = "NAME[=RELEVANCE]"
+_BOX: dict[str, Any] = {"type": float, "nargs": 4, "metavar": ("X", "Y", "W", "H")}
+
+
+def parse_keywords(texts: Iterable[str]) -> dict[str, float]:
+    """A name may itself hold an equals sign, so only a number after the last one is a relevance."""
+    keywords = {}
+    for text in texts:
+        name, equals, number = text.rpartition("=")
+        try:
+            name, relevance = (name, float(number)) if equals else (text, DEFAULT_RELEVANCE)
+        except ValueError:
+            name, relevance = text, DEFAULT_RELEVANCE
+        if name in keywords:
+            raise AttentionError(f"the task names {name!r} twice; give it once")
+        keywords[name] = relevance
+    return keywords
+
+
+def count(text: str) -> int:
+    if not 1 <= int(text) < 2**63:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give a whole number of at least 1")
+    return int(text)
+
+
+def rate(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give a number above 0")
+    return float(text)
+
+
+def _add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
+    for setting in fields(Settings):
+        if setting.name in names:
+            default: Any = setting.default
+            text = setting.metadata["description"] + (f" Default: {default}." if default else "")
+            parser.add_argument(f"--{setting.name}", type=type(default), default=default, help=text)
+
+
+def _add_namespace(parser: Any) -> None:
+    parser.add_argument("--namespace", default=NAMESPACE, help="Of the running system. Default: %(default)s.")
+
+
+def _add_memory_or_namespace(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--memory", type=Path, metavar="DIR", help="Work on this folder and not on a running system.")
+    _add_namespace(either)
+
+
+def _add_input(parser: argparse.ArgumentParser, kinds: str) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help=kinds)
+    parser.add_argument("--topic", help="The camera's topic in a bag that has several.")
+    parser.add_argument("--fps", type=rate, help="Take a folder's pictures as a stream at this rate.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="attention", description="Teach an object, set a task, find it.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: str, **options: Any) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, **options)
+        added.set_defaults(handler=handler)
+        return added
+
+    prepare = command("prepare", "offline:prepare", "Download and convert the deep profile's weights.")
+    prepare.add_argument("--weights", type=Path, metavar="DIR", help="A folder to fill, in place of the cache.")
+
+    teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a COCO file.")
+    teach.add_argument("name", nargs="?", metavar="NAME")
+    teach.add_argument("--image", type=Path, metavar="FILE", help="Default: the running system's latest frame.")
+    teach.add_argument("--box", action="append", **_BOX, help="In pixels from the top left. Once for each instance.")
+    teach.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is black except on the object.")
+    teach.add_argument("--coco", type=Path, metavar="FILE", help="Boxes in COCO format, in place of the above.")
+    teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --coco.")
+    _add_memory_or_namespace(teach)
+    _add_settings(teach, "profile", "weights")
+
+    _add_memory_or_namespace(command("list", "objects:list_objects", "List the taught objects and their examples."))
+
+    forget = command("forget", "objects:forget", "Forget an object, or one of its examples.")
+    forget.add_argument("name", metavar="NAME")
+    forget.add_argument("--example", type=count, metavar="ID", help="As `attention list` shows it.")
+    _add_memory_or_namespace(forget)
+
+    run = command("run", "offline:run", "Process every frame of a recording, without ROS.")
+    _add_input(run, "A ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures.")
+    run.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
+    run.add_argument("--find", action="append", default=[], metavar=_KEYWORD, help="Once for each object.")
+    run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
+    run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
+    run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
+    _add_settings(run, "profile", "weights", "threads", "budget", "threshold")
+
+    table = "\n".join(f"  {name}:={default}\n      {text}" for name, (default, text) in ARGUMENTS.items())
+    formatter = argparse.RawDescriptionHelpFormatter
+    up = command("up", "up:up", "Start the four nodes.", epilog=f"arguments:\n{table}", formatter_class=formatter)
+    up.add_argument("assignments", nargs="*", metavar="NAME:=VALUE")
+
+    task = command("task", "live:task", "Set the running system's task. With no names, attention is bottom-up.")
+    task.add_argument("keywords", nargs="*", metavar=_KEYWORD)
+    find = command("find", "live:find", "Have the running system find something once, and print where it is.")
+    find.add_argument("keywords", nargs="+", metavar=_KEYWORD)
+    find.add_argument("--all", action="store_true", help="Wait for every name, not just any.")
+    find.add_argument("--timeout", type=float, default=10.0, help="Seconds; 0 for none. Default: %(default)s.")
+    for searching in (run, task, find):
+        searching.add_argument("--region", **_BOX, help="Search only this part of the image.")
+
+    pause = command("pause", "live:pause", "Stop the running system from processing frames.")
+    resume = command("resume", "live:resume", "Undo pause.")
+    for live in (task, find, pause, resume):
+        _add_namespace(live)
+
+    play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")
+    _add_input(play, "What `run` takes, or a webcam such as /dev/video0.")
+    play.add_argument("--to", default=CAMERA_TOPIC, metavar="TOPIC", help="Where to publish. Default: %(default)s.")
+    play.add_argument("--rate", type=rate, default=1.0, help="Playback speed. Default: %(default)s.")
+    play.add_argument("--loop", action="store_true", help="Play again and again.")
+    play.add_argument("--clock", action="store_true", help="Keep the recorded stamps and publish /clock.")
+    return parser

@@ -1,0 +1,61 @@
+"""task, find, pause, resume and play: driving a running system."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from attention_nodes.bringup import checked_ros_name
+from attention_nodes.cli.arguments import parse_keywords
+from attention_nodes.cli.connecting import connected, require_ros
+from attention_nodes.errors import AttentionError
+
+_SUBSCRIBER_WAIT_S = 5.0
+
+
+def task(arguments: Namespace) -> None:
+    keywords = parse_keywords(arguments.keywords)
+    with connected(arguments.namespace) as client:
+        task_id = client.set_task(keywords, arguments.region)
+    print(f"task {task_id}: {', '.join(keywords) or 'free viewing'}")
+
+
+def find(arguments: Namespace) -> None:
+    keywords = parse_keywords(arguments.keywords)
+    with connected(arguments.namespace) as client:
+        for found in client.find(keywords, arguments.region, arguments.all, arguments.timeout):
+            print(f"{found.label}\tbox {' '.join(f'{value:.0f}' for value in found.box)}\tscore {found.score:.2f}")
+
+
+def pause(arguments: Namespace) -> None:
+    with connected(arguments.namespace) as client:
+        client.pause(True)
+    print("paused")
+
+
+def resume(arguments: Namespace) -> None:
+    with connected(arguments.namespace) as client:
+        client.pause(False)
+    print("running")
+
+
+def play(arguments: Namespace) -> None:
+    require_ros()
+    from attention_nodes.io.sources import open_recording
+    from attention_nodes.nodes.player import Player
+    from attention_nodes.nodes.session import spinning_node
+
+    def tell(text: str) -> None:
+        print(f"attention: {text}", file=sys.stderr)
+
+    with spinning_node("attention_play") as node:
+        player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
+        while not sent or arguments.loop:
+            with open_recording(arguments.input, arguments.topic, arguments.fps) as recording:
+                if not sent:
+                    heard = player.wait_for_subscriber(_SUBSCRIBER_WAIT_S)
+                    tell(f"playing on {arguments.to}{'' if heard else ', to which nothing subscribes yet'}")
+                if not (sent := player.play(recording, arguments.rate, tell)):
+                    raise AttentionError(f"{arguments.input} has no frame that can be read")
+        player.flush()
+    print(f"played {sent} frames")

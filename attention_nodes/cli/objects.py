@@ -1,0 +1,69 @@
+"""teach, list and forget, on a memory folder or a running system."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from tqdm import tqdm
+
+from attention_nodes.attention import Attention
+from attention_nodes.biasing.examples import checked_teaching
+from attention_nodes.cli.connecting import connected, existing_memory
+from attention_nodes.errors import AttentionError
+from attention_nodes.io.coco import read_coco
+from attention_nodes.io.pictures import read_mask, read_picture
+
+
+def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
+    if arguments.memory is None:
+        return connected(arguments.namespace)
+    return nullcontext(Attention(arguments.profile, arguments.memory, weights=arguments.weights))
+
+
+def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
+    """Listing and forgetting use no features, so they need no weights."""
+    if arguments.memory is None:
+        return connected(arguments.namespace)
+    return nullcontext(Attention("lite", existing_memory(arguments.memory)))
+
+
+def teach(arguments: Namespace) -> None:
+    if arguments.coco:
+        if arguments.name or arguments.image or arguments.box or arguments.mask:
+            raise AttentionError("--coco has its own names, pictures and boxes; give it alone")
+        _teach_coco(arguments)
+        return
+    if arguments.name is None or not (arguments.box or arguments.mask) or arguments.shots:
+        raise AttentionError("give NAME with --box or --mask; or --coco FILE, with --shots if you like")
+    if arguments.memory and not arguments.image:
+        raise AttentionError("a memory folder has no camera; give --image, or leave out --memory for a running system")
+    image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
+    with _learner(arguments) as learner:
+        print(f"taught {arguments.name!r} as example {learner.teach(arguments.name, image, arguments.box, mask)}")
+
+
+def _teach_coco(arguments: Namespace) -> None:
+    examples = read_coco(arguments.coco, arguments.shots)
+    for example in examples:  # all are checked first, so that a fault leaves the memory as it was
+        try:
+            checked_teaching(example.name, read_picture(example.picture), example.boxes, None)
+        except AttentionError as error:
+            raise AttentionError(f"{arguments.coco}, {example.name!r} in {example.picture.name}: {error}") from error
+    with _learner(arguments) as learner:
+        for example in tqdm(examples, desc="teaching", unit="example", disable=None):
+            learner.teach(example.name, read_picture(example.picture), example.boxes)
+    print(f"taught {len(examples)} examples of {', '.join(sorted({example.name for example in examples}))}")
+
+
+def list_objects(arguments: Namespace) -> None:
+    with _keeper(arguments) as keeper:
+        lines = [f"{one.name}\texamples {' '.join(map(str, one.example_ids))}" for one in keeper.list_objects()]
+    print("\n".join(lines) or "nothing has been taught")
+
+
+def forget(arguments: Namespace) -> None:
+    with _keeper(arguments) as keeper:
+        keeper.forget(arguments.name, arguments.example)
+    print(f"forgot {f'example {arguments.example} of ' if arguments.example else ''}{arguments.name!r}")

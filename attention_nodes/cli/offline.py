@@ -1,0 +1,97 @@
+"""prepare and run: the commands that need no ROS and no running system."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from contextlib import ExitStack, closing
+from fractions import Fraction
+
+from tqdm import tqdm
+
+from attention_nodes.attention import Attention
+from attention_nodes.cli.arguments import parse_keywords
+from attention_nodes.cli.connecting import existing_memory
+from attention_nodes.errors import AttentionError
+from attention_nodes.features import weights
+from attention_nodes.io.outputs import AnnotatedVideo, JsonLines
+from attention_nodes.io.recording import Recording
+from attention_nodes.io.result_bag import ResultBag
+from attention_nodes.io.sources import open_recording
+
+_Output = JsonLines | AnnotatedVideo | ResultBag
+_MOST_WARNINGS = 5
+
+
+def prepare(arguments: Namespace) -> None:
+    folder = weights.prepare(arguments.weights and arguments.weights.expanduser())
+    print(f"The deep profile's model is in {folder}. Copy that folder to a robot and pass it as `weights`.")
+
+
+def run(arguments: Namespace) -> None:
+    _check_outputs(arguments)
+    with ExitStack() as stack:
+        recording = stack.enter_context(open_recording(arguments.input, arguments.topic, arguments.fps))
+        settings = {name: getattr(arguments, name) for name in ("weights", "threads", "budget", "threshold")}
+        attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
+        keywords = parse_keywords(arguments.find)
+        attention.set_task(keywords, arguments.region)
+        processed, skipped, seen = _process(attention, recording, _open_outputs(arguments, recording, stack))
+    if not processed:
+        raise AttentionError(f"{arguments.input} has no frame that can be processed")
+    finds = "".join(f"; {name} in {seen[name]}" for name in sorted({*seen, *keywords}))
+    print(f"processed {processed} frames{f', skipped {skipped}' if skipped else ''}{finds}", file=sys.stderr)
+    if recording.count and processed + skipped < 0.9 * recording.count - 1:  # a video's count can be an estimate
+        raise AttentionError(
+            f"{arguments.input} ended after {processed + skipped} of its {recording.count} frames; "
+            "it is cut off or damaged, so copy it again"
+        )
+
+
+def _check_outputs(arguments: Namespace) -> None:
+    taken = [path.expanduser().resolve() for path in (arguments.input, arguments.memory) if path]
+    for path in filter(None, (arguments.jsonl, arguments.video, arguments.bag)):
+        target = path.resolve()
+        if target in taken or (target.exists() and target.suffix != ".jsonl" and target.parent in taken):
+            raise AttentionError(f"writing {path} would overwrite an input or another output; choose another name")
+        if arguments.memory and target.is_relative_to(arguments.memory.expanduser().resolve()):
+            raise AttentionError(f"{path} is inside the memory folder, which is only read; write it elsewhere")
+        if not target.parent.is_dir():
+            raise AttentionError(f"the folder of {path} does not exist; make it first")
+        taken.append(target)
+    if arguments.bag and arguments.bag.exists():
+        raise AttentionError(f"{arguments.bag} exists, and a bag is never overwritten; choose another name")
+
+
+def _open_outputs(arguments: Namespace, recording: Recording, stack: ExitStack) -> list[_Output]:
+    outputs: list[_Output] = []
+    if arguments.video:
+        fps = 1.0 if recording.stills else recording.fps
+        outputs.append(stack.enter_context(closing(AnnotatedVideo(arguments.video, fps))))
+    if arguments.jsonl:
+        outputs.append(JsonLines(stack.enter_context(arguments.jsonl.open("w", encoding="utf-8"))))
+    if arguments.bag:
+        outputs.append(stack.enter_context(closing(ResultBag(arguments.bag, task_id=1))))
+    return outputs or [JsonLines(sys.stdout)]
+
+
+def _process(attention: Attention, recording: Recording, outputs: list[_Output]) -> tuple[int, int, Counter[str]]:
+    """Returns how many frames were processed and skipped, and in how many each object was found."""
+    processed = skipped = warnings = 0
+    seen: Counter[str] = Counter()
+    with tqdm(recording.frames, total=recording.count, unit="frame", mininterval=0.1 if sys.stderr.isatty() else 10) as bar:
+        for number, frame in enumerate(bar, start=1):
+            try:
+                image = frame.load()
+                glance = attention.look(image) if recording.stills else attention.step(image, Fraction(frame.stamp_ns, 10**9))
+            except AttentionError as error:
+                skipped, warning = skipped + 1, f"skipped: {error}"
+            else:
+                processed, warning = processed + 1, glance.warning
+                seen.update({detection.label for detection in glance.detections})
+                for output in outputs:
+                    output.write(frame, image, glance)
+            if warning and (warnings := warnings + 1) <= _MOST_WARNINGS:
+                tqdm.write(f"attention: {frame.file_name or f'frame {number}'}: {warning}", file=sys.stderr)
+    return processed, skipped, seen

@@ -1,0 +1,60 @@
+"""The `lite` profile: colour and gradient maps that need no weights."""
+
+import cv2
+import numpy as np
+
+from attention_nodes.features.pooling import pooled, unit_rows
+from attention_nodes.images import Array
+
+_ANGLES = np.arange(6) * np.pi / 3
+_HUES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
+_EDGES = np.stack([np.cos(_ANGLES / 2), np.sin(_ANGLES / 2)]).astype(np.float32)
+
+
+def _halved(maps: Array, times: int) -> Array:
+    for _ in range(times):
+        rows, columns = maps.shape[0] // 2, maps.shape[1] // 2
+        maps = cv2.resize(maps[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    return maps
+
+
+def _blurred(maps: Array, size: int) -> Array:
+    return cv2.blur(maps, (size, size))
+
+
+def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
+    """How far each 2-vector points along each direction, less a share of its length, which sharpens the tuning."""
+    along = vectors.reshape(-1, 2) @ directions
+    length = cv2.magnitude(vectors[..., 0].copy(), vectors[..., 1].copy()).reshape(-1, 1)
+    sharpened = along - 0.5 * length if signed else np.abs(along) - 0.85 * length
+    return np.asarray(np.maximum(sharpened, 0)).reshape(*vectors.shape[:2], -1)
+
+
+def _local_maps(image: Array) -> Array:
+    """Maps at a quarter of the image's size: 6 hues, 6 edge directions, and light, dark and plain brightness."""
+    half = _halved(image, 1).astype(np.float32)
+    light = cv2.transform(half, np.full((1, 3), 1 / 3, np.float32))
+    surround = _blurred(light, 15) + 12
+    slopes = cv2.merge([cv2.Sobel(light, cv2.CV_32F, 1, 0) / surround, cv2.Sobel(light, cv2.CV_32F, 0, 1) / surround])
+    contrast = (light + 12) / surround - 1
+    brightness = _halved(cv2.merge([np.maximum(contrast, 0), np.maximum(-contrast, 0), light / 255]), 1)
+    opponents = cv2.transform(_halved(half, 1), np.array([[0, -1, 1], [-1.15, 0.58, 0.58]], np.float32))
+    colours = _tuned(opponents / (255 * brightness[..., 2:] + 24), _HUES, signed=True)
+    return np.dstack([2 * colours, _halved(_tuned(slopes, _EDGES, signed=False), 1) * 4, brightness])
+
+
+class LiteFeatures:
+    version = "lite-1"
+    stride = 8
+    origin = 4.0
+
+    def cells(self, image: Array) -> Array:
+        maps = np.sqrt(_halved(_local_maps(image), 1))
+        near = _blurred(maps, 3)
+        around = cv2.copyMakeBorder(near, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+        sideways = around[2:-2, :-4] + around[2:-2, 4:]
+        return np.dstack([maps, near, _blurred(near, 7), around[:-4, 2:-2], around[4:, 2:-2], sideways])
+
+    def describe(self, crops: Array) -> Array:
+        maps = np.stack([_local_maps(crop) for crop in crops])
+        return unit_rows(np.sqrt(np.hstack([pooled(maps, 8), 4 * pooled(maps, 4)])))

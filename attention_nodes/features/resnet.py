@@ -1,0 +1,132 @@
+"""Turns ResNet-18's weights into an int8 ONNX model that ends at `layer3`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from attention_nodes.features.dead_leaves import dead_leaves
+from attention_nodes.features.onnx_graph import Graph
+from attention_nodes.images import Array
+
+INPUT = "blocks"
+_MEAN_BGR = np.array([0.406, 0.456, 0.485])
+_STD_BGR = np.array([0.225, 0.224, 0.229])
+_GREY = 114  # the input's zero point, and so the colour of the first layer's padding
+# Without VNNI, x86 adds pairs of uint8 x int8 products in 16 bits. 2 * 255 * 63 fits; 127 would saturate.
+_LARGEST_WEIGHT = 63
+
+Ranges = Mapping[str, tuple[float, float]]
+
+
+def open_session(model: bytes, threads: int) -> Any:
+    import onnxruntime  # here, so that `lite` runs without it
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # it would keep a plan for every image size
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def as_input(images: Array) -> Array:
+    """BGR images (n, h, w, 3) as 2x2 blocks (n, h/2, w/2, 12), on which the first layer takes half the time."""
+    count, rows, columns = len(images), images.shape[1] // 2, images.shape[2] // 2
+    pairs = np.ascontiguousarray(images[:, : 2 * rows, : 2 * columns]).reshape(count, rows, 2, -1).view("V6")
+    return np.stack([pairs[:, :, 0], pairs[:, :, 1]], axis=-1).view(np.uint8)
+
+
+def quantised_model(weights: Mapping[str, Array]) -> bytes:
+    """Maps the result of `as_input` to `layer2` and `layer3` as uint8 (n, rows, columns, channels)."""
+    exact = _Builder(weights, ranges=None)
+    exact.network()
+    session = open_session(exact.graph.serialise(INPUT, list(exact.activations.values()), "float32"), threads=1)
+    values = session.run(None, {INPUT: as_input(np.stack([dead_leaves(seed, 192) for seed in range(8)]))})
+    ranges = {
+        name: (min(float(np.percentile(value, 0.002)), 0.0), float(np.percentile(value, 99.998)))
+        for name, value in zip(exact.activations, values, strict=True)
+    }
+    builder = _Builder(weights, ranges)
+    outputs = [builder.graph.add("Transpose", builder.codes[name], perm=[0, 2, 3, 1]) for name in builder.network()]
+    return builder.graph.serialise(INPUT, outputs, "uint8")
+
+
+class _Builder:
+    """Builds the network in float, or, given each activation's range, with quantise-dequantise pairs."""
+
+    def __init__(self, weights: Mapping[str, Array], ranges: Ranges | None) -> None:
+        self.graph = Graph()
+        self.activations: dict[str, str] = {}
+        self.codes: dict[str, str] = {}
+        self._weights, self._ranges = weights, ranges
+        self._steps = {INPUT: 1.0}
+
+    def network(self) -> list[str]:
+        planes = self.graph.add("Transpose", INPUT, perm=[0, 3, 1, 2])
+        self.activations[INPUT] = self.graph.add("DequantizeLinear", planes, *self._grid(1.0, _GREY))
+        stem = self._keep("stem", self.graph.add("Relu", self._convolve(INPUT, "conv1", "bn1", stride=1)))
+        pooled = self.graph.add("MaxPool", self.activations[stem], kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+        current = self._keep("pool", pooled, range_of=stem)
+        for layer in (1, 2, 3):
+            current = self._block(current, f"layer{layer}.0", stride=1 if layer == 1 else 2)
+            current = self._block(current, f"layer{layer}.1", stride=1)
+        return ["layer2.1", "layer3.1"]
+
+    def _block(self, source: str, name: str, stride: int) -> str:
+        first = self._convolve(source, f"{name}.conv1", f"{name}.bn1", stride)
+        inner = self._keep(f"{name}.inner", self.graph.add("Relu", first))
+        branch = self._keep(f"{name}.branch", self._convolve(inner, f"{name}.conv2", f"{name}.bn2", 1))
+        if stride > 1:
+            shortcut = self._convolve(source, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+            source = self._keep(f"{name}.shortcut", shortcut)
+        total = self.graph.add("Add", self.activations[branch], self.activations[source])
+        return self._keep(name, self.graph.add("Relu", total))
+
+    def _convolve(self, source: str, conv: str, norm: str, stride: int) -> str:
+        kernel, bias = self._folded(conv, norm)
+        if self._ranges is None:
+            operands = [self.graph.constant(kernel, "float32"), self.graph.constant(bias, "float32")]
+        else:
+            # The floor keeps the bias of a dead channel within 32 bits.
+            step = np.maximum(np.abs(kernel).max(axis=(1, 2, 3)) / _LARGEST_WEIGHT, 1e-6)
+            operands = [self._per_channel(kernel, step, "int8")]
+            operands.append(self._per_channel(bias, step * self._steps[source], "int32"))
+        size = kernel.shape[-1]
+        pads = [size // 2] * 2 + [(size - 1) // 2] * 2
+        return self.graph.add("Conv", self.activations[source], *operands, strides=[stride] * 2, pads=pads)
+
+    def _folded(self, conv: str, norm: str) -> tuple[Array, Array]:
+        """The kernel and bias with batch normalisation, and for the stem the input's, folded in."""
+        weights = self._weights
+        gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
+        kernel = weights[f"{conv}.weight"] * gain[:, None, None, None]
+        bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain
+        if conv == "conv1":
+            kernel = kernel[:, ::-1] / (255 * _STD_BGR[:, None, None])
+            bias = bias + kernel.sum(axis=(2, 3)) @ (_GREY - 255 * _MEAN_BGR)
+            # 7x7 at stride 2 over pixels is 4x4 at stride 1 over the blocks of `as_input`.
+            blocks = np.pad(kernel, [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(-1, 3, 4, 2, 4, 2)
+            kernel = blocks.transpose(0, 3, 5, 1, 2, 4).reshape(-1, 12, 4, 4)
+        return kernel, bias
+
+    def _per_channel(self, values: Array, step: Array, dtype: str) -> str:
+        graph = self.graph
+        codes = graph.constant(np.rint(values.T / step).T, dtype)
+        zeros = graph.constant(np.zeros(len(step)), dtype)
+        return graph.add("DequantizeLinear", codes, graph.constant(step, "float32"), zeros, axis=0)
+
+    def _grid(self, step: float, zero: int) -> tuple[str, str]:
+        return self.graph.constant(step, "float32"), self.graph.constant(zero, "uint8")
+
+    def _keep(self, name: str, tensor: str, range_of: str | None = None) -> str:
+        if self._ranges is not None:
+            low, high = self._ranges[range_of or name]
+            self._steps[name] = step = (high - low) / 255
+            grid = self._grid(step, round(-low / step))
+            self.codes[name] = self.graph.add("QuantizeLinear", tensor, *grid)
+            tensor = self.graph.add("DequantizeLinear", self.codes[name], *grid)
+        self.activations[name] = tensor
+        return name

@@ -1,0 +1,82 @@
+"""Checking, shrinking and cutting BGR uint8 images."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import Box, centre, grown, scaled
+
+Array = NDArray[Any]
+
+SMALLEST_SIDE = 16
+CROP_SIDE = 64
+CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
+
+
+def checked_image(image: object) -> Array:
+    """The image as contiguous BGR; a grey one is accepted too."""
+    if not isinstance(image, np.ndarray):
+        hint = " (cv2.imread returns None for a file that it cannot read)" if image is None else ""
+        raise AttentionError(f"the image is {type(image).__name__}{hint}; pass a NumPy array", Code.BAD_IMAGE)
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
+        raise AttentionError(
+            f"the image is {image.dtype} of shape {image.shape}; convert it to BGR uint8 of shape (height, width, 3)",
+            Code.BAD_IMAGE,
+        )
+    if min(image.shape[:2]) < SMALLEST_SIDE:
+        raise AttentionError(
+            f"the image is {image.shape[1]}x{image.shape[0]} pixels, too small to attend to; "
+            f"use a resolution of at least {SMALLEST_SIDE}x{SMALLEST_SIDE}",
+            Code.BAD_IMAGE,
+        )
+    return np.ascontiguousarray(image) if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def is_flat(image: Array) -> bool:
+    """Whether the image is one colour, give or take rounding."""
+    return all(
+        cv2.norm(part, np.full_like(part, image[0, 0]), cv2.NORM_INF) <= 2
+        for part in (np.ascontiguousarray(image[::16, ::16]), image)  # the sample settles nearly every frame
+    )
+
+
+class Pyramid:
+    """An image at full size (level 0) and halved again and again. Levels are made when first used."""
+
+    def __init__(self, image: Array) -> None:
+        self.height, self.width = image.shape[:2]
+        self.top = max((min(self.width, self.height) // SMALLEST_SIDE).bit_length() - 1, 0)
+        self._levels = [image]
+
+    def __getitem__(self, level: int) -> Array:
+        while len(self._levels) <= level:
+            last = self._levels[-1]
+            rows, columns = last.shape[0] // 2, last.shape[1] // 2
+            # An exact half takes OpenCV's fast path.
+            self._levels.append(cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA))
+        return self._levels[level]
+
+    def level_within(self, pixels: float) -> int:
+        """The finest level of at most so many pixels."""
+        levels = range(self.top + 1)
+        return next((n for n in levels if (self.width >> n) * (self.height >> n) <= pixels), self.top)
+
+    def cut(self, box: Box, width: int, height: int) -> Array:
+        """The box resampled to the given size, from a level that does not alias. Edges are continued."""
+        shrink = min(box.width / width, box.height / height)
+        level = min(int(np.log2(max(shrink * 1.3, 1))), self.top)
+        box = scaled(box, 0.5**level)
+        step_x, step_y = box.width / width, box.height / height
+        x, y = centre(box)
+        to_source = np.array([[step_x, 0, x - 0.5 - step_x * (width - 1) / 2], [0, step_y, y - 0.5 - step_y * (height - 1) / 2]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self[level], to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def crop(self, box: Box) -> Array:
+        """What the second look sees of a box."""
+        return self.cut(grown(box, CROP_CONTEXT), CROP_SIDE, CROP_SIDE)

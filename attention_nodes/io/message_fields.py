@@ -1,0 +1,48 @@
+"""The library's values as nested dictionaries, named as in msg/. rclpy and rosbags each build messages from them."""
+
+from __future__ import annotations
+
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+
+from attention_nodes.geometry import Box
+from attention_nodes.messages import Frame
+from attention_nodes.results import Detection, Outcome
+from attention_nodes.task import Task
+
+OUTCOMES = list(Outcome)  # in the order of Fixation.msg's constants
+
+
+def time_fields(stamp_ns: int) -> dict[str, int]:
+    return dict(zip(("sec", "nanosec"), divmod(stamp_ns, 10**9), strict=True))
+
+
+def header_fields(frame: Frame) -> dict[str, Any]:
+    return {"stamp": time_fields(frame.stamp_ns), "frame_id": frame.frame_id}
+
+
+def result_fields(frame: Frame, task_id: int, **lists: Any) -> dict[str, Any]:
+    """A Fixations or a Detections message."""
+    head = {"header": header_fields(frame), "image_width": frame.width, "image_height": frame.height}
+    return {**head, "task_id": task_id, **{name: fields_of(values) for name, values in lists.items()}}
+
+
+def fields_of(value: Any) -> Any:
+    if isinstance(value, Box):
+        return {name: float(number) for name, number in value._asdict().items()}
+    if isinstance(value, Outcome):
+        return OUTCOMES.index(value)
+    if isinstance(value, np.ndarray):
+        return {"dtype": value.dtype.str, "shape": list(value.shape), "data": value.tobytes()}
+    if isinstance(value, (list, tuple)):
+        return [fields_of(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    fields = {name: fields_of(item) for name, item in vars(value).items()}
+    if isinstance(value, Task):
+        fields["region"] = {"box": fields["region"]}
+    if isinstance(value, Detection):
+        fields["last_seen"] = time_fields(fields.pop("last_seen_ns"))
+    return fields

@@ -1,0 +1,28 @@
+"""What bags, videos, picture folders and webcams have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from attention_nodes.images import Array
+
+DEFAULT_FPS = 30.0
+
+
+@dataclass(frozen=True)
+class RecordedFrame:
+    stamp_ns: int  # when it was taken
+    recorded_ns: int  # when it was written, which paces playback
+    load: Callable[[], Array]  # separate, so that one bad frame does not end the recording
+    frame_id: str = "camera"
+    file_name: str = ""
+
+
+@dataclass(frozen=True)
+class Recording:
+    frames: Iterator[RecordedFrame]
+    count: int | None
+    fps: float
+    stills: bool = False  # unrelated pictures, not a stream
+    live: bool = False

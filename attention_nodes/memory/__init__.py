@@ -1,0 +1,1 @@
+"""Working memory: the task, and what has been found."""

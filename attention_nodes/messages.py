@@ -1,0 +1,118 @@
+"""What the stages send each other. Each has a twin of the same name and fields in msg/Internal*.msg."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from attention_nodes.geometry import Box
+from attention_nodes.images import Array
+from attention_nodes.results import Detection, Fixation
+from attention_nodes.task import Task
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A frame without its pixels."""
+
+    stamp_ns: int
+    frame_id: str
+    width: int
+    height: int
+    number: int = 0  # counts the frames of an epoch
+    epoch: int = 0  # changes when time rewinds or the size changes; nothing carries over between epochs
+    age_s: float = 0.0  # time since the epoch began, which advances even if a camera's stamps do not
+    motion_x: float = 0.0  # how far the picture has moved since the epoch began
+    motion_y: float = 0.0
+    still: bool = False
+
+    def motion_since(self, earlier: Frame) -> tuple[float, float]:
+        return self.motion_x - earlier.motion_x, self.motion_y - earlier.motion_y
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Working memory to biasing."""
+
+    current: Task
+    standing: Task
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    matrix: Array  # from features and a constant to a response and a box code
+
+
+@dataclass(frozen=True)
+class Gains:
+    """Biasing to salience: a model of cells for each keyword."""
+
+    feature_version: str
+    task: Task
+    models: tuple[Model, ...]
+
+
+@dataclass(frozen=True)
+class ObjectModels:
+    """Biasing to recognition: a model of crops for each taught object."""
+
+    feature_version: str
+    models: tuple[Model, ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    x: float
+    y: float
+    box: Box
+    salience: float
+    target: str  # whose gains or track led here; empty if bottom-up
+    track_id: int  # 0 unless this is a revisit
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Salience to recognition, once for each frame."""
+
+    frame: Frame
+    feature_version: str
+    task: Task
+    candidates: tuple[Candidate, ...]
+    crops: Array
+    examined: tuple[Box, ...]
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Recognition to working memory."""
+
+    frame: Frame
+    task_id: int
+    fixations: tuple[Fixation, ...]
+    examined: tuple[Box, ...]
+
+
+@dataclass(frozen=True)
+class Revisit:
+    track_id: int
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Working memory to salience, in the coordinates of the frame that caused it."""
+
+    frame: Frame
+    task_id: int
+    places: Array  # rows of x, y, width, height, relevance: the task-relevance map
+    revisits: tuple[Revisit, ...]  # the most overdue first
+
+
+@dataclass(frozen=True)
+class Report:
+    """Working memory's answer to one frame. It is published as `Detections` and has no internal twin."""
+
+    frame: Frame
+    task_id: int
+    detections: tuple[Detection, ...]

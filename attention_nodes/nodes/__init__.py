@@ -1,0 +1,1 @@
+"""The ROS 2 nodes and their client: the only code that imports rclpy."""

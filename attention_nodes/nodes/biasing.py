@@ -1,0 +1,110 @@
+"""The biasing node."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import task_attention.msg as ros
+from task_attention.srv import Forget, InternalGetFrame, ListObjects, Teach
+
+from attention_nodes.biasing.stage import Biasing, Knowledge, forget, taught_objects
+from attention_nodes.biasing.store import Store
+from attention_nodes.errors import AttentionError
+from attention_nodes.features import load_features
+from attention_nodes.geometry import Box
+from attention_nodes.io.image_messages import decode_image, stamp_ns
+from attention_nodes.messages import Targets
+from attention_nodes.nodes import qos
+from attention_nodes.nodes.base import StageNode, refuse_reserved
+from attention_nodes.nodes.convert import from_message, to_message
+
+_Result = TypeVar("_Result")
+
+
+def _default_memory(namespace: str) -> Path:
+    ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
+    return ros_home / "task_attention" / (namespace.strip("/").replace("/", "-") or "-")
+
+
+def _is_given(image: Any) -> bool:
+    return bool(image.width or image.height or len(image.data))
+
+
+class BiasingNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__("biasing")
+        settings = self.settings()
+        folder = Path(settings.memory or _default_memory(self.get_namespace())).expanduser().absolute()
+        self._store = Store(folder)
+        self._stage = Biasing(load_features(settings), self._store)
+        self._current = self._standing = self._store.kept_task()
+        self._worker = ThreadPoolExecutor(max_workers=1)  # the only thread that changes the store
+
+        self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
+        self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
+        self._kept_task = self.create_publisher(ros.Task, "internal/kept_task", qos.LATCHED)
+        self._kept_task.publish(to_message(ros.Task, self._standing))
+        # Before the services exist, so that a client that has found them finds a system that is ready.
+        self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
+        self._share(self._stage.knowledge())
+
+        self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
+        self._frames = self.create_client(InternalGetFrame, "internal/get_frame")
+        self.serve(Teach, "teach", self._teach)
+        self.serve(ListObjects, "list_objects", self._list_objects)
+        self.serve(Forget, "forget", self._forget)
+
+    def _share(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
+        self._publish_gains()
+
+    def _publish_gains(self) -> None:
+        self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._current)))
+
+    def _on_targets(self, message: Any) -> None:
+        targets = from_message(Targets, message)
+        self._current = targets.current
+        self._publish_gains()
+        if targets.standing != self._standing:
+            self._standing = targets.standing
+            self._kept_task.publish(message.standing)
+            self._worker.submit(self._save_task)
+
+    def _save_task(self) -> None:
+        try:
+            self._store.keep_task(self._standing)
+        except Exception as error:
+            self.complain(f"the task will not outlast a restart: {self.explain(error)[1]}")
+
+    async def _change(self, change: Callable[[], _Result]) -> _Result:
+        """Changes the store and learns from it in the worker, while this thread goes on answering."""
+        job = self._worker.submit(lambda: (change(), self._stage.knowledge()))
+        await self.until(job.done)
+        result, _ = job.result()
+        self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
+        return result
+
+    async def _teach(self, request: Any, reply: Any) -> str:
+        refuse_reserved(parent=request.parent, instance=request.instance, negative=request.negative)
+        picture = request.image
+        if not _is_given(picture):
+            picture = (await self.ask(self._frames, InternalGetFrame.Request(stamp=request.stamp), "salience")).image
+        elif stamp_ns(request.stamp):
+            raise AttentionError("the request has both an image and a stamp; give one, or neither for the latest frame")
+        image, boxes = decode_image(picture), [from_message(Box, box) for box in request.boxes]
+        mask = decode_image(request.mask).any(axis=2) if _is_given(request.mask) else None
+        reply.example_id = await self._change(lambda: self._stage.teach(request.name, image, boxes, mask))
+        return f"taught {request.name!r} as example {reply.example_id}"
+
+    async def _list_objects(self, request: Any, reply: Any) -> str:
+        reply.objects = [to_message(ros.TaughtObject, one) for one in taught_objects(self._store)]
+        return f"{len(reply.objects)} objects"
+
+    async def _forget(self, request: Any, reply: Any) -> str:
+        reply.examples_removed = await self._change(lambda: forget(self._store, request.name, request.example_id or None))
+        return f"forgot {reply.examples_removed} examples of {request.name!r}"

@@ -1,0 +1,109 @@
+"""Blocking calls to a running system, shaped like `Attention`'s methods."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from rclpy.action import ActionClient
+from task_attention.action import Find
+from task_attention.srv import Forget, ListObjects, Pause, SetTask, Teach
+
+from attention_nodes.bringup import NAMESPACE, absolute_namespace
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import NO_BOX
+from attention_nodes.images import Array, checked_image
+from attention_nodes.io.message_fields import fields_of
+from attention_nodes.nodes.convert import filled, from_message, image_message
+from attention_nodes.results import Detection, TaughtObject
+from attention_nodes.task import Keyword, checked_box, checked_name
+
+_REPLY_WAIT_S = 120.0
+
+
+def _task_fields(keywords: Mapping[str, float], region: Sequence[float] | None) -> dict[str, Any]:
+    return {
+        "keywords": fields_of([Keyword(checked_name(name), float(relevance)) for name, relevance in keywords.items()]),
+        "region": {"box": fields_of(NO_BOX if region is None else checked_box(region, "region"))},
+    }
+
+
+def _successful(reply: Any) -> Any:
+    if not reply.success:
+        raise AttentionError(reply.message, Code(reply.code))
+    return reply
+
+
+def _finished(future: Any, timeout_s: float) -> bool:
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    return done.wait(timeout_s)
+
+
+class Client:
+    """`node` must be spinning on another thread. Failures raise `AttentionError`."""
+
+    def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = 10.0) -> None:
+        self._node, self._patience_s = node, patience_s
+        self._prefix = absolute_namespace(namespace).rstrip("/") + "/"
+        services = {"teach": Teach, "list_objects": ListObjects, "forget": Forget, "set_task": SetTask, "pause": Pause}
+        self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
+        self._find = ActionClient(node, Find, self._prefix + "find")
+
+    def teach(
+        self, name: str, image: Array | None, boxes: Iterable[Sequence[float]] | None = None, mask: Array | None = None
+    ) -> int:
+        """With no image, from the camera's latest frame."""
+        fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
+        if image is not None:
+            fields["image"] = image_message(checked_image(image), {})
+        if mask is not None:
+            fields["mask"] = image_message(np.where(mask, 255, 0).astype(np.uint8), {})
+        return int(self._call("teach", fields).example_id)
+
+    def list_objects(self) -> list[TaughtObject]:
+        return [from_message(TaughtObject, one) for one in self._call("list_objects", {}).objects]
+
+    def forget(self, name: str, example_id: int | None = None) -> None:
+        self._call("forget", {"name": checked_name(name), "example_id": example_id or 0})
+
+    def set_task(self, keywords: Mapping[str, float], region: Sequence[float] | None = None) -> int:
+        return int(self._call("set_task", _task_fields(keywords, region)).task_id)
+
+    def pause(self, paused: bool) -> None:
+        self._call("pause", {"paused": paused})
+
+    def find(
+        self, keywords: Mapping[str, float], region: Sequence[float] | None, find_all: bool, timeout_s: float
+    ) -> list[Detection]:
+        goal = filled(Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)})
+        if not self._find.wait_for_server(self._patience_s):
+            raise self._absent("find")
+        if not _finished(accepted := self._find.send_goal_async(goal), self._patience_s):
+            raise self._absent("find")
+        result = accepted.result().get_result_async()
+        try:
+            while not _finished(result, 1.0):
+                if not self._find.server_is_ready():
+                    raise self._absent("find")
+        except KeyboardInterrupt:
+            _finished(accepted.result().cancel_goal_async(), 1.0)  # or the errand would go on without us
+            raise
+        return [from_message(Detection, one) for one in _successful(result.result().result).found]
+
+    def _call(self, name: str, fields: dict[str, Any]) -> Any:
+        client = self._clients[name]
+        if not client.wait_for_service(self._patience_s):
+            raise self._absent(name)
+        if not _finished(reply := client.call_async(filled(client.srv_type.Request(), fields)), _REPLY_WAIT_S):
+            raise self._absent(name)
+        return _successful(reply.result())
+
+    def _absent(self, name: str) -> AttentionError:
+        return AttentionError(
+            f"nothing answers at {self._prefix}{name}; start the system with `attention up` or `ros2 launch`, "
+            "and check the namespace and ROS_DOMAIN_ID",
+            Code.UNAVAILABLE,
+        )

@@ -1,0 +1,70 @@
+"""Between the library's values and rclpy messages."""
+
+from __future__ import annotations
+
+import array
+import functools
+import typing
+from typing import Any, TypeVar
+
+import numpy as np
+import task_attention.msg
+from sensor_msgs.msg import Image
+
+from attention_nodes.geometry import Box
+from attention_nodes.images import Array
+from attention_nodes.io.image_messages import stamp_ns
+from attention_nodes.io.message_fields import OUTCOMES, fields_of
+from attention_nodes.results import Outcome
+
+_Value = TypeVar("_Value")
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def filled(message: Any, fields: dict[str, Any]) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            filled(getattr(message, name), value)
+            continue
+        if isinstance(value, bytes):
+            value = array.array("B", value)  # anything else is checked byte by byte
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            item_type = message.get_fields_and_field_types()[name].rstrip(">").rpartition("/")[2]
+            value = [filled(getattr(task_attention.msg, item_type)(), item) for item in value]
+        setattr(message, name, value)
+    return message
+
+
+def to_message(message_type: Any, value: object) -> Any:
+    return filled(message_type(), fields_of(value))
+
+
+def from_message(value_type: type[_Value], message: Any) -> _Value:
+    return typing.cast("_Value", _restored(value_type, message))
+
+
+def _restored(value_type: Any, message: Any) -> Any:
+    if value_type in (bool, int, float, str):
+        return value_type(message)
+    if value_type is Outcome:
+        return OUTCOMES[message]
+    if value_type == Array:
+        return np.frombuffer(message.data, message.dtype).reshape(message.shape)
+    if value_type is Box:
+        box = getattr(message, "box", message)  # a Region holds one
+        return Box(box.x, box.y, box.width, box.height)
+    if typing.get_origin(value_type) is tuple:
+        return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
+    return value_type(
+        **{
+            name: stamp_ns(message.last_seen) if name == "last_seen_ns" else _restored(kind, getattr(message, name))
+            for name, kind in _field_types(value_type).items()
+        }
+    )
+
+
+def image_message(image: Array, header: Any) -> Any:
+    """BGR or grey uint8, or a float32 map. The header is a message or its fields."""
+    encoding = "32FC1" if image.dtype == np.float32 else "bgr8" if image.ndim == 3 else "mono8"
+    size = {"height": image.shape[0], "width": image.shape[1], "step": image[0].nbytes}
+    return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})

@@ -1,0 +1,1 @@
+"""Recognition: what is at each fixation."""

@@ -1,0 +1,1 @@
+"""Salience: where to look."""

@@ -1,0 +1,50 @@
+"""Following a stream: its time, its rewinds, and how the picture moves."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from attention_nodes.images import Array, Pyramid
+from attention_nodes.messages import Frame
+
+_THUMBNAIL_PIXELS = 32_000
+_LEAST_AGREEMENT = 0.2  # below it the two frames show different things, and their shift means nothing
+_NOMINAL_PERIOD_S = 1 / 30
+
+
+class StreamFollower:
+    def __init__(self, first_epoch: int) -> None:
+        self._epoch = first_epoch
+        self._last: tuple[Frame, Array] | None = None
+
+    def follow(self, pyramid: Pyramid, stamp_ns: int, frame_id: str) -> Frame:
+        level = pyramid.level_within(_THUMBNAIL_PIXELS)
+        grey = cv2.cvtColor(pyramid[level], cv2.COLOR_BGR2GRAY).astype(np.float32)
+        thumbnail = (grey - grey.mean()) * cv2.createHanningWindow(grey.shape[::-1], cv2.CV_32F)
+        frame = Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch)
+        if self._last:
+            last, last_thumbnail = self._last
+            if stamp_ns < last.stamp_ns or (frame.width, frame.height) != (last.width, last.height):
+                self._epoch += 1
+                frame = replace(frame, epoch=self._epoch)
+            else:
+                dx, dy = _shift(last_thumbnail, thumbnail)
+                frame = replace(
+                    frame,
+                    number=last.number + 1,
+                    age_s=last.age_s + ((stamp_ns - last.stamp_ns) / 1e9 or _NOMINAL_PERIOD_S),
+                    motion_x=last.motion_x + dx * 2**level,
+                    motion_y=last.motion_y + dy * 2**level,
+                )
+        self._last = frame, thumbnail
+        return frame
+
+
+def _shift(before: Array, after: Array) -> tuple[float, float]:
+    # Some OpenCV versions are half a pixel off where the transform's size is odd, so pad to an even, fast one.
+    padding = [(0, 2 * cv2.getOptimalDFTSize((length + 1) // 2) - length) for length in after.shape]
+    (dx, dy), agreement = cv2.phaseCorrelate(np.pad(before, padding), np.pad(after, padding))
+    return (float(dx), float(dy)) if agreement > _LEAST_AGREEMENT else (0.0, 0.0)

@@ -1,0 +1,64 @@
+"""Winner-take-all and inhibition of return (Navalpakkam and Itti 2005, section 2)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from attention_nodes.geometry import Box, covered, overlaps
+from attention_nodes.images import Array
+from attention_nodes.messages import Candidate, Frame, Revisit
+from attention_nodes.salience.peaks import Peaks
+
+_RETURN_S = 0.3
+_MOST_INHIBITED = 128
+
+
+def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> Array:
+    """Whether each peak (rows) would look at what each box did. A cup on an attended table is something new."""
+    needed = np.where(peaks.targets[:, None] == targets[None], 0.2, 0.5)
+    return np.asarray(covered(peaks.points, boxes) & (overlaps(peaks.boxes, boxes) > needed))
+
+
+class Selection:
+    """Remembers where attention has been. The leaky integrate-and-fire network only adds timing, so this takes maxima."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._boxes: Array = np.zeros((0, 4))
+        self._targets: Array = np.zeros(0, str)
+        self._strengths: Array = np.zeros(0)
+
+    def advance(self, frame: Frame) -> None:
+        self._boxes = self._boxes + np.array([*frame.motion_since(self._frame), 0, 0])
+        self._strengths = self._strengths * math.exp((self._frame.age_s - frame.age_s) / _RETURN_S)
+        self._frame = frame
+
+    def winners(self, peaks: Peaks, guidance: Array, tracked: Sequence[Revisit], count: int) -> list[Candidate]:
+        """The peaks of highest guidance, each inhibiting its surroundings. What is tracked needs no finding."""
+        inhibition = (_same_thing(peaks, self._boxes, self._targets) * self._strengths).max(axis=1, initial=0)
+        labels = np.array([revisit.label for revisit in tracked], str)
+        on_track = covered(peaks.points, [revisit.box for revisit in tracked]) & (peaks.targets[:, None] == labels)
+        guidance = guidance * (1 - inhibition) * ~on_track.any(axis=1)
+        chosen: list[int] = []
+        while len(chosen) < count and guidance.max(initial=0) > 0:
+            chosen.append(winner := int(guidance.argmax()))
+            guidance = guidance * ~_same_thing(peaks, peaks.boxes[[winner]], peaks.targets[[winner]])[:, 0]
+            guidance[winner] = 0
+        keep = np.s_[:] if self._frame.still else np.s_[-_MOST_INHIBITED:]
+        self._boxes = np.vstack([self._boxes, peaks.boxes[chosen]])[keep]
+        self._targets = np.concatenate([self._targets, peaks.targets[chosen]])[keep]
+        self._strengths = np.concatenate([self._strengths, np.ones(len(chosen))])[keep]
+        return [
+            Candidate(
+                x=float(peaks.points[n, 0]),
+                y=float(peaks.points[n, 1]),
+                box=Box(*peaks.boxes[n].tolist()),
+                salience=float(peaks.salience[n]),
+                target=str(peaks.targets[n]),
+                track_id=0,
+            )
+            for n in chosen
+        ]

@@ -1,0 +1,90 @@
+"""Dividing a frame's budget of pixels between a coarse pass, finer tiles and crops."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from attention_nodes.images import CROP_SIDE, Array, Pyramid
+
+_TILE_SIDE = 256
+_TILE_OVERLAP = 32  # a tile's outermost cells lack context, and its neighbour covers them
+_CROP_SHARE = 0.19
+_COARSE_SHARE = 0.45
+_MOST_CROPS = 16
+_STILL_LEVELS = 3
+
+
+class Tile(NamedTuple):
+    """A rectangle of one pyramid level, in that level's pixels."""
+
+    level: int
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
+
+def _whole(pyramid: Pyramid, level: int) -> Tile:
+    return Tile(level, 0, 0, pyramid.width >> level, pyramid.height >> level)
+
+
+def crops_within(budget: int) -> int:
+    return min(int(budget * _CROP_SHARE) // CROP_SIDE**2, _MOST_CROPS)
+
+
+def _split(whole: Tile, side: int) -> list[Tile]:
+    def starts(length: int) -> list[int]:
+        steps = math.ceil(max(length - side, 0) / (side - _TILE_OVERLAP))
+        return [round(start) for start in np.linspace(0, max(length - side, 0), steps + 1)]
+
+    width, height = min(side, whole.width), min(side, whole.height)
+    return [Tile(whole.level, x, y, width, height) for y in starts(whole.height) for x in starts(whole.width)]
+
+
+def still_tiles(pyramid: Pyramid) -> list[Tile]:
+    """A still has no budget. A large photograph is split only to bound the memory that it takes."""
+    coarsest = min(max(pyramid.level_within(320 * 240), _STILL_LEVELS - 1), pyramid.top)
+    return [tile for level in range(coarsest + 1) for tile in _split(_whole(pyramid, level), 1536)]
+
+
+def coarse_tile(pyramid: Pyramid, budget: int) -> Tile:
+    return _whole(pyramid, pyramid.level_within(budget * _COARSE_SHARE))
+
+
+class TileSchedule:
+    """Picks the tiles that have waited longest, and sooner where guidance points."""
+
+    def __init__(self) -> None:
+        self._waited: dict[Tile, int] = {}
+
+    def next_tiles(self, pyramid: Pyramid, coarse: Tile, guidance: Array, budget: int) -> list[Tile]:
+        """The tiles that fit in the budget beside the coarse pass and the crops. `guidance` covers the frame."""
+        spare = budget - coarse.pixels - crops_within(budget) * CROP_SIDE**2
+        finer = [_whole(pyramid, level) for level in reversed(range(coarse.level))]
+        if sum(tile.pixels for tile in finer) > spare:
+            side = min(_TILE_SIDE, math.isqrt(max(spare, 128**2)) // 16 * 16)
+            finer = [tile for whole in finer for tile in _split(whole, side)]
+        self._waited = {tile: self._waited.get(tile, len(finer)) + 1 for tile in finer}
+
+        def urgency(tile: Tile) -> float:
+            per_pixel = guidance.shape[1] / pyramid.width * 2**tile.level
+            x, y, width, height = (value * per_pixel for value in tile[1:])
+            best = float(guidance[int(y) : math.ceil(y + height), int(x) : math.ceil(x + width)].max(initial=0))
+            return self._waited[tile] * (0.5 + min(best, 1.0)) if best > 0 else 0.0
+
+        # What the finer tiles leave goes to a coarser level, for objects that fill the view.
+        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top else []
+        chosen = []
+        for tile in sorted(finer, key=urgency, reverse=True) + coarser:
+            if tile.pixels <= spare:
+                spare -= tile.pixels
+                chosen.append(tile)
+                self._waited[tile] = 0
+        return chosen

@@ -1,0 +1,52 @@
+"""Every parameter, declared once. Node parameters, launch arguments and the command's options derive from this."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from attention_nodes.errors import AttentionError
+
+PROFILES = ("deep", "lite")
+DEFAULT_RELEVANCE = 2.0
+_WITH_FEATURES = ("salience", "biasing", "recognition")
+
+
+def _parameter(
+    default: Any, nodes: tuple[str, ...], description: str, limits: tuple[float, float] | None = None, live: bool = False
+) -> Any:
+    """`live` parameters can be changed while a node runs."""
+    return field(default=default, metadata={"nodes": nodes, "description": description, "limits": limits, "live": live})
+
+
+@dataclass(frozen=True)
+class Settings:
+    profile: str = _parameter("deep", _WITH_FEATURES, "Features to use: deep (ResNet-18) or lite (no weights).")
+    weights: str = _parameter(
+        "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
+    )
+    threads: int = _parameter(1, _WITH_FEATURES, "Threads that the deep profile's network may use.", (1, 64))
+    memory: str = _parameter(
+        "", ("biasing",), "Folder that keeps what is taught. Empty: task_attention/NAMESPACE in the ROS home."
+    )
+    budget: int = _parameter(
+        180_000,
+        ("salience",),
+        "Pixels put through the features for each frame of a stream, crops included.",
+        (100_000, 20_000_000),
+        live=True,
+    )
+    max_rate: float = _parameter(
+        0.0, ("salience",), "Most frames to process each second. 0: no cap.", (0.0, 1000.0), live=True
+    )
+    threshold: float = _parameter(
+        0.5, ("recognition",), "Least score at which a fixation is named and not unknown.", (0.0, 1.0), live=True
+    )
+
+    def __post_init__(self) -> None:
+        if self.profile not in PROFILES:
+            raise AttentionError(f"there is no profile {self.profile!r}; choose one of {', '.join(PROFILES)}")
+        for parameter in fields(self):
+            value, limits = getattr(self, parameter.name), parameter.metadata["limits"]
+            if limits and not limits[0] <= value <= limits[1]:
+                raise AttentionError(f"{parameter.name} is {value}; choose a value from {limits[0]} to {limits[1]}")

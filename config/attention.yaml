@@ -1,0 +1,10 @@
+# The defaults. Copy this file, change it, and pass it as params_file:=FILE. docs/parameters.md describes each line.
+/**:
+  ros__parameters:
+    profile: deep
+    weights: ""
+    threads: 1
+    memory: ""
+    budget: 180000
+    max_rate: 0.0
+    threshold: 0.5

@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Used by the salience node, unless you have set a Fast DDS profile or transport of your own.
+  A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
+  only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>udp_for_frames</transport_id>
+      <type>UDPv4</type>
+      <receiveBufferSize>16777216</receiveBufferSize>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="salience" is_default_profile="true">
+    <rtps>
+      <useBuiltinTransports>false</useBuiltinTransports>
+      <userTransports>
+        <transport_id>udp_for_frames</transport_id>
+      </userTransports>
+      <defaultUnicastLocatorList>
+        <locator><udpv4/></locator>
+      </defaultUnicastLocatorList>
+    </rtps>
+  </participant>
+</profiles>

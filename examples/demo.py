@@ -1,0 +1,116 @@
+"""Teach two objects from one photograph, then find them in a moving view of another, through the four nodes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import cv2
+from sensor_msgs.msg import Image
+from skimage import data
+from task_attention.msg import Detections
+
+from attention_nodes import AttentionError
+from attention_nodes.cli.up import running
+from attention_nodes.features.weights import prepare
+from attention_nodes.images import Array
+from attention_nodes.io.image_messages import decode_image
+from attention_nodes.io.outputs import AnnotatedVideo
+from attention_nodes.nodes.client import Client
+from attention_nodes.nodes.convert import image_message
+from attention_nodes.nodes.session import spinning_node
+from attention_nodes.process import set_up_process
+
+OBJECTS = {"yellow can": (400, 56, 19, 34), "white tub": (562, 139, 62, 30)}  # boxes in the left photograph
+WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 6
+
+
+def view(photograph: Array, seconds: float) -> Array:
+    """What a camera sees as it pans and nods."""
+    left = round((photograph.shape[1] - WIDTH) * (0.5 - 0.5 * math.cos(seconds * 1.2)))
+    top = round(20 + 20 * math.sin(seconds * 2))
+    return photograph[top : top + HEIGHT, left : left + WIDTH]
+
+
+def watch(node: Any, photograph: Array) -> tuple[list[Any], list[Any]]:
+    """Streams the moving view, and returns the detections and the overlays that came back."""
+    results: list[Any] = []
+    overlays: list[Any] = []
+    camera = node.create_publisher(Image, "/camera/image_raw", 5)
+    node.create_subscription(Detections, "/attention/detections", results.append, 10)
+    node.create_subscription(Image, "/attention/overlay", overlays.append, 10)
+
+    def show(seconds: float) -> None:
+        header = {"stamp": node.get_clock().now().to_msg(), "frame_id": "camera"}
+        camera.publish(image_message(view(photograph, seconds), header))
+        time.sleep(1 / FPS)
+
+    deadline = time.monotonic() + 30
+    while not overlays and time.monotonic() < deadline:
+        show(0)
+    for n in range(SECONDS * FPS):
+        show(n / FPS)
+    return results, overlays
+
+
+def report(results: list[Any], overlays: list[Any], folder: Path) -> bool:
+    for name in OBJECTS:
+        finds = [found for result in results for found in result.detections if found.label == name]
+        if finds:
+            box, score = finds[-1].box, finds[-1].score
+            where = f"x={box.x:.0f} y={box.y:.0f}, {box.width:.0f}x{box.height:.0f} pixels, score {score:.2f}"
+            print(f"Found the {name} in {len(finds)} of {len(results)} frames, last at {where}")
+        else:
+            print(f"Did not find the {name}")
+    if overlays:
+        folder.mkdir(parents=True, exist_ok=True)
+        labels = {str(result.header.stamp): len({found.label for found in result.detections}) for result in results}
+        best = max(reversed(overlays), key=lambda overlay: labels.get(str(overlay.header.stamp), 0))
+        cv2.imwrite(str(folder / "found.png"), decode_image(best))
+        with closing(AnnotatedVideo(folder / "found.mp4", FPS)) as video:
+            for overlay in overlays:
+                video.add(decode_image(overlay))
+        print(f"Wrote {folder / 'found.png'} and {folder / 'found.mp4'}")
+    return any(result.detections for result in results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profile", default="deep")
+    parser.add_argument("--output", type=Path, default=Path("demo_output"))
+    arguments = parser.parse_args()
+    # Keep clear of any robot on the network, and of any system running on this machine.
+    os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
+    left, right = (cv2.cvtColor(photograph, cv2.COLOR_RGB2BGR) for photograph in data.stereo_motorcycle()[:2])
+    if arguments.profile == "deep":
+        prepare(None)
+    with (
+        tempfile.TemporaryDirectory() as memory,
+        running({"memory": memory, "profile": arguments.profile}),
+        spinning_node("demo") as node,
+    ):
+        client = Client(node, patience_s=60)
+        for name, box in OBJECTS.items():
+            client.teach(name, left, [box])
+            print(f"Taught the {name} from the left photograph", flush=True)
+        client.set_task(dict.fromkeys(OBJECTS, 2.0))
+        print("Looking for both in a moving view of the right photograph", flush=True)
+        results, overlays = watch(node, right)
+    return 0 if report(results, overlays, arguments.output) else 1
+
+
+if __name__ == "__main__":
+    set_up_process()
+    try:
+        sys.exit(main())
+    except AttentionError as error:
+        sys.exit(f"demo: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,6 @@
+# The task's objects that are believed to be in one frame. Sent for every processed frame, even if empty.
+std_msgs/Header header  # the image's
+uint32 image_width
+uint32 image_height
+uint64 task_id  # the task under which the frame was searched
+Detection[] detections

@@ -1,0 +1,18 @@
+uint8 OUTCOME_UNKNOWN=0  # no taught object scored above the threshold
+uint8 OUTCOME_IRRELEVANT=1  # recognised, but not asked for
+uint8 OUTCOME_UNCONFIRMED=2  # asked for; a later frame has to show it again
+uint8 OUTCOME_FOUND=3
+
+float32 x
+float32 y
+Box box
+string label  # a taught name, or "unknown"
+uint8 outcome
+string best_label  # the taught name that fits best, however badly
+float32 score  # of best_label, from 0 to 1
+string runner_up
+float32 runner_up_score
+float32 salience  # from 0 to 1; 0 for a revisit of a tracked object
+float32 priority  # the highest relevance times score among the task's keywords
+bool has_bearing  # reserved: always false
+geometry_msgs/Vector3 bearing  # unit vector in the image's frame

@@ -1,0 +1,7 @@
+# Unstable: for use between the nodes only.
+float32 x
+float32 y
+Box box
+float32 salience
+string target
+uint64 track_id

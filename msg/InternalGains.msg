@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+string feature_version
+Task task
+InternalModel[] models

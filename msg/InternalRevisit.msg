@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+uint64 track_id
+string label
+Box box

@@ -1,0 +1,3 @@
+# Unstable: for use between the nodes only.
+Task current
+Task standing

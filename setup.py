@@ -1,0 +1,78 @@
+"""For pip only: builds the ROS interfaces with CMakeLists.txt and packs them. colcon ignores this file."""
+
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).resolve().parent
+ROS_WHEELS_EXIST = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 14)
+
+
+class BuildWithSharedFiles(build_py):
+    def run(self) -> None:
+        super().run()
+        for folder in ("config", "msg"):
+            self.copy_tree(folder, str(Path(self.build_lib, "attention_nodes", "shared_files", folder)))
+
+
+class BuildInterfaces(build_ext):
+    def run(self) -> None:
+        # An editable wheel is assembled in install_lib, and takes nothing from build_lib.
+        wheel = Path(self.get_finalized_command("install").install_lib if self.editable_mode else self.build_lib)
+        with tempfile.TemporaryDirectory() as work:
+            installed = build_with_cmake(Path(work))
+            shutil.copytree(installed / "python" / "task_attention", wheel / "task_attention", dirs_exist_ok=True)
+            # The ROS wheels put every ros_*.libs folder on the library path.
+            libraries = wheel / "ros_task_attention.libs"
+            libraries.mkdir(exist_ok=True)
+            for library in (installed / "lib").glob("*.so"):
+                shutil.copy(library, libraries)
+
+    def get_output_mapping(self) -> dict[str, str]:
+        return {}
+
+
+def build_with_cmake(work: Path) -> Path:
+    generators = importlib.util.find_spec("rosidl_cmake")
+    if generators is None or generators.origin is None:
+        sys.exit("the ROS generators are missing; install [build-system] of pyproject.toml, or let pip isolate the build")
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        sys.exit("Python's headers are missing; on Debian or Ubuntu: sudo apt install python3-dev")
+    prefix = Path(generators.origin).parents[4]  # PREFIX/lib/pythonX.Y/site-packages/rosidl_cmake/__init__.py
+    environment = os.environ | {
+        "AMENT_PREFIX_PATH": str(prefix),
+        "CMAKE_PREFIX_PATH": str(prefix),
+        "PATH": os.pathsep.join([str(prefix / "bin"), os.environ["PATH"]]),
+    }
+    options = {
+        "BUILD_TESTING": "OFF",
+        "CMAKE_INSTALL_PREFIX": work / "install",
+        "PYTHON_INSTALL_DIR": "python",
+        "Python3_EXECUTABLE": sys.executable,
+    }
+    # A copy, because CMake refuses NumPy's headers when the virtual environment lies inside the source folder.
+    source = work / "source"
+    for folder in ("action", "attention_nodes", "config", "launch", "msg", "scripts", "srv"):
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("CMakeLists.txt", "package.xml"):
+        shutil.copy(ROOT / file, source)
+    configure = ["cmake", "-S", str(source), "-B", str(work / "build"), "-G", "Ninja", "-Wno-dev"]
+    subprocess.run([*configure, *(f"-D{key}={value}" for key, value in options.items())], env=environment, check=True)
+    subprocess.run(["cmake", "--build", str(work / "build"), "--target", "install/strip"], env=environment, check=True)
+    return work / "install"
+
+
+setup(
+    ext_modules=[Extension("task_attention", sources=[])] if ROS_WHEELS_EXIST else [],
+    cmdclass={"build_ext": BuildInterfaces, "build_py": BuildWithSharedFiles},
+)
