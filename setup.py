@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -28,7 +29,8 @@ class BuildWithSharedFiles(build_py):
 class BuildInterfaces(build_ext):
     def run(self) -> None:
         # An editable wheel is assembled in install_lib, and takes nothing from build_lib.
-        wheel = Path(self.get_finalized_command("install").install_lib if self.editable_mode else self.build_lib)
+        install: Any = self.get_finalized_command("install")
+        wheel = Path(install.install_lib if self.editable_mode else self.build_lib)
         with tempfile.TemporaryDirectory() as work:
             installed = build_with_cmake(Path(work))
             shutil.copytree(installed / "python" / "task_attention", wheel / "task_attention", dirs_exist_ok=True)
@@ -45,7 +47,9 @@ class BuildInterfaces(build_ext):
 def build_with_cmake(work: Path) -> Path:
     generators = importlib.util.find_spec("rosidl_cmake")
     if generators is None or generators.origin is None:
-        sys.exit("the ROS generators are missing; install [build-system] of pyproject.toml, or let pip isolate the build")
+        sys.exit(
+            "the ROS generators are missing; install [build-system] of pyproject.toml, or let pip isolate the build"
+        )
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
         sys.exit("Python's headers are missing; on Debian or Ubuntu: sudo apt install python3-dev")
     prefix = Path(generators.origin).parents[4]  # PREFIX/lib/pythonX.Y/site-packages/rosidl_cmake/__init__.py

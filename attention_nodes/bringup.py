@@ -40,7 +40,9 @@ class NodePlan:
 
 def checked_ros_name(name: str, what: str) -> str:
     if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
-        raise AttentionError(f"the {what} {name!r} is not a ROS name; use letters, digits, _ and /, and no leading digit")
+        raise AttentionError(
+            f"the {what} {name!r} is not a ROS name; use letters, digits, _ and /, and no leading digit"
+        )
     return name
 
 
@@ -54,7 +56,9 @@ def _absolute_path(path: str) -> str:
 
 def plan_nodes(given: Mapping[str, str]) -> list[NodePlan]:
     if strangers := sorted(set(given) - set(ARGUMENTS)):
-        raise AttentionError(f"there is no argument {strangers[0]!r}; use NAME:=VALUE with one of {', '.join(ARGUMENTS)}")
+        raise AttentionError(
+            f"there is no argument {strangers[0]!r}; use NAME:=VALUE with one of {', '.join(ARGUMENTS)}"
+        )
     values = {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()}
     Settings(profile=values["profile"] or Settings.profile)
 

@@ -58,7 +58,9 @@ class Pyramid:
             last = self._levels[-1]
             rows, columns = last.shape[0] // 2, last.shape[1] // 2
             # An exact half takes OpenCV's fast path.
-            self._levels.append(cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA))
+            self._levels.append(
+                cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+            )
         return self._levels[level]
 
     def level_within(self, pixels: float) -> int:
@@ -73,7 +75,9 @@ class Pyramid:
         box = scaled(box, 0.5**level)
         step_x, step_y = box.width / width, box.height / height
         x, y = centre(box)
-        to_source = np.array([[step_x, 0, x - 0.5 - step_x * (width - 1) / 2], [0, step_y, y - 0.5 - step_y * (height - 1) / 2]])
+        to_source = np.array(
+            [[step_x, 0, x - 0.5 - step_x * (width - 1) / 2], [0, step_y, y - 0.5 - step_y * (height - 1) / 2]]
+        )
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(self[level], to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 

@@ -13,7 +13,11 @@ _WITH_FEATURES = ("salience", "biasing", "recognition")
 
 
 def _parameter(
-    default: Any, nodes: tuple[str, ...], description: str, limits: tuple[float, float] | None = None, live: bool = False
+    default: Any,
+    nodes: tuple[str, ...],
+    description: str,
+    limits: tuple[float, float] | None = None,
+    live: bool = False,
 ) -> Any:
     """`live` parameters can be changed while a node runs."""
     return field(default=default, metadata={"nodes": nodes, "description": description, "limits": limits, "live": live})

@@ -28,7 +28,7 @@ from attention_nodes.nodes.convert import image_message
 from attention_nodes.nodes.session import spinning_node
 from attention_nodes.process import set_up_process
 
-OBJECTS = {"yellow can": (400, 56, 19, 34), "white tub": (562, 139, 62, 30)}  # boxes in the left photograph
+OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
 WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 6
 
 
@@ -66,7 +66,8 @@ def report(results: list[Any], overlays: list[Any], folder: Path) -> bool:
         if finds:
             box, score = finds[-1].box, finds[-1].score
             where = f"x={box.x:.0f} y={box.y:.0f}, {box.width:.0f}x{box.height:.0f} pixels, score {score:.2f}"
-            print(f"Found the {name} in {len(finds)} of {len(results)} frames, last at {where}")
+            frames = sum(any(found.label == name for found in result.detections) for result in results)
+            print(f"Found the {name} in {frames} of {len(results)} frames, last at {where}")
         else:
             print(f"Did not find the {name}")
     if overlays:

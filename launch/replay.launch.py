@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 from launch.substitutions import LaunchConfiguration
 
 from attention_nodes.nodes.launching import attention_actions
+from launch import LaunchDescription
 
 
 def _player(context: Any) -> list[Any]:
@@ -15,7 +15,17 @@ def _player(context: Any) -> list[Any]:
     bag = Path(given["bag"]).expanduser().absolute()
     if not bag.exists():
         raise FileNotFoundError(f"the bag {bag} does not exist; check bag:=")
-    command = ["ros2", "bag", "play", str(bag), "--clock", "100", "--rate", given["rate"], "--disable-keyboard-controls"]
+    command = [
+        "ros2",
+        "bag",
+        "play",
+        str(bag),
+        "--clock",
+        "100",
+        "--rate",
+        given["rate"],
+        "--disable-keyboard-controls",
+    ]
     player = ExecuteProcess(cmd=command + ["--loop"] * (given["loop"] == "true"), output="screen")
     return [TimerAction(period=LaunchConfiguration("delay"), actions=[player])]
 

@@ -19,6 +19,7 @@ from attention_nodes.salience.peaks import local_maxima
 _TARGET_CROPS = 24
 _DISTRACTOR_CROPS = 20
 _RANDOM_CROPS = 12
+_NEAR_MISSES = 12
 _HARD_CELLS, _ORDINARY_CELLS = 600, 900
 
 
@@ -60,11 +61,17 @@ def learn_lesson(
     jittered = [box if n < min(len(boxes), 4) else _jittered(box, random, 0.16) for n, box in enumerate(truths)]
     codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
     anywhere = [
-        box_around(random.uniform(0, picture.width), random.uniform(0, picture.height), *_jittered(box, random, 0.3)[2:])
+        box_around(
+            random.uniform(0, picture.width), random.uniform(0, picture.height), *_jittered(box, random, 0.3)[2:]
+        )
         for box in truths[:_RANDOM_CROPS]
     ]
-    others = _distractors(features, views, gains, boxes) + [box for box in anywhere if overlaps(box, boxes).max() < 0.1]
-    crops = features.describe(np.stack([_varied(picture.crop(box), n, random) for n, box in enumerate(jittered + others)]))
+    beside = [_near_miss(box, random) for box in truths[:_NEAR_MISSES]]
+    others = _distractors(features, views, gains, boxes)
+    others += [box for box in anywhere + beside if overlaps(box, boxes).max() < 0.2]
+    crops = features.describe(
+        np.stack([_varied(picture.crop(box), n, random) for n, box in enumerate(jittered + others)])
+    )
     return Lesson(_thinned(cells, gains), crops[:_TARGET_CROPS], codes, crops[_TARGET_CROPS:])
 
 
@@ -75,6 +82,14 @@ def _jittered(box: Box, random: np.random.Generator, spread: float) -> Box:
     return box_around(x, y, *size * np.exp(random.normal(0, 1.5 * spread) + random.normal(0, 0.7 * spread, 2)))
 
 
+def _near_miss(box: Box, random: np.random.Generator) -> Box:
+    """A part of the object, or its surroundings. Unless these are refused, a track slides off onto them."""
+    angle, zoom = random.uniform(0, 2 * np.pi), random.choice([0.4, 1.0, 1.0, 2.5])
+    reach = 0.8 if zoom == 1 else 0.3
+    x, y = np.array(centre(box)) + reach * np.array([np.cos(angle), np.sin(angle)]) * box[2:]
+    return box_around(x, y, zoom * box.width, zoom * box.height)
+
+
 def _varied(crop: Array, n: int, random: np.random.Generator) -> Array:
     """Never mirrored: an arrow to the left is not an arrow to the right."""
     return relit(cv2.GaussianBlur(crop, (0, 0), random.uniform(0.3, 1.3)) if n % 2 else crop, random)
@@ -82,7 +97,7 @@ def _varied(crop: Array, n: int, random: np.random.Generator) -> Array:
 
 def _distractors(features: Features, views: Sequence[View], gains: Array, targets: Sequence[Box]) -> list[Box]:
     """The other places in the picture that the object's gains would draw attention to."""
-    peaks = []
+    peaks: list[tuple[float, list[float]]] = []
     for view in views:
         responses = view.cells @ gains[:-1] + gains[-1]
         odds = np.ascontiguousarray(responses[..., 0])

@@ -81,7 +81,7 @@ class Biasing:
         self._gains = {
             every: self._gains[every]
             if every in self._gains
-            else fit_gains([lesson.cells for lesson in lessons[name]], self._clutter.cells)
+            else fit_gains([lesson.cells for lesson in lessons[name]], self.clutter.cells)
             for name, every in objects.items()
         }
         models = tuple(Model(name, self._crop_model(name, lessons)) for name in objects)
@@ -90,7 +90,7 @@ class Biasing:
         return self.learned
 
     @cached_property
-    def _clutter(self) -> Clutter:
+    def clutter(self) -> Clutter:
         return generic_clutter(self._features)
 
     def _lesson(self, shown: _Shown) -> Lesson:
@@ -99,8 +99,8 @@ class Biasing:
         masks = [self.store.picture(example.mask) for example in shown if example.mask]
         mask = np.max(masks, axis=0) if len(masks) == len(shown) else None
         boxes = [box for example in shown for box in example.boxes]
-        return learn_lesson(self._features, image, boxes, mask, self._clutter, seed=int(image[::7, ::7].sum()))
+        return learn_lesson(self._features, image, boxes, mask, self.clutter, seed=int(image[::7, ::7].sum()))
 
     def _crop_model(self, name: str, lessons: dict[str, list[Lesson]]) -> Array:
         rivals = [lesson.target_crops[::6] for other in lessons if other != name for lesson in lessons[other]]
-        return fit_crop_model(lessons[name], self._clutter.crops, np.vstack([self._clutter.crops[:0], *rivals]))
+        return fit_crop_model(lessons[name], self.clutter.crops, np.vstack([self.clutter.crops[:0], *rivals]))

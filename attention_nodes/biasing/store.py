@@ -177,7 +177,7 @@ class Store:
             return empty
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise AttentionError(
-                f"{path} cannot be read ({type(error).__name__}: {error}); restore it from a backup. Nothing was changed",
+                f"{path} cannot be read ({type(error).__name__}: {error}); restore it from a backup",
                 Code.STORAGE_ERROR,
             ) from error
         raise AttentionError(

@@ -80,11 +80,17 @@ def _process(attention: Attention, recording: Recording, outputs: list[_Output])
     """Returns how many frames were processed and skipped, and in how many each object was found."""
     processed = skipped = warnings = 0
     seen: Counter[str] = Counter()
-    with tqdm(recording.frames, total=recording.count, unit="frame", mininterval=0.1 if sys.stderr.isatty() else 10) as bar:
+    with tqdm(
+        recording.frames, total=recording.count, unit="frame", mininterval=0.1 if sys.stderr.isatty() else 10
+    ) as bar:
         for number, frame in enumerate(bar, start=1):
             try:
                 image = frame.load()
-                glance = attention.look(image) if recording.stills else attention.step(image, Fraction(frame.stamp_ns, 10**9))
+                glance = (
+                    attention.look(image)
+                    if recording.stills
+                    else attention.step(image, Fraction(frame.stamp_ns, 10**9))
+                )
             except AttentionError as error:
                 skipped, warning = skipped + 1, f"skipped: {error}"
             else:

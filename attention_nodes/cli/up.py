@@ -26,10 +26,15 @@ _PR_SET_PDEATHSIG = 1
 def up(arguments: Namespace) -> None:
     if malformed := [text for text in arguments.assignments if ":=" not in text]:
         raise AttentionError(f"{malformed[0]!r} is not of the form NAME:=VALUE; `attention up --help` lists the names")
-    with contextlib.suppress(KeyboardInterrupt), running(dict(text.split(":=", 1) for text in arguments.assignments)) as nodes:
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        running(dict(text.split(":=", 1) for text in arguments.assignments)) as nodes,
+    ):
         while not (ended := [name for name, process in nodes.items() if process.poll() is not None]):
             time.sleep(0.1)
-        raise AttentionError(f"{ended[0]} ended with status {nodes[ended[0]].returncode}, so the other nodes were stopped")
+        raise AttentionError(
+            f"{ended[0]} ended with status {nodes[ended[0]].returncode}, so the other nodes were stopped"
+        )
 
 
 @contextlib.contextmanager
@@ -70,4 +75,11 @@ def _command(plan: NodePlan, folder: Path) -> list[str]:
         files.append(str(own))
     rules = [f"__ns:={plan.namespace}", *(f"{old}:={new}" for old, new in plan.remappings)]
     options = [("--params-file", file) for file in files] + [("--remap", rule) for rule in rules]
-    return [sys.executable, "-m", "attention_nodes.nodes", plan.name, "--ros-args", *(part for pair in options for part in pair)]
+    return [
+        sys.executable,
+        "-m",
+        "attention_nodes.nodes",
+        plan.name,
+        "--ros-args",
+        *(part for pair in options for part in pair),
+    ]

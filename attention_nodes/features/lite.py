@@ -25,7 +25,8 @@ def _blurred(maps: Array, size: int) -> Array:
 def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
     """How far each 2-vector points along each direction, less a share of its length, which sharpens the tuning."""
     along = vectors.reshape(-1, 2) @ directions
-    length = cv2.magnitude(vectors[..., 0].copy(), vectors[..., 1].copy()).reshape(-1, 1)
+    # Not cv2.magnitude, whose rounding depends on where an array lies in memory.
+    length = np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2).reshape(-1, 1)
     sharpened = along - 0.5 * length if signed else np.abs(along) - 0.85 * length
     return np.asarray(np.maximum(sharpened, 0)).reshape(*vectors.shape[:2], -1)
 

@@ -53,8 +53,8 @@ def _camera(path: Path, topics: dict[str, TopicInfo], wanted: str | None) -> Top
     cameras = {name: info for name, info in topics.items() if info.msgtype in _IMAGE_TYPES and info.msgcount}
     if not cameras:
         raise AttentionError(
-            f"the bag {path} has no images{f' on {wanted} or elsewhere' if wanted else ''}; record a topic of type Image "
-            f"or CompressedImage. Its topics are: {', '.join(topics) or 'none'}"
+            f"the bag {path} has no images{f' on {wanted} or elsewhere' if wanted else ''}; "
+            f"record a topic of type Image or CompressedImage. Its topics are: {', '.join(topics) or 'none'}"
         )
     if wanted is None:
         if len(cameras) == 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attention_nodes.geometry import Box, box_around, centre, clipped, contains, overlaps, same_place, shifted
+from attention_nodes.geometry import Box, box_around, centre, clipped, contains, overlaps, same_place, shifted, side
 from attention_nodes.messages import Frame, Revisit, Sightings
 from attention_nodes.results import Detection, Fixation, Outcome
 from attention_nodes.task import Task
@@ -13,6 +13,7 @@ _MISSES_TO_HIDE = 2
 _MISSES_TO_END = 6  # longer than hiding, so that an object keeps its id through a brief occlusion
 _FRAMES_UNEXAMINED = 60  # ends a track whose revisits never come back
 _MOST_TRACKS = 64
+_IN_VIEW = 0.97
 
 
 @dataclass
@@ -26,10 +27,13 @@ class _Track:
     misses: int = 0
     frames_waited: int = 0
 
-    def see(self, fixation: Fixation, stamp_ns: int) -> None:
-        width, height = (self.box.width + fixation.box.width) / 2, (self.box.height + fixation.box.height) / 2
-        self.box, self.score = box_around(fixation.x, fixation.y, width, height), (self.score + fixation.score) / 2
-        self.confirmed, self.seen_ns, self.misses, self.frames_waited = True, stamp_ns, 0, 0
+    def see(self, fixation: Fixation, frame: Frame) -> None:
+        # A box fitted to the visible part of an object that the camera is turning from would slide onto its neighbour.
+        if side(clipped(self.box, frame.width, frame.height)) > _IN_VIEW * side(self.box):
+            width, height = (self.box.width + fixation.box.width) / 2, (self.box.height + fixation.box.height) / 2
+            self.box = clipped(box_around(fixation.x, fixation.y, width, height), frame.width, frame.height)
+        self.score = (self.score + fixation.score) / 2
+        self.confirmed, self.seen_ns, self.misses, self.frames_waited = True, frame.stamp_ns, 0, 0
 
 
 class Tracks:
@@ -47,7 +51,7 @@ class Tracks:
     def update(self, sightings: Sightings, task: Task) -> None:
         frame = sightings.frame
         unseen = list(self._tracks)
-        examined = (overlaps([track.box for track in unseen], sightings.examined) > 0.4).any(axis=1)
+        examined = overlaps([track.box for track in unseen], sightings.examined).max(axis=1, initial=0) > 0.4
         for track, was_examined in zip(unseen, examined.tolist(), strict=True):
             # A miss counts only where salience looked. A sighting below undoes it.
             track.misses += was_examined
@@ -71,11 +75,13 @@ class Tracks:
         if not matches and (frame.still or len(self._tracks) < _MOST_TRACKS):
             self._last_id += 1
             found = fixation.outcome is Outcome.FOUND
-            self._tracks.append(_Track(self._last_id, fixation.label, fixation.box, fixation.score, found, frame.stamp_ns))
+            self._tracks.append(
+                _Track(self._last_id, fixation.label, fixation.box, fixation.score, found, frame.stamp_ns)
+            )
         elif matches and matches[0] in unseen:
             unseen.remove(track := matches[0])
             if not frame.still:
-                track.see(fixation, frame.stamp_ns)
+                track.see(fixation, frame)
             elif fixation.score > track.score:
                 track.box, track.score = fixation.box, fixation.score
 

@@ -36,7 +36,9 @@ def main(name: str, arguments: list[str]) -> NoReturn:
 def _run(name: str, arguments: list[str]) -> None:
     import rclpy
 
-    node_type = getattr(importlib.import_module(f"attention_nodes.nodes.{name}"), f"{name.title().replace('_', '')}Node")
+    node_type = getattr(
+        importlib.import_module(f"attention_nodes.nodes.{name}"), f"{name.title().replace('_', '')}Node"
+    )
     try:
         rclpy.init(args=arguments)
     except RuntimeError as error:

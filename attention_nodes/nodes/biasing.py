@@ -51,6 +51,7 @@ class BiasingNode(StageNode):
         # Before the services exist, so that a client that has found them finds a system that is ready.
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
         self._share(self._stage.knowledge())
+        self._worker.submit(lambda: self._stage.clutter)  # or the first `teach` would wait for it
 
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self._frames = self.create_client(InternalGetFrame, "internal/get_frame")
@@ -97,7 +98,7 @@ class BiasingNode(StageNode):
         elif stamp_ns(request.stamp):
             raise AttentionError("the request has both an image and a stamp; give one, or neither for the latest frame")
         image, boxes = decode_image(picture), [from_message(Box, box) for box in request.boxes]
-        mask = decode_image(request.mask).any(axis=2) if _is_given(request.mask) else None
+        mask = decode_image(request.mask).max(axis=2) if _is_given(request.mask) else None
         reply.example_id = await self._change(lambda: self._stage.teach(request.name, image, boxes, mask))
         return f"taught {request.name!r} as example {reply.example_id}"
 
@@ -106,5 +107,7 @@ class BiasingNode(StageNode):
         return f"{len(reply.objects)} objects"
 
     async def _forget(self, request: Any, reply: Any) -> str:
-        reply.examples_removed = await self._change(lambda: forget(self._store, request.name, request.example_id or None))
+        reply.examples_removed = await self._change(
+            lambda: forget(self._store, request.name, request.example_id or None)
+        )
         return f"forgot {reply.examples_removed} examples of {request.name!r}"

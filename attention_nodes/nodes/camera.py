@@ -60,7 +60,9 @@ class Camera:
     def latest(self) -> Any:
         if not self._recent or time.monotonic() - self._heard_at > _LATEST_FOR_S:
             remedy = "resume the system" if self.paused else "start the camera"
-            raise AttentionError(f"there is no current frame from {self.topic}; {remedy}, or send an image", Code.NO_CAMERA)
+            raise AttentionError(
+                f"there is no current frame from {self.topic}; {remedy}, or send an image", Code.NO_CAMERA
+            )
         return self._recent[-1]
 
     def _follow_publishers(self) -> None:
@@ -73,9 +75,11 @@ class Camera:
             self._node.complain(f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=")
 
     def _best_source(self) -> tuple[str, str, bool] | None:
-        """Reliable if every publisher is, since best effort loses large frames. It changes as publishers come and go."""
+        """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""
         for topic in (self.topic, f"{self.topic}/compressed"):
-            if publishers := [one for one in self._node.get_publishers_info_by_topic(topic) if one.topic_type in _TYPES]:
+            if publishers := [
+                one for one in self._node.get_publishers_info_by_topic(topic) if one.topic_type in _TYPES
+            ]:
                 reliable = all(one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers)
                 return topic, publishers[0].topic_type, reliable
         return None
@@ -84,7 +88,9 @@ class Camera:
         log = self._node.get_logger()
         log.info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
         if not reliable and _RECEIVE_BUFFER_LIMIT.exists() and int(_RECEIVE_BUFFER_LIMIT.read_text()) < 2**22:
-            log.warning("large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart")
+            log.warning(
+                "large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart"
+            )
         profile = qos.RELIABLE_CAMERA if reliable else qos.BEST_EFFORT_CAMERA
         return self._node.create_subscription(_TYPES[type_name], topic, self._receive, profile)
 

@@ -78,7 +78,9 @@ class Client:
     def find(
         self, keywords: Mapping[str, float], region: Sequence[float] | None, find_all: bool, timeout_s: float
     ) -> list[Detection]:
-        goal = filled(Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)})
+        goal = filled(
+            Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
+        )
         if not self._find.wait_for_server(self._patience_s):
             raise self._absent("find")
         if not _finished(accepted := self._find.send_goal_async(goal), self._patience_s):

@@ -37,7 +37,9 @@ class Overlay:
 
     def _pair(self, result: Any) -> None:
         """A frame's fixations and detections come from two nodes, in either order."""
-        other = next((one for one in self._unpaired if one.header == result.header and type(one) is not type(result)), None)
+        other = next(
+            (one for one in self._unpaired if one.header == result.header and type(one) is not type(result)), None
+        )
         if other is None:
             self._unpaired.append(result)
             return

@@ -34,7 +34,9 @@ class RecognitionNode(StageNode):
         sightings = self._stage.recognise(from_message(Candidates, message), self.settings().threshold)
         frame = sightings.frame
         self._sightings.publish(internal := to_message(InternalSightings, sightings))
-        self._fixations.publish(filled(Fixations(fixations=internal.fixations), result_fields(frame, sightings.task_id)))
+        self._fixations.publish(
+            filled(Fixations(fixations=internal.fixations), result_fields(frame, sightings.task_id))
+        )
         if self._last and self._last.epoch == frame.epoch:
             self._dropped += frame.number - self._last.number - 1
         self._last = frame

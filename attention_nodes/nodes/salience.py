@@ -62,7 +62,12 @@ class SalienceNode(StageNode):
 
     def _health(self) -> dict[str, object]:
         camera = self._camera
-        counts = {"received": camera.received, "processed": self._processed, "dropped": camera.dropped, "bad": self._bad}
+        counts = {
+            "received": camera.received,
+            "processed": self._processed,
+            "dropped": camera.dropped,
+            "bad": self._bad,
+        }
         return {"camera": camera.topic, "paused": str(camera.paused).lower(), **counts}
 
     def _process_frames(self) -> None:

@@ -64,7 +64,9 @@ class WorkingMemoryNode(StageNode):
         task = self._stage.set_task(*await self._parse(request))
         self._publish_task()
         reply.task_id = task.id
-        return f"looking for {', '.join(keyword.name for keyword in task.keywords)}" if task.keywords else "free viewing"
+        return (
+            f"looking for {', '.join(keyword.name for keyword in task.keywords)}" if task.keywords else "free viewing"
+        )
 
     def _on_sightings(self, message: Any) -> None:
         report, feedback = self._stage.observe(from_message(Sightings, message))

@@ -20,7 +20,7 @@ _EVEN_RESPONSE = 0.65
 _STEEPNESS = 8.0
 _PER_LOG_ODDS = 0.1
 _MOST_SUPPORT = 0.4
-_TRACK_SUPPORT = 0.25
+_TRACK_SUPPORT = 0.18
 _SURE_SCORE = 0.95  # needs no second frame
 
 
@@ -64,7 +64,12 @@ class Recognition:
         outcome = Outcome.FOUND if confirmed else Outcome.UNCONFIRMED
         x, y = centre(box)
         return replace(
-            fixation, x=x, y=y, box=box, label=name, outcome=outcome if batch.task.wants(name, box) else Outcome.IRRELEVANT
+            fixation,
+            x=x,
+            y=y,
+            box=box,
+            label=name,
+            outcome=outcome if batch.task.wants(name, box) else Outcome.IRRELEVANT,
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.relevance_map import NO_PLACES, relevance_at
-from attention_nodes.salience.peaks import Peaks, local_maxima
+from attention_nodes.salience.peaks import Peaks, cell_grid, local_maxima
 
 _FINEST_PIXELS = 40_000  # 640x480 is taken at a quarter of its size, as in the paper
 _FAINTEST = 0.02  # contrast that is as likely to be noise
@@ -31,9 +31,7 @@ def bottom_up_map(pyramid: Pyramid) -> Array:
     image = pyramid[pyramid.level_within(_FINEST_PIXELS)].astype(np.float32) / 255
     light, red_green, blue_yellow = cv2.split(cv2.transform(image, _OPPONENTS))
     colours = [opponent / (light + 0.25) for opponent in (red_green, blue_yellow)]
-    edges = [
-        4 * cv2.magnitude(cv2.filter2D(light, -1, even), cv2.filter2D(light, -1, odd)) for even, odd in _GABOR_PAIRS
-    ]
+    edges = [4 * np.hypot(cv2.filter2D(light, -1, even), cv2.filter2D(light, -1, odd)) for even, odd in _GABOR_PAIRS]
     channels = [_normalised(np.sum([_contrast(one) for one in maps], axis=0)) for maps in ([light], colours, edges)]
     total = cv2.GaussianBlur(np.sum(channels, axis=0), (0, 0), 1)
     return np.asarray(total / max(float(total.max()), 1e-6))
@@ -54,13 +52,13 @@ def _normalised(values: Array) -> Array:
     highest = float(values.max())
     peaks = values[(values >= cv2.dilate(values, np.ones((5, 5), np.uint8))) & (values > 0.1 * highest)]
     others = (float(peaks.sum()) - highest) / max(len(peaks) - 1, 1) / max(highest, 1e-9)
-    return values * ((1.1 - others) ** 2 * (highest / (highest + _FAINTEST)) / (highest + _FAINTEST) ** 0.5)
+    return np.asarray(values * ((1.1 - others) ** 2 * highest / (highest + _FAINTEST) ** 1.5))
 
 
 def proto_objects(salience: Array, width: int, height: int, region: Box, most: int) -> Peaks:
     """Each peak with the box of the salient patch around it."""
     cell = np.array([width / salience.shape[1], height / salience.shape[0]])
-    points = (np.dstack(np.indices(salience.shape)[::-1]) + 0.5) * cell
+    points = (cell_grid(*salience.shape) + 0.5) * cell
     allowed = (salience > 0.02) & (relevance_at(points, NO_PLACES, region) > 0).reshape(salience.shape)
     rows, columns = local_maxima(salience, allowed, most)
     boxes = []

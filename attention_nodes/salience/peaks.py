@@ -22,10 +22,17 @@ class Peaks:
 
     @staticmethod
     def joined(parts: Sequence[Peaks]) -> Peaks:
-        return Peaks(*(np.concatenate(columns) for columns in zip(*(vars(part).values() for part in parts), strict=True)))
+        return Peaks(
+            *(np.concatenate(columns) for columns in zip(*(vars(part).values() for part in parts), strict=True))
+        )
 
 
 NO_PEAKS = Peaks(np.zeros((0, 2)), np.zeros((0, 4)), np.zeros(0), np.zeros(0, str))
+
+
+def cell_grid(rows: int, columns: int) -> Array:
+    """The column and row of every cell, as (rows, columns, 2)."""
+    return np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
 
 
 def local_maxima(values: Array, allowed: Array, most: int) -> tuple[Array, Array]:

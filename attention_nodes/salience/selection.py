@@ -23,7 +23,7 @@ def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> Array:
 
 
 class Selection:
-    """Remembers where attention has been. The leaky integrate-and-fire network only adds timing, so this takes maxima."""
+    """Remembers where attention has been. It takes maxima: the integrate-and-fire network would only add timing."""
 
     def __init__(self, frame: Frame) -> None:
         self._frame = frame

@@ -104,6 +104,7 @@ class Salience:
         self, frame: Frame, gains: Gains, pyramid: Pyramid, selection: Selection, budget: int | None, most_peaks: int
     ) -> Scan:
         flat = is_flat(pyramid[0])
+        salience: Array
         if flat:
             salience, peaks = np.zeros(map_shape(frame), np.float32), NO_PEAKS
         elif not gains.models:

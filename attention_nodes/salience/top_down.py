@@ -10,7 +10,7 @@ from attention_nodes.geometry import decoded_boxes
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.messages import Frame, Gains
 from attention_nodes.relevance_map import NO_PLACES, map_shape, relevance_at
-from attention_nodes.salience.peaks import NO_PEAKS, Peaks, local_maxima
+from attention_nodes.salience.peaks import NO_PEAKS, Peaks, cell_grid, local_maxima
 from attention_nodes.salience.tiles import Tile
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
@@ -48,7 +48,7 @@ class BiasedSalience:
         salience = _salience(responses[..., 0])
 
         zoom = 2**tile.level
-        points = (np.dstack(np.indices((rows, columns))[::-1]) * features.stride + features.origin + tile[1:3]) * zoom
+        points = (cell_grid(rows, columns) * features.stride + features.origin + tile[1:3]) * zoom
         trusted = np.zeros((rows, columns), bool)
         right, bottom = tile.x + tile.width < level.shape[1], tile.y + tile.height < level.shape[0]
         trusted[int(tile.y > 0) : rows - bottom, int(tile.x > 0) : columns - right] = True

@@ -1,0 +1,142 @@
+"""The four nodes as real processes, and a camera and a client that use only their public ROS interface."""
+
+import array
+import contextlib
+import itertools
+import os
+import signal
+import subprocess
+import threading
+import time
+
+import psutil
+from bags import image_message
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.action import ActionClient
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scenes import COMMAND
+from sensor_msgs.msg import CompressedImage, Image
+from task_attention.action import Find
+from task_attention.msg import Detections, Keyword, Task
+from task_attention.srv import Forget, ListObjects, Pause, SetTask, Teach
+
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SERVICES = {"teach": Teach, "list_objects": ListObjects, "forget": Forget, "set_task": SetTask, "pause": Pause}
+_numbers = itertools.count()
+
+
+def wait_for(condition, timeout_s=60):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)
+    return result
+
+
+def result_of(future):
+    wait_for(future.done)
+    return future.result()
+
+
+def ros_image(image, encoding="bgr8"):
+    made = image_message(image, encoding)
+    data = array.array("B", made.data.tobytes())
+    if hasattr(made, "format"):
+        return CompressedImage(format=made.format, data=data)
+    return Image(height=made.height, width=made.width, encoding=encoding, step=made.step, data=data)
+
+
+class System:
+    def __init__(self, node, folder, *arguments, start=(*COMMAND, "up"), namespace=None, **options):
+        self.node, self.namespace = node, namespace or f"/robot{next(_numbers)}"
+        self.camera_topic, self._log = f"{self.namespace}_eye/image", folder / f"{self.namespace[1:]}.log"
+        self.clients = {name: node.create_client(kind, f"{self.namespace}/{name}") for name, kind in SERVICES.items()}
+        self.finder = ActionClient(node, Find, f"{self.namespace}/find")
+        self.detections, self.tasks = self.listen(Detections, "detections"), self.listen(Task, "task", LATCHED)
+        self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
+        command = [*start, f"namespace:={self.namespace}", f"image:={self.camera_topic}", *arguments]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True, **options)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            self.press_ctrl_c()
+        print(self.log)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def ready(self):
+        wait_for(lambda: self.log.count("]: ready") >= 4 or self.process.poll() is not None)
+        assert self.process.poll() is None
+        return self
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def press_ctrl_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(30)
+
+    def listen(self, kind, topic, qos=100):
+        heard = []
+        self.node.create_subscription(
+            kind, topic if topic[0] == "/" else f"{self.namespace}/{topic}", heard.append, qos
+        )
+        return heard
+
+    def send(self, service, **fields):
+        assert self.clients[service].wait_for_service(60)
+        return self.clients[service].call_async(SERVICES[service].Request(**fields))
+
+    def call(self, service, **fields):
+        return result_of(self.send(service, **fields))
+
+    def set_task(self, *names):
+        reply = self.call("set_task", keywords=[Keyword(name=name) for name in names])
+        assert reply.success, reply.message
+        return reply.task_id
+
+    def start_find(self, *names, feedback=None, **fields):
+        assert self.finder.wait_for_server(60)
+        goal = Find.Goal(keywords=[Keyword(name=name) for name in names], **fields)
+        return result_of(self.finder.send_goal_async(goal, feedback_callback=feedback))
+
+    def find(self, *names, **fields):
+        return result_of(self.start_find(*names, **fields).get_result_async()).result
+
+    def next_detections(self, wanted=lambda message: message.detections):
+        start = len(self.detections)
+        return wait_for(lambda: next(filter(wanted, self.detections[start:]), None))
+
+    def next_health(self, node="salience"):
+        start, name = len(self._diagnostics), f"{self.namespace}/{node}"
+        status = wait_for(lambda: [one.status[0] for one in self._diagnostics[start:] if one.status[0].name == name])[0]
+        return {pair.key: int(pair.value) if pair.value.isdigit() else pair.value for pair in status.values}
+
+
+@contextlib.contextmanager
+def camera(node, topic, message, qos=10, rate=15, restamp=True):
+    """A stock publisher. Yields a list whose only item, the message, may be replaced."""
+    publisher, showing, stop = node.create_publisher(type(message), topic, qos), [message], threading.Event()
+
+    def stream():
+        while not stop.wait(1 / rate):
+            frame = showing[0]
+            frame.header.frame_id = "eye"
+            if restamp:
+                frame.header.stamp = node.get_clock().now().to_msg()
+            publisher.publish(frame)
+
+    thread = threading.Thread(target=stream)
+    thread.start()
+    try:
+        yield showing
+    finally:
+        stop.set()
+        thread.join()
+        node.destroy_publisher(publisher)

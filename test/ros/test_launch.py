@@ -1,0 +1,42 @@
+"""The launch files, under the real `ros2 launch`. Run from a sourced workspace in which the package is built."""
+
+import importlib.util
+import shutil
+import subprocess
+
+import pytest
+from bags import START_NS, image_message, write_bag
+from scenes import CUP_ELSEWHERE, on, scene
+from system import System, camera, ros_image
+
+pytestmark = pytest.mark.skipif(
+    not (importlib.util.find_spec("launch_ros") and shutil.which("ros2")),
+    reason="launch_ros and the ros2 command are not installed; the ROS wheels lack them",
+)
+LAUNCH = ("ros2", "launch", "task_attention")
+THERE = scene(1, cup=CUP_ELSEWHERE)
+
+
+def test_launch_and_a_service_call_from_the_command_line(node, known, tmp_path):
+    with System(node, tmp_path, *known, start=(*LAUNCH, "attention.launch.py")) as system:
+        system.ready()
+        call = ["ros2", "service", "call", f"{system.namespace}/set_task", "task_attention/srv/SetTask"]
+        reply = subprocess.run([*call, "{keywords: [{name: cup}]}"], capture_output=True, text=True, timeout=60)
+        assert "success=True" in reply.stdout
+        with camera(node, system.camera_topic, ros_image(THERE)):
+            assert on(system.next_detections().detections[0], CUP_ELSEWHERE)
+            children = system.children()
+            assert system.press_ctrl_c() == 0
+    assert not any(child.is_running() for child in children)
+    assert "Traceback" not in system.log
+    assert system.log.count("process has finished cleanly") == 4
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("ros2bag"), reason="`ros2 bag` is not installed")
+def test_replay(node, known, tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, n=n) for n in range(40)]})
+    arguments = *known, f"bag:={bag}", "image:=/cam", "loop:=true"
+    with System(node, tmp_path, *arguments, start=(*LAUNCH, "replay.launch.py")) as system:
+        result = system.ready().find("cup")
+    assert on(result.found[0], CUP_ELSEWHERE)
+    assert 0 <= result.header.stamp.sec - START_NS // 10**9 <= 2

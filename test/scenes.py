@@ -1,0 +1,67 @@
+"""Generated scenes with known contents, and the command as a user runs it."""
+
+import functools
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+
+CUP_BOX, PLATE_BOX = (100, 120, 48, 60), (400, 300, 70, 70)
+CUP_ELSEWHERE, PLATE_ELSEWHERE = (430, 90, 48, 60), (150, 310, 70, 70)
+COMMAND = [sys.executable, "-m", "attention_nodes"]
+
+
+@functools.cache
+def _clutter(seed, width, height):
+    random = np.random.default_rng(seed)
+    image = cv2.resize(random.integers(70, 190, (6, 8, 3), np.uint8), (width, height), interpolation=cv2.INTER_CUBIC)
+    for _ in range(width * height // 4000):
+        corner, size = random.integers(0, (width, height)), random.integers(8, 70, 2)
+        cv2.rectangle(image, corner.tolist(), (corner + size).tolist(), random.integers(30, 225, 3).tolist(), -1)
+    return image
+
+
+def _cup(image, x, y, width, height):
+    image[y : y + height, x : x + width] = (30, 30, 220)
+    for stripe in (1, 3):
+        image[y + stripe * height // 5 : y + (stripe + 1) * height // 5, x : x + width] = 245
+    cv2.circle(image, (x + width // 2, y + height // 2), width // 5, (10, 10, 10), -1)
+
+
+def _plate(image, x, y, width, height):
+    for share, colour in ((2, (220, 90, 20)), (3, (40, 230, 240)), (6, (220, 90, 20))):
+        cv2.ellipse(image, (x + width // 2, y + height // 2), (width // share, height // share), 0, 0, 360, colour, -1)
+
+
+def scene(seed, cup=None, plate=None, size=(640, 480)):
+    """Clutter, with a cup and a plate in the given boxes. `cup` may be a list of boxes."""
+    image = _clutter(seed, *size).copy()
+    for box in np.reshape(cup or [], (-1, 4)).astype(int).tolist():
+        _cup(image, *box)
+    if plate:
+        _plate(image, *plate)
+    return image
+
+
+def teach_both(attention):
+    lesson = scene(0, cup=CUP_BOX, plate=PLATE_BOX)
+    attention.teach("cup", lesson, boxes=[CUP_BOX])
+    attention.teach("plate", lesson, boxes=[PLATE_BOX])
+    return attention
+
+
+def on(thing, box):
+    """Whether the middle of a fixation or a detection, from the library or from ROS, lies in the box."""
+    x, y = thing.box.x + thing.box.width / 2, thing.box.y + thing.box.height / 2
+    return box[0] <= x <= box[0] + box[2] and box[1] <= y <= box[1] + box[3]
+
+
+def attention_command(*arguments, **options):
+    result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,73 @@
+"""Things that are stated in two places must agree, and the core must do without ROS."""
+
+import re
+import subprocess
+import sys
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import pytest
+import yaml
+
+from attention_nodes import AttentionError
+from attention_nodes.bringup import ARGUMENTS, NODES, plan_nodes
+from attention_nodes.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+
+WITHOUT = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv[1].split()))  # so that importing them fails
+sys.argv[1:] = sys.argv[2:]
+from attention_nodes.cli.main import main
+sys.exit(main())
+"""
+
+
+def command_without(modules, *arguments):
+    return subprocess.run([sys.executable, "-c", WITHOUT, modules, *arguments], capture_output=True, text=True)
+
+
+def test_only_the_nodes_import_ros():
+    ros = re.compile(r"^\s*(from|import) (rclpy|launch|task_attention|\w+_msgs|\w+_interfaces)", re.MULTILINE)
+    users = {path.parent.name for path in (ROOT / "attention_nodes").rglob("*.py") if ros.search(path.read_text())}
+    assert users == {"nodes"}
+
+
+def test_the_offline_commands_need_neither_ros_nor_a_neural_runtime(memory, tmp_path):
+    missing = "rclpy task_attention sensor_msgs onnxruntime huggingface_hub"
+    run = ["run", memory / "pictures", "--memory", memory, "--find", "cup"]
+    assert "cup in 1" in command_without(missing, *run, "--profile", "lite", "--bag", tmp_path / "out").stderr
+    assert "needs ONNX Runtime" in command_without(missing, *run).stderr
+    assert "needs ROS 2" in command_without(missing, "up").stderr
+
+
+def test_the_config_file_and_the_docs_match_the_declarations():
+    config = yaml.safe_load((ROOT / "config/attention.yaml").read_text())["/**"]["ros__parameters"]
+    assert repr(config) == repr(asdict(Settings()))  # repr, since ROS tells 0 from 0.0
+    docs = (ROOT / "docs/parameters.md").read_text()
+    for setting in fields(Settings):
+        assert re.search(rf"\| `{setting.name}` \|.*{re.escape(setting.metadata['description'])}", docs), setting.name
+    assert [name for name in ARGUMENTS if f"`{name}`" not in docs] == []
+    assert f"foreach(node {' '.join(NODES)})" in (ROOT / "CMakeLists.txt").read_text()
+
+
+def test_arguments_reach_only_the_nodes_that_use_them():
+    plans = {plan.name: plan for plan in plan_nodes({"memory": "~/cups", "profile": "lite", "use_sim_time": "True"})}
+    assert plans["biasing"].parameters == {"profile": "lite", "memory": str(Path.home() / "cups"), "use_sim_time": True}
+    assert plans["working_memory"].parameters == {"use_sim_time": True}
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"camera": "/x"}, "no argument 'camera'"),
+        ({"profile": "big"}, "deep, lite"),
+        ({"image": "/my camera"}, "not a ROS name"),
+        ({"params_file": "nowhere.yaml"}, "does not exist"),
+        ({"use_sim_time": "maybe"}, "true or false"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_node_starts(given, words):
+    with pytest.raises(AttentionError, match=words):
+        plan_nodes(given)

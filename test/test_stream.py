@@ -1,0 +1,194 @@
+"""Streams: tracking, the budget, and the ring when its feedback is late or lost."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+import pytest
+from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
+
+from attention_nodes import Attention, AttentionError
+from attention_nodes.biasing.stage import Biasing
+from attention_nodes.biasing.store import Store
+from attention_nodes.features.lite import LiteFeatures
+from attention_nodes.memory.stage import WorkingMemory
+from attention_nodes.messages import Feedback, Gains, ObjectModels
+from attention_nodes.recognition.stage import Recognition
+from attention_nodes.salience.stage import Salience
+from attention_nodes.settings import Settings
+from attention_nodes.task import Keyword, Task
+
+THERE, GONE = scene(1, cup=CUP_ELSEWHERE), scene(1)
+WIDE = scene(5, cup=(420, 200, 48, 60), size=(1000, 480))
+
+
+def run(attention, images, start=0):
+    return [attention.step(image, stamp=(start + n) / 30).detections for n, image in enumerate(images)]
+
+
+def panned(n):
+    """Frame n of a camera that turns 11 pixels a frame, and where the cup is in it."""
+    return WIDE[:, 11 * n : 11 * n + 640], (420 - 11 * n, 200, 48, 60)
+
+
+def test_an_object_is_found_when_it_comes_and_dropped_when_it_goes(taught):
+    taught.set_task({"cup": 2.0})
+    seen = run(taught, [GONE] * 15 + [THERE] * 15 + [GONE] * 10)
+    assert not any(seen[:15])
+    assert all(len(found) == 1 and on(found[0], CUP_ELSEWHERE) for found in seen[24:30])
+    assert not any(seen[32:])
+
+
+def test_an_object_keeps_its_id_while_it_moves_and_is_briefly_hidden(taught):
+    taught.set_task({"cup": 2.0})
+    boxes = [(100 + 5 * n, 200, 48, 60) for n in range(30)]
+    images = [scene(1, cup=box) for box in boxes]
+    seen = run(taught, [*images, GONE, GONE, GONE, images[-1], images[-1]])
+    assert all(on(found[0], box) for found, box in zip(seen[8:30], boxes[8:], strict=True))
+    assert seen[32] == []
+    assert {found.id for frame in seen for found in frame} == {seen[-1][0].id}
+
+
+def test_more_objects_than_revisits_are_all_kept(lite):
+    boxes = [(40 + 150 * column, 60 + 220 * row, 48, 60) for row in range(2) for column in range(4)]
+    lite.set_task({"cup": 2.0})
+    last = run(lite, [scene(2, cup=boxes)] * 20)[-1]
+    assert [sum(on(found, box) for found in last) for box in boxes] == [1] * 8
+
+
+def test_a_covered_lens_ends_the_tracks(lite):
+    lite.set_task({"cup": 2.0})
+    seen = run(lite, [THERE] * 8 + [THERE * 0] * 3)
+    assert seen[7]
+    assert not seen[-1]
+
+
+@pytest.mark.parametrize(("image", "stamp"), [(GONE, 0.0), (cv2.resize(GONE, (660, 500)), 9.0)])
+def test_a_rewind_or_a_new_size_forgets_tracks_and_keeps_the_task(lite, image, stamp):
+    lite.set_task({"cup": 2.0})
+    assert run(lite, [THERE] * 8, start=100)[-1]
+    assert lite.step(image, stamp).detections == []
+    assert run(lite, [THERE] * 8, start=300)[-1]
+
+
+def test_stamps_that_stand_still_do_not_blind_it(lite):
+    lite.set_task({"cup": 2.0})
+    assert [lite.step(image, 0.0) for image in [GONE] * 30 + [THERE] * 10][-1].detections
+
+
+def test_a_new_task_drops_what_it_does_not_ask_for(lite):
+    image = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
+    lite.set_task({"cup": 2.0, "plate": 1.5})
+    cup, plate = run(lite, [image] * 15)[-1]
+    lite.set_task({"plate": 2.0})
+    assert (cup.label, plate.label) == ("cup", "plate")
+    assert [found.id for found in run(lite, [image], start=15)[0]] == [plate.id]
+
+
+def test_likely_places_are_where_the_target_was(lite):
+    lite.set_task({"cup": 2.0})
+    run(lite, [THERE] * 15)
+    places = cv2.resize(lite.likely_places(), (640, 480))
+    assert places[120, 454] > 1.5
+    assert np.median(places) <= 1
+
+
+def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
+    box = (1500, 800, 32, 40)
+    taught.set_task({"cup": 2.0})
+    assert any(on(found, box) for found in run(taught, [scene(6, cup=box, size=(1920, 1080))] * 70)[-1])
+
+
+class Ring:
+    """The stages wired by hand, with `deliver` deciding what feedback reaches salience after each frame."""
+
+    def __init__(self, memory, deliver, features=None):
+        knowledge = Biasing(LiteFeatures(), Store(memory)).knowledge()
+        self.salience, self.recognition = Salience(features or LiteFeatures()), Recognition(LiteFeatures())
+        self.memory, self.deliver = WorkingMemory(), deliver
+        self.salience.set_gains(knowledge.gains_for(self.memory.set_task([Keyword("cup")], None, ["cup"])))
+        self.recognition.set_models(knowledge.models)
+
+    def step(self, image, n, budget=Settings.budget):
+        self.batch, _ = self.salience.step(image, n * 10**9 // 30, "camera", budget)
+        report, feedback = self.memory.observe(self.recognition.recognise(self.batch, 0.5))
+        if late := self.deliver(n, feedback):
+            self.salience.set_feedback(late)
+        return report.detections
+
+
+@pytest.mark.parametrize("delay", [0, 1, 2, 3])
+@pytest.mark.parametrize("delivered_every", [1, 3])
+def test_tracking_survives_late_and_lost_feedback_while_the_camera_turns(memory, delay, delivered_every):
+    queue = deque([None] * delay)
+
+    def deliver(n, feedback):
+        queue.append(feedback)
+        late = queue.popleft()
+        return late if n % delivered_every == 0 else None
+
+    ring, ids = Ring(memory, deliver), set()
+    for n in range(30):
+        image, box = panned(n)
+        detections = ring.step(image, n)
+        if n >= 12:
+            assert [on(found, box) for found in detections] == [True]
+            assert [on(candidate, box) for candidate in ring.batch.candidates if candidate.track_id][:1] == [True]
+            ids.add(detections[0].id)
+    assert len(ids) == 1
+
+
+def test_with_no_feedback_at_all_it_still_finds_and_lets_go(memory):
+    ring = Ring(memory, lambda n, feedback: None)
+    seen = [ring.step(image, n) for n, image in enumerate([THERE] * 20 + [GONE] * 65)]
+    assert on(seen[19][0], CUP_ELSEWHERE)
+    assert not seen[-1]
+
+
+def test_the_relevance_map_steers_guidance_and_fades(memory):
+    left, right = (60, 200, 48, 60), (500, 200, 48, 60)
+    image = scene(3, cup=[left, right])
+
+    def cups_in_order(suppressed, after_s):
+        salience = Ring(memory, None).salience
+        frame = salience.step(scene(3), 0, "", 10**6)[0].frame
+        salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), ()))
+        candidates = salience.step(image, round(after_s * 1e9), "", 10**6)[0].candidates[:2]
+        return [box for box in (left, right) if any(on(candidate, box) for candidate in candidates)]
+
+    assert cups_in_order(left, after_s=0.5) == [right]
+    assert cups_in_order(right, after_s=0.5) == [left]
+    assert cups_in_order(left, after_s=10) == [left, right]
+
+
+@pytest.mark.parametrize("size", [(320, 240), (640, 480), (848, 480), (1920, 1080)])
+@pytest.mark.parametrize("budget", [100_000, 180_000, 600_000])
+def test_a_frame_stays_within_its_budget(memory, size, budget):
+    class Counting(LiteFeatures):
+        pixels = 0
+
+        def cells(self, image):
+            self.pixels += image.shape[0] * image.shape[1]
+            return super().cells(image)
+
+    ring = Ring(memory, lambda n, feedback: feedback, features := Counting())
+    for n in range(4):
+        features.pixels = 0
+        ring.step(scene(1, size=size), n, budget)
+        assert min(budget / 2, size[0] * size[1] / 4) <= features.pixels + ring.batch.crops[..., 0].size <= budget
+
+
+def test_a_stream_gives_the_same_results_twice(memory):
+    def results():
+        attention = Attention("deep", memory)
+        attention.set_task({"cup": 2.0})
+        return [attention.step(panned(n)[0], n / 30).fixations for n in range(8)]
+
+    assert results() == results()
+
+
+def test_models_of_another_profile_are_refused():
+    with pytest.raises(AttentionError, match="same profile"):
+        Salience(LiteFeatures()).set_gains(Gains("deep-1", Task(), ()))
+    with pytest.raises(AttentionError, match="same profile"):
+        Recognition(LiteFeatures()).set_models(ObjectModels("deep-1", ()))
