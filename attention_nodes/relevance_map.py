@@ -29,7 +29,7 @@ def carried(places: Array, earlier: Frame, frame: Frame) -> Array:
     """Places moved with the picture and faded towards neutral, so that a thing put there later is found."""
     fade = math.exp(-max(frame.age_s - earlier.age_s, 0) / _FADE_S)
     places = np.column_stack([places[:, :2] + frame.motion_since(earlier), places[:, 2:4], places[:, 4] ** fade])
-    return np.compress(np.abs(np.log(places[:, 4])) > 0.03, places, axis=0)
+    return np.asarray(places[np.abs(np.log(places[:, 4])) > 0.03])
 
 
 def marked(places: Array, new: Array) -> Array:
