@@ -44,7 +44,7 @@ def checked_name(name: object) -> str:
     """The name without surrounding spaces, and in one Unicode form however it was typed."""
     if not isinstance(name, str) or not name.strip():
         raise AttentionError(f"{name!r} is not a name; give some text, such as 'cup'")
-    name = unicodedata.normalize("NFC", name.strip())
+    name = unicodedata.normalize("NFC", name.strip()).replace("\N{NO-BREAK SPACE}", " ")
     if len(name) > _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise AttentionError(f"the name {name[:40]!r} must be one line of at most {_LONGEST_NAME} printable characters")
     if name == UNKNOWN:
@@ -55,9 +55,11 @@ def checked_name(name: object) -> str:
 def checked_box(values: Any, what: str = "box") -> Box:
     try:
         box = Box(*map(float, values))
+        if not all(map(math.isfinite, box)):
+            raise ValueError
     except (TypeError, ValueError):
         raise AttentionError(f"the {what} {values!r} is not four numbers; give (x, y, width, height)") from None
-    if not all(map(math.isfinite, box)) or min(box.width, box.height) <= 0:
+    if min(box.width, box.height) <= 0:
         raise AttentionError(f"the {what} {tuple(box)} is empty; give (x, y, width, height) with a size above 0")
     return box
 

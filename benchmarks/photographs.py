@@ -22,7 +22,9 @@ def taught(folder: Path, profile: str, shots: int) -> Attention:
 
 def is_on(x: float, y: float, boxes: Sequence[Box], image: Array) -> bool:
     margin = 0.01 * max(image.shape[:2])
-    return any(-margin <= x - box.x <= box.width + margin and -margin <= y - box.y <= box.height + margin for box in boxes)
+    return any(
+        -margin <= x - box.x <= box.width + margin and -margin <= y - box.y <= box.height + margin for box in boxes
+    )
 
 
 def fixations_needed(fixations: Sequence[Fixation], boxes: Sequence[Box], image: Array) -> int:

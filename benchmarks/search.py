@@ -26,7 +26,7 @@ def main() -> None:
             image = read_picture(trial.picture)
             counts.append(fixations_needed(attention.look(image, MOST_FIXATIONS).fixations, trial.boxes, image))
         rows[folder.name] = [np.mean(np.array(counts) <= most) for most in (1, 3, 10)]
-    rows["mean"] = np.mean(list(rows.values()), axis=0)
+    rows["mean"] = np.mean(list(rows.values()), axis=0).tolist()
     for name, row in rows.items():
         print(f"{name:12} found@1 {row[0]:.3f}  found@3 {row[1]:.3f}  found@10 {row[2]:.3f}")
 

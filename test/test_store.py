@@ -77,8 +77,8 @@ def test_a_name_is_text_and_never_a_path(tmp_path, name):
 
 def test_a_name_is_the_same_however_it_was_typed():
     attention = Attention("lite")
-    attention.teach(" cafe\u0301 ", NEW_SCENE, boxes=[CUP_ELSEWHERE])
-    assert found(attention, "caf\u00e9")[0].label == "caf\u00e9"
+    attention.teach(" cafe\u0301\u00a0cup ", NEW_SCENE, boxes=[CUP_ELSEWHERE])
+    assert found(attention, "caf\u00e9 cup")[0].label == "caf\u00e9 cup"
 
 
 KILLED_WHILE_TEACHING = """

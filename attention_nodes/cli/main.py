@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import sys
 
@@ -15,6 +16,8 @@ _INTERRUPTED = 130
 
 def main() -> int:
     set_up_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
         arguments = build_parser().parse_args()
         module, function = arguments.handler.split(":")
