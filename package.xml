@@ -23,6 +23,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-huggingface-hub-pip</exec_depend>
+  <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

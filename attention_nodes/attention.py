@@ -5,25 +5,25 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
-
+from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.stage import Biasing, Knowledge, forget, taught_objects
 from attention_nodes.biasing.store import Store
 from attention_nodes.errors import AttentionError
-from attention_nodes.features import load_features
 from attention_nodes.images import Array
+from attention_nodes.memory.ontology_file import load_ontology
+from attention_nodes.memory.scene import Scene
 from attention_nodes.memory.stage import WorkingMemory
+from attention_nodes.messages import Report
+from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.results import Fixation, Glance, TaughtObject
-from attention_nodes.salience.stage import FLAT_WARNING, Salience
+from attention_nodes.results import Explanation, Fixation, Glance, TaughtObject
+from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.settings import Settings
-from attention_nodes.task import Keyword, checked_box
-
-_FIXATIONS_PER_ROUND = 5
+from attention_nodes.task import Keywords, Task, as_keywords, checked_region
 
 
 class Attention:
@@ -38,83 +38,96 @@ class Attention:
         memory: str | os.PathLike[str] | None = None,
         *,
         weights: str | os.PathLike[str] | None = None,
+        ontology: str | os.PathLike[str] | None = None,
         threads: int = Settings.threads,
         budget: int = Settings.budget,
         threshold: float = Settings.threshold,
+        flicker: float = Settings.flicker,
+        prior: float = Settings.prior,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
-        self._settings = Settings(profile, os.fspath(weights or ""), threads, budget=budget, threshold=threshold)
-        store = Store(None if memory is None else Path(memory).expanduser().absolute())
-        features = load_features(self._settings)
-        self._biasing, self._working_memory = Biasing(features, store), WorkingMemory()
-        self._salience, self._recognition = Salience(features), Recognition(features)
+        self._settings = Settings(
+            profile, os.fspath(weights or ""), threads, budget=budget, threshold=threshold, flicker=flicker, prior=prior
+        )
+        self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
+        self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), prior)
+        self._working_memory.restore(Task(), self._store.kept_experience())
+        self._profile = load_profile(self._settings)
+        self._biasing = Biasing(self._profile, self._store)
+        self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
         self._knowledge: Knowledge | None = None
-        self._relevance_sum: Array = np.ones((1, 1))
-        self._relevance_count = 0
+        self._working_memory.set_objects(self.list_objects())
 
     def teach(
-        self, name: str, image: Array, boxes: Iterable[Sequence[float]] | None = None, mask: Array | None = None
+        self,
+        name: str,
+        image: Array,
+        boxes: Iterable[Sequence[float]] | None = None,
+        mask: Array | None = None,
+        *,
+        parent: str = "",
+        instance: str = "",
     ) -> int:
-        """Add an example, marking every instance in the picture by boxes or a mask. Returns the example's id."""
-        return self._biasing.teach(name, image, boxes, mask)
+        """Add an example, marking all of the object in the picture by boxes or a mask. Returns the example's id.
+
+        `parent` places the object under a class. `instance` names which one this is, so that a search can favour it.
+        """
+        example = self._store.add(checked_teaching(name, image, boxes, mask, parent, instance))
+        self._working_memory.set_objects(self.list_objects())
+        return example.id
 
     def list_objects(self) -> list[TaughtObject]:
-        return taught_objects(self._biasing.store)
+        return taught_objects(self._store)
 
     def forget(self, name: str, example_id: int | None = None) -> None:
         """Forget an object, or only one of its examples."""
-        forget(self._biasing.store, name, example_id)
+        forget(self._store, name, example_id)
+        self._working_memory.set_objects(self.list_objects())
 
-    def set_task(self, keywords: Mapping[str, float], region: Sequence[float] | None = None) -> None:
-        """Search for taught objects, weighted by relevance, anywhere or within a box. {} is free viewing."""
-        if not isinstance(keywords, Mapping):
-            raise AttentionError(f"the task is {keywords!r}; give names with relevances, such as {{'cup': 2.0}}")
-        self._working_memory.set_task(
-            [Keyword(name, relevance) for name, relevance in keywords.items()],
-            None if region is None else checked_box(region, "region"),
-            known=[taught.name for taught in self.list_objects()],
-        )
-        self._relevance_sum, self._relevance_count = np.ones((1, 1)), 0
+    def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> None:
+        """Search for what the keywords make relevant, anywhere, or in a box or a named region. {} is free viewing."""
+        self._working_memory.set_task(as_keywords(keywords), checked_region(region))
         self._bias()
 
+    def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
+        """Why a taught object or a word of the ontology is relevant, or not, to the keywords or the current task."""
+        return self._working_memory.explain(entity, None if keywords is None else as_keywords(keywords))
+
     def look(self, image: Array, fixations: int = 20) -> Glance:
-        """Attend to a still, with at most so many fixations. Nothing carries over to or from other calls."""
+        """Attend to a still, with at most so many fixations. Nothing carries over to other calls."""
         if not isinstance(fixations, numbers.Integral) or fixations < 1:
             raise AttentionError(f"fixations is {fixations!r}; ask for a whole number of at least 1")
         self._bias()
-        scan, task = self._salience.scan_still(image, fixations), self._working_memory.targets.current
-        scratch, feedback = WorkingMemory(task), None
+        scan, scratch, feedback = self._salience.scan_still(image, fixations), Scene(), None
         scanpath: list[Fixation] = []
         while True:
-            batch = scan.candidates(min(_FIXATIONS_PER_ROUND, fixations - len(scanpath)), feedback)
+            batch = scan.candidates(min(self._profile.scanner.fixations_per_round, fixations - len(scanpath)), feedback)
             sightings = self._recognition.recognise(batch, self._settings.threshold)
-            report, feedback = scratch.observe(sightings)
+            report, feedback = scratch.observe(sightings, batch.task)
             scanpath += sightings.fixations
             if len(scanpath) == fixations or not batch.candidates:
-                break
-        relevance, warning = scratch.relevance_map(scan.frame), FLAT_WARNING if scan.flat else ""
-        return Glance(list(in_order(scanpath)), list(report.detections), scan.salience, relevance, warning)
+                return _glance(scan, in_order(scanpath), report, scratch)
 
     def step(self, image: Array, stamp: float | Fraction) -> Glance:
         """Attend to a stream's next frame, taken at `stamp` seconds. An earlier stamp than the last starts afresh."""
         if not isinstance(stamp, numbers.Real) or not math.isfinite(stamp):
             raise AttentionError(f"the stamp is {stamp!r}; give the frame's time in seconds")
         self._bias()
-        batch, scan = self._salience.step(image, round(stamp * 10**9), "", self._settings.budget)
+        batch, scan = self._salience.step(image, round(stamp * 10**9), "", self._settings)
         sightings = self._recognition.recognise(batch, self._settings.threshold)
         report, feedback = self._working_memory.observe(sightings)
         self._salience.set_feedback(feedback)
-        relevance = self._working_memory.relevance_map(scan.frame)
-        if relevance.shape != self._relevance_sum.shape:
-            self._relevance_sum, self._relevance_count = np.zeros(relevance.shape), 0
-        self._relevance_sum += relevance
-        self._relevance_count += 1
-        warning = FLAT_WARNING if scan.flat else ""
-        return Glance(list(sightings.fixations), list(report.detections), scan.salience, relevance, warning)
+        return _glance(scan, sightings.fixations, report, self._working_memory.scene)
 
     def likely_places(self) -> Array:
-        """The mean task-relevance map over the stream since the task was set, fixed to the camera. 1 is neutral."""
-        return self._relevance_sum / max(self._relevance_count, 1)
+        """The mean task-relevance map over all frames with this task's keywords, fixed to the camera. 1 is neutral."""
+        return self._working_memory.likely_places()
+
+    def save(self) -> None:
+        """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences."""
+        if self._store.folder is None:
+            raise AttentionError("there is nowhere to save; make the Attention with memory=FOLDER")
+        self._store.keep_experience(self._working_memory.experience.to_json())
 
     def _bias(self) -> None:
         """Learning waits until here, so that many pictures cost one fit."""
@@ -122,4 +135,9 @@ class Attention:
         if knowledge is not self._knowledge:
             self._recognition.set_models(knowledge.models)
             self._knowledge = knowledge
-        self._salience.set_gains(knowledge.gains_for(self._working_memory.targets.current))
+        self._salience.set_gains(knowledge.gains_for(self._working_memory.targets))
+
+
+def _glance(scan: Scan, fixations: Iterable[Fixation], report: Report, scene: Scene) -> Glance:
+    relevance, warning = scene.relevance_map(scan.gains.task, scan.frame), FLAT_WARNING if scan.flat else ""
+    return Glance(list(fixations), list(report.detections), scan.field.salience, relevance, warning)

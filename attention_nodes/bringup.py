@@ -15,7 +15,7 @@ NODES = ("salience", "biasing", "recognition", "working_memory")
 NAMESPACE = "attention"
 CAMERA_TOPIC = "/camera/image_raw"
 _TOPICS = ("image", "camera_info", "depth")
-_SETTINGS = [setting for setting in fields(Settings) if setting.name in ("memory", "profile", "weights")]
+_SETTINGS = [setting for setting in fields(Settings) if setting.name in ("memory", "profile", "weights", "ontology")]
 
 # Name: default and description. A parameter left empty here keeps its value from the parameter files.
 ARGUMENTS: dict[str, tuple[str, str]] = {
@@ -69,7 +69,7 @@ def plan_nodes(given: Mapping[str, str]) -> list[NodePlan]:
             raise AttentionError(f"the params_file {files[-1]} does not exist; start from a copy of {files[0]}")
     if (sim_time := values["use_sim_time"].lower()) not in ("", "true", "false"):
         raise AttentionError(f"use_sim_time is {values['use_sim_time']!r}; give true or false")
-    values |= {name: _absolute_path(values[name]) for name in ("memory", "weights") if values[name]}
+    values |= {name: _absolute_path(values[name]) for name in ("memory", "weights", "ontology") if values[name]}
     remappings = [(topic, checked_ros_name(values[topic], f"{topic} topic")) for topic in _TOPICS if values[topic]]
 
     def parameters(node: str) -> dict[str, str | bool]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
-from attention_nodes.results import Detection, Fixation
+from attention_nodes.results import Detection, Fixation, TaughtObject
 from attention_nodes.task import Task
 
 
@@ -25,6 +27,10 @@ class Frame:
     motion_y: float = 0.0
     still: bool = False
 
+    def log_size(self, boxes: Array) -> Array:
+        """The sizes of boxes in a form that does not depend on the resolution."""
+        return np.asarray(0.5 * np.log(boxes[:, 2] * boxes[:, 3] / (self.width * self.height)))
+
     def motion_since(self, earlier: Frame) -> tuple[float, float]:
         return self.motion_x - earlier.motion_x, self.motion_y - earlier.motion_y
 
@@ -35,26 +41,38 @@ class Targets:
 
     current: Task
     standing: Task
+    likely_places: Array  # a map, fixed to the camera, by which experience multiplies guidance
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Biasing to working memory: what is taught, and what a restarted working memory starts from."""
+
+    standing: Task
+    experience: str  # JSON
+    objects: tuple[TaughtObject, ...]
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    matrix: Array  # from features and a constant to a response and a box code
+    matrix: Array  # its meaning is the profile's
+    parent: str = ""
 
 
 @dataclass(frozen=True)
 class Gains:
-    """Biasing to salience: a model of cells for each keyword."""
+    """Biasing to salience: a model for each target."""
 
     feature_version: str
     task: Task
     models: tuple[Model, ...]
+    likely_places: Array
 
 
 @dataclass(frozen=True)
 class ObjectModels:
-    """Biasing to recognition: a model of crops for each taught object."""
+    """Biasing to recognition: a model for each taught object."""
 
     feature_version: str
     models: tuple[Model, ...]
@@ -78,8 +96,8 @@ class Candidates:
     feature_version: str
     task: Task
     candidates: tuple[Candidate, ...]
-    crops: Array
-    examined: tuple[Box, ...]
+    samples: Array  # for each candidate, a crop or a feature vector
+    examined: tuple[Box, ...]  # where tracked objects were looked for
 
 
 @dataclass(frozen=True)
@@ -107,6 +125,7 @@ class Feedback:
     task_id: int
     places: Array  # rows of x, y, width, height, relevance: the task-relevance map
     revisits: tuple[Revisit, ...]  # the most overdue first
+    found: tuple[str, ...]
 
 
 @dataclass(frozen=True)

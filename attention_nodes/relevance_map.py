@@ -14,6 +14,7 @@ from attention_nodes.images import Array
 from attention_nodes.messages import Frame
 
 NO_PLACES: Array = np.zeros((0, 5))
+NEUTRAL_MAP: Array = np.ones((1, 1), np.float32)
 MAP_STRIDE = 8
 _FADE_S = 1.0
 _MOST_PLACES = 64
@@ -33,8 +34,8 @@ def carried(places: Array, earlier: Frame, frame: Frame) -> Array:
 
 
 def marked(places: Array, new: Array) -> Array:
-    """New places replace the old ones that they cover."""
-    replaced = (overlaps(places[:, :4], new[:, :4]) > 0.5).any(axis=1)
+    """New places replace the old ones that they cover, but a fruitless look does not undo a relevant one."""
+    replaced = ((overlaps(places[:, :4], new[:, :4]) > 0.5) & ((places[:, 4:] <= 1) | (new[:, 4] > 1))).any(axis=1)
     return np.vstack([places[~replaced], new])[-_MOST_PLACES:]
 
 
@@ -43,23 +44,27 @@ def relevance_at(points: Array, places: Array, region: Box) -> Array:
     values = np.where(covered(points, places[:, :4]), places[:, 4], 1.0)
     highest = values.max(axis=1, initial=1.0)
     relevance = np.where(highest > 1, highest, values.min(axis=1, initial=1.0))
-    return relevance if region == NO_BOX else relevance * covered(points, region)[:, 0]
+    return np.asarray(relevance if region == NO_BOX else relevance * covered(points, region)[:, 0])
 
 
-def rendered(places: Array, region: Box, frame: Frame) -> Array:
-    """`relevance_at` for every cell of the map, painted, which is far cheaper."""
-    rows, columns = map_shape(frame)
-    per_pixel = np.array([columns / frame.width, rows / frame.height] * 2)
+def sampled(grid: Array, points: Array, frame: Frame) -> Array:
+    """The values at points of a map that covers the frame."""
+    cells = np.clip(points * grid.shape[::-1] / (frame.width, frame.height), 0, np.subtract(grid.shape[::-1], 1))
+    return np.asarray(grid[cells[:, 1].astype(int), cells[:, 0].astype(int)])
 
-    def cells(box: Array) -> tuple[slice, slice]:
-        x, y, width, height = (box * per_pixel).tolist()
-        return np.s_[max(int(y), 0) : max(math.ceil(y + height), 0), max(int(x), 0) : max(math.ceil(x + width), 0)]
 
-    grid = np.ones((rows, columns), np.float32)
-    for place in sorted(places, key=lambda place: place[4] if place[4] > 1 else -place[4]):
-        grid[cells(place[:4])] = place[4]
-    if region == NO_BOX:
-        return grid
-    inside = np.zeros_like(grid)
-    inside[cells(np.array(region))] = 1
-    return grid * inside
+def rendered(places: Array, frame: Frame, background: float = 1.0) -> Array:
+    """The places on a map, as `relevance_at` reads them."""
+    grid = np.full(map_shape(frame), background, np.float32)
+    per_pixel = np.array([grid.shape[1] / frame.width, grid.shape[0] / frame.height])
+    places = places[np.argsort(np.where(places[:, 4] > 1, places[:, 4], -places[:, 4]), kind="stable")]
+    corners = np.hstack([np.floor(places[:, :2] * per_pixel), np.ceil((places[:, :2] + places[:, 2:4]) * per_pixel)])
+    for (left, top, right, bottom), relevance in zip(
+        corners.clip(0, 1e6).astype(int).tolist(), places[:, 4], strict=True
+    ):
+        grid[top:bottom, left:right] = relevance
+    return grid
+
+
+def region_mask(region: Box, frame: Frame) -> Array:
+    return NEUTRAL_MAP if region == NO_BOX else rendered(np.array([[*region, 1.0]]), frame, background=0.0)

@@ -16,6 +16,7 @@ class Outcome(str, Enum):
     IRRELEVANT = "irrelevant"  # recognised, but not asked for
     UNCONFIRMED = "unconfirmed"  # asked for; a later frame has to show it again
     FOUND = "found"
+    CUE = "cue"  # not asked for, but a target is likely near it
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Fixation:
     score: float  # of `best_label`, from 0 to 1
     runner_up: str
     runner_up_score: float
-    salience: float  # 0 for a revisit of a tracked object
-    priority: float  # the highest relevance times score among the task's keywords, by which fixations are ordered
+    salience: float
+    priority: float  # the highest relevance times score among the targets, which orders fixations; 0 in `paper`
 
 
 @dataclass(frozen=True)
@@ -56,3 +57,30 @@ class Glance:
 class TaughtObject:
     name: str
     example_ids: tuple[int, ...]
+    parent: str = ""
+    instances: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """One edge of a path through the ontology: `source` `relation` `target`, as in "hand contains finger"."""
+
+    source: str
+    relation: str
+    target: str
+    granularity: float
+    conditional: float  # the probability of the source, given the target
+    decay: float
+    relevance: float  # the target's: the source's times the three factors
+
+
+@dataclass(frozen=True)
+class Explanation:
+    entity: str
+    relevance: float
+    relevant: bool
+    cue: bool  # relevant only as a sign of where a target may be
+    reason: str
+    keyword: str  # where the path starts; empty if there is none
+    steps: tuple[Step, ...]
+    task_graph: tuple[Step, ...]  # how "is a" and "related" expand the keywords

@@ -7,7 +7,7 @@ from typing import Any
 
 from attention_nodes.errors import AttentionError
 
-PROFILES = ("deep", "lite")
+PROFILES = ("deep", "lite", "paper")
 DEFAULT_RELEVANCE = 2.0
 _WITH_FEATURES = ("salience", "biasing", "recognition")
 
@@ -25,7 +25,9 @@ def _parameter(
 
 @dataclass(frozen=True)
 class Settings:
-    profile: str = _parameter("deep", _WITH_FEATURES, "Features to use: deep (ResNet-18) or lite (no weights).")
+    profile: str = _parameter(
+        "deep", _WITH_FEATURES, "deep (ResNet-18), lite (no weights) or paper (the model as published)."
+    )
     weights: str = _parameter(
         "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
     )
@@ -45,6 +47,16 @@ class Settings:
     )
     threshold: float = _parameter(
         0.5, ("recognition",), "Least score at which a fixation is named and not unknown.", (0.0, 1.0), live=True
+    )
+    flicker: float = _parameter(
+        0.0, ("salience",), "How strongly change between frames draws attention. 0: not at all.", (0.0, 10.0), live=True
+    )
+    ontology: str = _parameter("", ("working_memory",), "YAML file that extends the starter ontology.")
+    prior: float = _parameter(
+        0.0,
+        ("working_memory",),
+        "How strongly the places and sizes of earlier finds guide a search. 0: not at all.",
+        (0.0, 10.0),
     )
 
     def __post_init__(self) -> None:

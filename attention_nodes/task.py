@@ -6,38 +6,98 @@ import difflib
 import math
 import numbers
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from enum import Enum
+from typing import TYPE_CHECKING, Any
 
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.geometry import NO_BOX, Box, centre, contains
 from attention_nodes.settings import DEFAULT_RELEVANCE
 
+if TYPE_CHECKING:
+    from attention_nodes.messages import Frame
+
 UNKNOWN = "unknown"
 _LONGEST_NAME = 200
 _HIGHEST_RELEVANCE = 1000
+_NAMED_REGIONS = {  # in shares of the image
+    "centre": (0.25, 0.25, 0.5, 0.5),
+    "center": (0.25, 0.25, 0.5, 0.5),
+    "left": (0, 0, 0.5, 1),
+    "right": (0.5, 0, 0.5, 1),
+    "top": (0, 0, 1, 0.5),
+    "bottom": (0, 0.5, 1, 0.5),
+}
+
+
+class Role(str, Enum):
+    """A keyword's part in "who is doing what to whom". The order is that of Keyword.msg's constants."""
+
+    OBJECT = "object"
+    SUBJECT = "subject"
+    ACTION = "action"
 
 
 @dataclass(frozen=True)
 class Keyword:
     name: str
     relevance: float = DEFAULT_RELEVANCE
+    role: Role = Role.OBJECT
+    instance: str = ""  # bias the search for this instance of the object
+
+
+Keywords = Mapping[str, float] | Iterable[Keyword]
+
+
+@dataclass(frozen=True)
+class Region:
+    box: Box = NO_BOX
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A taught object that a task makes relevant."""
+
+    name: str
+    relevance: float
+    answers: tuple[str, ...]  # the keywords that finding it satisfies
+    instance: str = ""
+    likely_size: float = 0.0  # as `Frame.log_size`
+    size_spread: float = 0.0  # 0 if no size is expected
+
+    @property
+    def cue(self) -> bool:
+        """It is looked for only because it says where a target may be, and is not reported."""
+        return not self.answers
 
 
 @dataclass(frozen=True)
 class Task:
     id: int = 0
     keywords: tuple[Keyword, ...] = ()
-    region: Box = NO_BOX
+    region: Region = Region()
     errand: bool = False
+    targets: tuple[Target, ...] = ()
+
+    def target(self, label: str) -> Target | None:
+        return next((target for target in self.targets if target.name == label), None)
 
     def relevance(self, label: str) -> float:
-        """0 for what the task does not ask for."""
-        return next((keyword.relevance for keyword in self.keywords if keyword.name == label), 0.0)
+        """0 for what is irrelevant."""
+        return target.relevance if (target := self.target(label)) else 0.0
 
-    def wants(self, label: str, box: Box) -> bool:
-        return self.relevance(label) > 0 and (self.region == NO_BOX or contains(self.region, *centre(box)))
+    def area(self, frame: Frame) -> Box:
+        """The region in the frame's pixels, or NO_BOX for everywhere."""
+        if not self.region.name:
+            return self.region.box
+        x, y, width, height = _NAMED_REGIONS[self.region.name]
+        return Box(x * frame.width, y * frame.height, width * frame.width, height * frame.height)
+
+    def wants(self, label: str, box: Box, frame: Frame) -> bool:
+        target, area = self.target(label), self.area(frame)
+        return target is not None and not target.cue and (area == NO_BOX or contains(area, *centre(box)))
 
 
 def checked_name(name: object) -> str:
@@ -64,26 +124,49 @@ def checked_box(values: Any, what: str = "box") -> Box:
     return box
 
 
-def unknown_object(name: str, known: Collection[str]) -> AttentionError:
-    by_lower_case = {other.casefold(): other for other in known}
-    close = difflib.get_close_matches(name.casefold(), by_lower_case, n=1)
+def checked_region(region: Any) -> Region:
+    """From a box, a name, None, or a Region with at most one of the two."""
+    if isinstance(region, Region):
+        if region.name and region.box != NO_BOX:
+            raise AttentionError("the region has both a name and a box; give one")
+        region = region.name or (None if region.box == NO_BOX else region.box)
+    if not isinstance(region, str):
+        return Region() if region is None else Region(checked_box(region, "region"))
+    if (name := region.strip().lower()) not in _NAMED_REGIONS:
+        raise AttentionError(f"there is no region {region!r}; give a box, or one of {', '.join(_NAMED_REGIONS)}")
+    return Region(name=name)
+
+
+def unknown_object(name: str, taught: Collection[str], also_valid: Collection[str] = ()) -> AttentionError:
+    by_lower_case = {other.casefold(): other for other in (*also_valid, *taught)}
+    close = difflib.get_close_matches(name.casefold(), by_lower_case, n=1, cutoff=0.75)
     hint = f" (did you mean {by_lower_case[close[0]]!r}?)" if close else ""
-    others = f", or use one of: {', '.join(sorted(known))}" if known else "; nothing has been taught yet"
+    others = f", or use one of: {', '.join(sorted(taught))}" if taught else "; nothing has been taught yet"
     return AttentionError(f"{name!r} is not a taught object{hint}; teach it first{others}", Code.UNKNOWN_OBJECT)
 
 
-def checked_keywords(keywords: Iterable[Keyword], known: Collection[str]) -> tuple[Keyword, ...]:
-    relevances: dict[str, float] = {}
+def as_keywords(given: Keywords) -> list[Keyword]:
+    if isinstance(given, Mapping):
+        return [Keyword(name, relevance) for name, relevance in given.items()]
+    keywords: list[Any] = list(given) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(keyword, Keyword) for keyword in keywords):
+        raise AttentionError(f"the task is {given!r}; give names with relevances, such as {{'cup': 2.0}}, or Keywords")
+    return keywords
+
+
+def checked_keywords(keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
+    checked: dict[str, Keyword] = {}
     for keyword in keywords:
         name = checked_name(keyword.name)
-        if name not in known:
-            raise unknown_object(name, known)
-        if name in relevances:
+        if name in checked:
             raise AttentionError(f"the task names {name!r} twice; give it once")
         if not isinstance(keyword.relevance, numbers.Real) or not 0 < float(keyword.relevance) <= _HIGHEST_RELEVANCE:
             raise AttentionError(
                 f"the relevance of {name!r} is {keyword.relevance!r}; "
                 f"give a number above 0 and at most {_HIGHEST_RELEVANCE}, such as {DEFAULT_RELEVANCE}"
             )
-        relevances[name] = float(keyword.relevance)
-    return tuple(Keyword(name, relevance) for name, relevance in relevances.items())
+        if keyword.role not in list(Role):
+            raise AttentionError(f"the role of {name!r} is {keyword.role!r}; give object, subject or action")
+        instance = keyword.instance and checked_name(keyword.instance)
+        checked[name] = Keyword(name, float(keyword.relevance), Role(keyword.role), instance)
+    return tuple(checked.values())

@@ -8,3 +8,6 @@
     budget: 180000
     max_rate: 0.0
     threshold: 0.5
+    flicker: 0.0
+    ontology: ""
+    prior: 0.0

@@ -2,6 +2,7 @@ uint8 OUTCOME_UNKNOWN=0  # no taught object scored above the threshold
 uint8 OUTCOME_IRRELEVANT=1  # recognised, but not asked for
 uint8 OUTCOME_UNCONFIRMED=2  # asked for; a later frame has to show it again
 uint8 OUTCOME_FOUND=3
+uint8 OUTCOME_CUE=4  # not asked for, but a target is likely near it
 
 float32 x
 float32 y
@@ -12,7 +13,7 @@ string best_label  # the taught name that fits best, however badly
 float32 score  # of best_label, from 0 to 1
 string runner_up
 float32 runner_up_score
-float32 salience  # from 0 to 1; 0 for a revisit of a tracked object
-float32 priority  # the highest relevance times score among the task's keywords
+float32 salience  # from 0 to 1
+float32 priority  # the highest relevance times score among the targets; 0 in the paper profile
 bool has_bearing  # reserved: always false
 geometry_msgs/Vector3 bearing  # unit vector in the image's frame

@@ -1,7 +1,7 @@
 # Unstable: for use between the nodes only.
 InternalFrame frame
 string feature_version
-Task task
+InternalTask task
 InternalCandidate[] candidates
-InternalArray crops
+InternalArray samples
 Box[] examined

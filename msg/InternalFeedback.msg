@@ -3,3 +3,4 @@ InternalFrame frame
 uint64 task_id
 InternalArray places
 InternalRevisit[] revisits
+string[] found

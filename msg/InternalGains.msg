@@ -1,4 +1,5 @@
 # Unstable: for use between the nodes only.
 string feature_version
-Task task
+InternalTask task
 InternalModel[] models
+InternalArray likely_places

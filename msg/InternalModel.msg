@@ -1,3 +1,4 @@
 # Unstable: for use between the nodes only.
 string name
 InternalArray matrix
+string parent

@@ -1,3 +1,4 @@
 # Unstable: for use between the nodes only.
-Task current
-Task standing
+InternalTask current
+InternalTask standing
+InternalArray likely_places

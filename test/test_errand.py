@@ -3,9 +3,14 @@ import pytest
 from attention_nodes import Box, Code, Detection
 from attention_nodes.memory.errand import Errand
 from attention_nodes.messages import Frame, Report
-from attention_nodes.task import Keyword, Task
+from attention_nodes.task import Keyword, Target, Task
 
-TASK = Task(1, (Keyword("cup"), Keyword("plate")), errand=True)
+TASK = Task(
+    1,
+    (Keyword("cup"), Keyword("plate")),
+    errand=True,
+    targets=tuple(Target(name, 2.0, (name,)) for name in ("cup", "plate")),
+)
 
 
 def report(stamp_ns, **last_seen_ns):
@@ -51,3 +56,12 @@ def test_a_clock_that_starts_late_or_loops_spends_no_time():
     assert (errand.elapsed_ns, errand.verdict()) == (30, None)
     errand.observe(report(505, cup=505))
     assert errand.verdict()[0] is Code.OK
+
+
+def test_a_member_answers_its_class_and_a_cue_answers_nothing():
+    targets = Target("mug", 1.8, ("cup",)), Target("table", 1.5, ())
+    errand = Errand(Task(1, (Keyword("cup"),), targets=targets), need_all=True, timeout_ns=0, now_ns=100)
+    errand.observe(report(110, table=110))
+    assert (errand.verdict(), errand.missing) == (None, ["cup"])
+    errand.observe(report(120, mug=120))
+    assert errand.verdict() == (Code.OK, "found mug")

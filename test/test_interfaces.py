@@ -6,8 +6,7 @@ from pathlib import Path
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from attention_nodes import Code, Outcome
-from attention_nodes.io.message_fields import OUTCOMES
+from attention_nodes import Code, Outcome, Role
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = [path for kind in ("msg", "srv", "action") for path in (ROOT / kind).iterdir() if "Internal" not in path.name]
@@ -33,5 +32,6 @@ def test_constants_match_the_library():
             reply = path.read_text().split("---\n")[1]
             assert "bool success\nuint8 code\nstring message\n" in reply
             assert all(Code[name] == int(value) for name, value in re.findall(r"uint8 (\w+)=(\d+)", reply))
-    outcomes = re.findall(r"OUTCOME_(\w+)=(\d+)", (ROOT / "msg/Fixation.msg").read_text())
-    assert [(Outcome[name], int(value)) for name, value in outcomes] == [(one, n) for n, one in enumerate(OUTCOMES)]
+    for kind, file in ((Outcome, "Fixation"), (Role, "Keyword")):
+        constants = re.findall(rf"{kind.__name__.upper()}_(\w+)=(\d+)", (ROOT / f"msg/{file}.msg").read_text())
+        assert [(kind[name], int(value)) for name, value in constants] == [(one, n) for n, one in enumerate(kind)]

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, contents, on, scene
 
-from attention_nodes import Attention, AttentionError, Code
+from attention_nodes import Attention, AttentionError, Code, TaughtObject
 from attention_nodes.biasing.store import Store
-from attention_nodes.task import Keyword, Task
+from attention_nodes.task import Keyword, Region, Task
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
 
@@ -37,10 +37,15 @@ def test_a_folder_of_format_1_opens_whole(profile):
     folder = Path(__file__).parent / "fixtures" / "memory_format_1"
     before = contents(folder)
     attention = Attention(profile, folder)
-    assert [(one.name, one.example_ids) for one in attention.list_objects()] == [("cup", (1, 4)), ("plate é/皿", (2,))]
+    assert attention.list_objects() == [TaughtObject("cup", (1, 4), "kit", ("pair",)), TaughtObject("plate é/皿", (2,))]
     assert on(found(attention, "cup")[0], CUP_ELSEWHERE)
     assert on(found(attention, "plate é/皿")[0], PLATE_ELSEWHERE)
-    assert Store(folder).kept_task() == Task(7, (Keyword("cup", 2.5),), (0, 0, 320, 240))
+    assert Store(folder).kept_task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))
+    experience = Store(folder).kept_experience()
+    assert experience.cooccurrences["cup", "plate é/皿"] == (0, 2)
+    assert experience.likely_size("cup")[1] > 0
+    attention.set_task({"cup": 2.0, "plate é/皿": 2.0})
+    assert attention.likely_places().max() > 1.5
     assert contents(folder) == before
 
 

@@ -8,15 +8,17 @@ import pytest
 from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
 
 from attention_nodes import Attention, AttentionError
-from attention_nodes.biasing.stage import Biasing
+from attention_nodes.biasing.stage import Biasing, taught_objects
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
+from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Feedback, Gains, ObjectModels
+from attention_nodes.profiles import regression_profile
 from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Salience
 from attention_nodes.settings import Settings
-from attention_nodes.task import Keyword, Task
+from attention_nodes.task import Keyword, Region, Task
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE), scene(1)
 WIDE = scene(5, cup=(420, 200, 48, 60), size=(1000, 480))
@@ -103,14 +105,17 @@ class Ring:
     """The stages wired by hand, with `deliver` deciding what feedback reaches salience after each frame."""
 
     def __init__(self, memory, deliver, features=None):
-        knowledge = Biasing(LiteFeatures(), Store(memory)).knowledge()
-        self.salience, self.recognition = Salience(features or LiteFeatures()), Recognition(LiteFeatures())
-        self.memory, self.deliver = WorkingMemory(), deliver
-        self.salience.set_gains(knowledge.gains_for(self.memory.set_task([Keyword("cup")], None, ["cup"])))
+        profile, store = regression_profile(features or LiteFeatures()), Store(memory)
+        knowledge = Biasing(profile, store).knowledge()
+        self.salience, self.recognition = Salience(profile), Recognition(profile)
+        self.memory, self.deliver = WorkingMemory(load_ontology(""), prior=0), deliver
+        self.memory.set_objects(taught_objects(store))
+        self.memory.set_task([Keyword("cup")], Region())
+        self.salience.set_gains(knowledge.gains_for(self.memory.targets))
         self.recognition.set_models(knowledge.models)
 
     def step(self, image, n, budget=Settings.budget):
-        self.batch, _ = self.salience.step(image, n * 10**9 // 30, "camera", budget)
+        self.batch, _ = self.salience.step(image, n * 10**9 // 30, "camera", Settings(budget=budget))
         report, feedback = self.memory.observe(self.recognition.recognise(self.batch, 0.5))
         if late := self.deliver(n, feedback):
             self.salience.set_feedback(late)
@@ -151,9 +156,9 @@ def test_the_relevance_map_steers_guidance_and_fades(memory):
 
     def cups_in_order(suppressed, after_s):
         salience = Ring(memory, None).salience
-        frame = salience.step(scene(3), 0, "", 10**6)[0].frame
-        salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), ()))
-        candidates = salience.step(image, round(after_s * 1e9), "", 10**6)[0].candidates[:2]
+        frame = salience.step(scene(3), 0, "", Settings(budget=10**6))[0].frame
+        salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), (), ()))
+        candidates = salience.step(image, round(after_s * 1e9), "", Settings(budget=10**6))[0].candidates[:2]
         return [box for box in (left, right) if any(on(candidate, box) for candidate in candidates)]
 
     assert cups_in_order(left, after_s=0.5) == [right]
@@ -175,7 +180,7 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
     for n in range(4):
         features.pixels = 0
         ring.step(scene(1, size=size), n, budget)
-        assert min(budget / 2, size[0] * size[1] / 4) <= features.pixels + ring.batch.crops[..., 0].size <= budget
+        assert min(budget / 2, size[0] * size[1] / 4) <= features.pixels + ring.batch.samples[..., 0].size <= budget
 
 
 def test_a_stream_gives_the_same_results_twice(memory):
@@ -189,6 +194,6 @@ def test_a_stream_gives_the_same_results_twice(memory):
 
 def test_models_of_another_profile_are_refused():
     with pytest.raises(AttentionError, match="same profile"):
-        Salience(LiteFeatures()).set_gains(Gains("deep-1", Task(), ()))
+        Salience(regression_profile(LiteFeatures())).set_gains(Gains("deep-1", Task(), (), np.ones((1, 1))))
     with pytest.raises(AttentionError, match="same profile"):
-        Recognition(LiteFeatures()).set_models(ObjectModels("deep-1", ()))
+        Recognition(regression_profile(LiteFeatures())).set_models(ObjectModels("deep-1", ()))

@@ -8,7 +8,7 @@ import pytest
 from scenes import CUP_BOX, PLATE_BOX, attention_command, scene
 
 from attention_nodes.biasing.store import Store
-from attention_nodes.cli.arguments import parse_keywords
+from attention_nodes.cli.keywords import name_and_relevance
 from attention_nodes.io.pictures import read_mask
 
 
@@ -83,4 +83,14 @@ def test_masks_as_people_save_them(tmp_path):
 
 
 def test_keywords_with_equals_signs():
-    assert parse_keywords(["cup", "plate=1.5", "e=mc", "a=1=3"]) == {"cup": 2, "plate": 1.5, "e=mc": 2, "a=1": 3}
+    parsed = dict(map(name_and_relevance, ["cup", "plate=1.5", "e=mc", "a=1=3"]))
+    assert parsed == {"cup": 2, "plate": 1.5, "e=mc": 2, "a=1": 3}
+
+
+def test_a_class_an_instance_and_a_named_region(command):
+    command("teach", "stripy", "--image", "0.png", "--box", *CUP_BOX, "--parent", "mug", "--instance", "mine")
+    assert command("list").stdout == "stripy\texamples 1\tparent mug\tinstances mine\n"
+    assert "stripy is relevant" in command("explain", "stripy", "--action", "drink").stdout
+    run = "run", "1.png", "--profile", "lite"
+    assert "stripy in 1" in command(*run, "--action", "drink", "--at", "left").stderr
+    assert "found nothing" in command(*run, "--find", "stripy", "--instance", "stripy", "mine", "--at", "right").stderr

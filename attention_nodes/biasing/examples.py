@@ -23,10 +23,17 @@ class Teaching:
     image: Array
     boxes: tuple[Box, ...]
     mask: Array | None  # 255 on the object
+    parent: str
+    instance: str
 
 
-def checked_teaching(name: str, image: Array, boxes: Iterable[Any] | None, mask: Array | None) -> Teaching:
+def checked_teaching(
+    name: str, image: Array, boxes: Iterable[Any] | None, mask: Array | None, parent: str = "", instance: str = ""
+) -> Teaching:
     name, image = checked_name(name), checked_image(image)
+    labels = parent and checked_name(parent), instance and checked_name(instance)
+    if labels[0] == name:
+        raise AttentionError(f"{name!r} cannot be its own parent; name a class, or leave the parent out")
     if is_flat(image):
         raise AttentionError("the image is one flat colour; teach from a picture that shows the object", Code.BAD_IMAGE)
     height, width = image.shape[:2]
@@ -36,11 +43,11 @@ def checked_teaching(name: str, image: Array, boxes: Iterable[Any] | None, mask:
     if mask is None:
         if np.isscalar(given[0]):
             raise AttentionError(f"boxes is {given}, but must be a list of boxes: [(x, y, width, height)]")
-        return Teaching(name, image, tuple(_inside(checked_box(box), width, height) for box in given), None)
+        return Teaching(name, image, tuple(_inside(checked_box(box), width, height) for box in given), None, *labels)
     if np.shape(mask) != (height, width):
         raise AttentionError(f"the mask has shape {np.shape(mask)}; give one of the image's shape, {(height, width)}")
     mask = np.where(mask, 255, 0).astype(np.uint8)
-    return Teaching(name, image, _parts(mask), mask)
+    return Teaching(name, image, _parts(mask), mask, *labels)
 
 
 def _inside(box: Box, width: int, height: int) -> Box:

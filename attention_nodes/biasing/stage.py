@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from attention_nodes.biasing.crop_model import fit_crop_model
-from attention_nodes.biasing.examples import checked_teaching
-from attention_nodes.biasing.gains import fit_gains
-from attention_nodes.biasing.lessons import Clutter, Lesson, generic_clutter, learn_lesson
 from attention_nodes.biasing.store import Example, Store
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.features import Features
 from attention_nodes.images import Array
-from attention_nodes.messages import Gains, Model, ObjectModels
+from attention_nodes.messages import Gains, Model, ObjectModels, Targets
+from attention_nodes.profiles import Profile
 from attention_nodes.results import TaughtObject
-from attention_nodes.task import Task, checked_name, unknown_object
+from attention_nodes.task import checked_name, unknown_object
 
 _Shown = tuple[Example, ...]  # the examples of one object in one picture
 
@@ -30,18 +25,34 @@ class Knowledge:
     """All that has been learned. It never changes, so one thread can use it while another learns."""
 
     models: ObjectModels
-    gains: dict[str, Array]
+    gains: dict[tuple[str, str], Array]  # by object and instance; the empty instance is the whole object
 
-    def gains_for(self, task: Task) -> Gains:
-        names = [keyword.name for keyword in task.keywords if keyword.name in self.gains]
-        return Gains(self.models.feature_version, task, tuple(Model(name, self.gains[name]) for name in names))
+    def gains_for(self, targets: Targets) -> Gains:
+        models = tuple(
+            Model(target.name, self.gains.get((target.name, target.instance), self.gains[target.name, ""]))
+            for target in targets.current.targets
+            if (target.name, "") in self.gains
+        )
+        return Gains(self.models.feature_version, targets.current, models, targets.likely_places)
+
+
+def _by(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:
+    groups: dict[str, tuple[Example, ...]] = defaultdict(tuple)
+    for example in examples:
+        groups[getattr(example, field)] += (example,)
+    return dict(groups)
+
+
+def _parent(examples: tuple[Example, ...]) -> str:
+    """The class that was given last."""
+    return next((example.parent for example in reversed(examples) if example.parent), "")
 
 
 def taught_objects(store: Store) -> list[TaughtObject]:
-    ids = defaultdict(list)
-    for example in store.examples:
-        ids[example.name].append(example.id)
-    return [TaughtObject(name, tuple(ids[name])) for name in sorted(ids)]
+    return [
+        TaughtObject(name, tuple(one.id for one in own), _parent(own), tuple(filter(None, _by("instance", own))))
+        for name, own in sorted(_by("name", store.examples).items())
+    ]
 
 
 def forget(store: Store, name: str, example_id: int | None) -> int:
@@ -55,52 +66,43 @@ def forget(store: Store, name: str, example_id: int | None) -> int:
 
 
 class Biasing:
-    def __init__(self, features: Features, store: Store) -> None:
-        self._features, self.store = features, store
-        self._lessons: dict[_Shown, Lesson] = {}
+    def __init__(self, profile: Profile, store: Store) -> None:
+        self._learner, self._store = profile.learner, store
+        self._lessons: dict[_Shown, Any] = {}
         self._gains: dict[tuple[_Shown, ...], Array] = {}
         self._learned_from: tuple[Example, ...] = ()
-        self.learned = Knowledge(ObjectModels(features.version, ()), {})
-
-    def teach(self, name: str, image: Array, boxes: Iterable[Any] | None, mask: Array | None) -> int:
-        return self.store.add(checked_teaching(name, image, boxes, mask)).id
+        self.learned = Knowledge(ObjectModels(profile.version, ()), {})
 
     def knowledge(self) -> Knowledge:
         """Learns whatever has changed in the store. The result depends on the examples alone, not on their history."""
-        examples = self.store.examples
+        examples = self._store.examples
         if examples is self._learned_from:
             return self.learned
-        pictures: dict[str, dict[str, _Shown]] = defaultdict(lambda: defaultdict(tuple))
-        for example in examples:
-            pictures[example.name][example.picture] += (example,)
-        objects = {name: tuple(pictures[name].values()) for name in sorted(pictures)}
-        self._lessons = {
-            shown: self._lessons.get(shown) or self._lesson(shown) for every in objects.values() for shown in every
+        objects = dict(sorted(_by("name", examples).items()))
+        # Boxes taught one by one in the same picture are learned together, or each would be the other's background.
+        sought = {
+            (name, instance): tuple(_by("picture", group).values())
+            for name, own in objects.items()
+            for instance, group in {**_by("instance", own), "": own}.items()
         }
-        lessons = {name: [self._lessons[shown] for shown in every] for name, every in objects.items()}
+        needed = dict.fromkeys(shown for pictures in sought.values() for shown in pictures)
+        self._lessons = {shown: self._lessons.get(shown) or self._lesson(shown) for shown in needed}
+        lessons = {key: [self._lessons[shown] for shown in pictures] for key, pictures in sought.items()}
         self._gains = {
-            every: self._gains[every]
-            if every in self._gains
-            else fit_gains([lesson.cells for lesson in lessons[name]], self.clutter.cells)
-            for name, every in objects.items()
+            pictures: self._gains[pictures] if pictures in self._gains else self._learner.gains(lessons[key])
+            for key, pictures in sought.items()
         }
-        models = tuple(Model(name, self._crop_model(name, lessons)) for name in objects)
-        gains = {name: self._gains[every] for name, every in objects.items()}
-        self.learned, self._learned_from = Knowledge(ObjectModels(self._features.version, models), gains), examples
+        models = []
+        for name, own in objects.items():
+            rivals = [lesson for other in objects if other != name for lesson in lessons[other, ""]]
+            models.append(Model(name, self._learner.object_model(lessons[name, ""], rivals), _parent(own)))
+        gains = {key: self._gains[pictures] for key, pictures in sought.items()}
+        self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, tuple(models)), gains)
+        self._learned_from = examples
         return self.learned
 
-    @cached_property
-    def clutter(self) -> Clutter:
-        return generic_clutter(self._features)
-
-    def _lesson(self, shown: _Shown) -> Lesson:
-        """Boxes taught one by one in the same picture are learned together, or each would be the other's background."""
-        image = self.store.picture(shown[0].picture)
-        masks = [self.store.picture(example.mask) for example in shown if example.mask]
+    def _lesson(self, shown: _Shown) -> Any:
+        masks = [self._store.picture(example.mask) for example in shown if example.mask]
         mask = np.max(masks, axis=0) if len(masks) == len(shown) else None
-        boxes = [box for example in shown for box in example.boxes]
-        return learn_lesson(self._features, image, boxes, mask, self.clutter, seed=int(image[::7, ::7].sum()))
-
-    def _crop_model(self, name: str, lessons: dict[str, list[Lesson]]) -> Array:
-        rivals = [lesson.target_crops[::6] for other in lessons if other != name for lesson in lessons[other]]
-        return fit_crop_model(lessons[name], self.clutter.crops, np.vstack([self.clutter.crops[:0], *rivals]))
+        boxes = list(dict.fromkeys(box for example in shown for box in example.boxes))
+        return self._learner.lesson(self._store.picture(shown[0].picture), boxes, mask)

@@ -23,10 +23,11 @@ from attention_nodes.errors import AttentionError, Code
 from attention_nodes.files import write_atomically
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
-from attention_nodes.task import Keyword, Task, checked_box, checked_keywords, checked_name
+from attention_nodes.memory.experience import Experience
+from attention_nodes.task import Keyword, Region, Task, checked_box, checked_keywords, checked_name, checked_region
 
 FORMAT = 1
-_INDEX, _TASK, _PICTURES = "memory.json", "task.json", "pictures"
+_INDEX, _TASK, _EXPERIENCE, _PICTURES = "memory.json", "task.json", "experience.json", "pictures"
 _LOCK_WAIT_S = 30
 _Parsed = TypeVar("_Parsed")
 
@@ -38,6 +39,8 @@ class Example:
     picture: str
     boxes: tuple[Box, ...]
     mask: str | None
+    parent: str
+    instance: str
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ def _parse_index(document: Any) -> _Index:
             picture=_picture_name(entry["picture"]),
             boxes=(checked_box(entry["boxes"][0]), *map(checked_box, entry["boxes"][1:])),
             mask=entry["mask"] and _picture_name(entry["mask"]),
+            parent=entry["parent"] and checked_name(entry["parent"]),
+            instance=entry["instance"] and checked_name(entry["instance"]),
         )
         for entry in document["examples"]
     )
@@ -71,9 +76,9 @@ def _parse_index(document: Any) -> _Index:
 
 
 def _parse_task(document: Any) -> Task:
-    keywords = [Keyword(entry["name"], entry["relevance"]) for entry in document["keywords"]]
-    checked = checked_keywords(keywords, known=[keyword.name for keyword in keywords])
-    return Task(int(document["id"]), checked, Box(*map(float, document["region"])))
+    keywords = checked_keywords(Keyword(**entry) for entry in document["keywords"])
+    region = Region(Box(*map(float, document["region"]["box"])), document["region"]["name"])
+    return Task(int(document["id"]), keywords, checked_region(region))
 
 
 class Store:
@@ -82,7 +87,7 @@ class Store:
     def __init__(self, folder: Path | None) -> None:
         if folder and folder.exists() and not folder.is_dir():
             raise AttentionError(f"the memory {folder} is a file; name a folder", Code.STORAGE_ERROR)
-        self._folder = folder
+        self.folder = folder
         self._unsaved: dict[str, bytes] = {}
         self._index = self._read(_INDEX, _parse_index, _Index())
 
@@ -94,7 +99,8 @@ class Store:
         """Teaching the same thing again returns the example that is already there."""
         with self._changing():
             mask = None if teaching.mask is None else self._save_picture(teaching.mask)
-            new = Example(self._index.next_id, teaching.name, self._save_picture(teaching.image), teaching.boxes, mask)
+            picture, labels = self._save_picture(teaching.image), (teaching.parent, teaching.instance)
+            new = Example(self._index.next_id, teaching.name, picture, teaching.boxes, mask, *labels)
             same = next((old for old in self.examples if replace(old, id=new.id) == new), None)
             if same is None:
                 self._commit(_Index(new.id + 1, (*self.examples, new)))
@@ -106,14 +112,14 @@ class Store:
             self._commit(replace(self._index, examples=tuple(old for old in before if not unwanted(old))))
             for name in _pictures_of(before) - _pictures_of(self.examples):
                 self._unsaved.pop(name, None)
-                if self._folder:
-                    (self._folder / _PICTURES / name).unlink(missing_ok=True)
+                if self.folder:
+                    (self.folder / _PICTURES / name).unlink(missing_ok=True)
             return len(before) - len(self.examples)
 
     def picture(self, name: str) -> Array:
-        path = (self._folder or Path()) / _PICTURES / name
+        path = (self.folder or Path()) / _PICTURES / name
         try:
-            content = path.read_bytes() if self._folder else self._unsaved[name]
+            content = path.read_bytes() if self.folder else self._unsaved[name]
         except OSError:
             content = b""
         if _digest_name(content) != name:
@@ -128,21 +134,28 @@ class Store:
 
     def keep_task(self, task: Task) -> None:
         with self._changing():
-            self._write(_TASK, {"id": task.id, "keywords": list(map(asdict, task.keywords)), "region": task.region})
+            self._write(_TASK, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
+
+    def kept_experience(self) -> Experience:
+        return self._read(_EXPERIENCE, Experience.from_document, Experience())
+
+    def keep_experience(self, text: str) -> None:
+        with self._changing():
+            self._write(_EXPERIENCE, json.loads(text), indent=None)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
-        if self._folder is None:
+        if self.folder is None:
             yield
             return
         try:
-            (self._folder / _PICTURES).mkdir(parents=True, exist_ok=True)
-            with FileLock(self._folder / ".lock", timeout=_LOCK_WAIT_S):
+            (self.folder / _PICTURES).mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / ".lock", timeout=_LOCK_WAIT_S):
                 self._index = self._read(_INDEX, _parse_index, _Index())  # another process may have written since
                 yield
         except OSError as error:
             raise AttentionError(
-                f"the memory folder {self._folder} cannot be written ({error}); check its free space and permissions. "
+                f"the memory folder {self.folder} cannot be written ({error}); check its free space and permissions. "
                 "What it held is intact",
                 Code.STORAGE_ERROR,
             ) from error
@@ -150,8 +163,8 @@ class Store:
     def _save_picture(self, image: Array) -> str:
         content = cv2.imencode(".png", image)[1].tobytes()
         name = _digest_name(content)
-        if self._folder:
-            write_atomically(self._folder / _PICTURES / name, content)
+        if self.folder:
+            write_atomically(self.folder / _PICTURES / name, content)
         else:
             self._unsaved[name] = content
         return name
@@ -160,15 +173,15 @@ class Store:
         self._write(_INDEX, asdict(index))
         self._index = index
 
-    def _write(self, name: str, document: dict[str, Any]) -> None:
-        if self._folder:
-            text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False, indent=1)
-            write_atomically(self._folder / name, f"{text}\n".encode())
+    def _write(self, name: str, document: dict[str, Any], indent: int | None = 1) -> None:
+        if self.folder:
+            text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False, indent=indent)
+            write_atomically(self.folder / name, f"{text}\n".encode())
 
     def _read(self, name: str, parse: Callable[[Any], _Parsed], empty: _Parsed) -> _Parsed:
-        if self._folder is None:
+        if self.folder is None:
             return empty
-        path = self._folder / name
+        path = self.folder / name
         try:
             document = json.loads(path.read_bytes())
             if (version := document["format"]) == FORMAT:

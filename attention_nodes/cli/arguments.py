@@ -4,32 +4,15 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from attention_nodes.bringup import ARGUMENTS, CAMERA_TOPIC, NAMESPACE
-from attention_nodes.errors import AttentionError
-from attention_nodes.settings import DEFAULT_RELEVANCE, Settings
+from attention_nodes.settings import Settings
 
 _KEYWORD = "NAME[=RELEVANCE]"
 _BOX: dict[str, Any] = {"type": float, "nargs": 4, "metavar": ("X", "Y", "W", "H")}
-
-
-def parse_keywords(texts: Iterable[str]) -> dict[str, float]:
-    """A name may itself hold an equals sign, so only a number after the last one is a relevance."""
-    keywords = {}
-    for text in texts:
-        name, equals, number = text.rpartition("=")
-        try:
-            name, relevance = (name, float(number)) if equals else (text, DEFAULT_RELEVANCE)
-        except ValueError:
-            name, relevance = text, DEFAULT_RELEVANCE
-        if name in keywords:
-            raise AttentionError(f"the task names {name!r} twice; give it once")
-        keywords[name] = relevance
-    return keywords
 
 
 def count(text: str) -> int:
@@ -53,7 +36,7 @@ def _add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
 
 
 def _add_namespace(parser: Any) -> None:
-    parser.add_argument("--namespace", default=NAMESPACE, help="Of the running system. Default: %(default)s.")
+    parser.add_argument("--namespace", default=NAMESPACE, help="Of the running system. Default: attention.")
 
 
 def _add_memory_or_namespace(parser: argparse.ArgumentParser) -> None:
@@ -87,6 +70,10 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is black except on the object.")
     teach.add_argument("--coco", type=Path, metavar="FILE", help="Boxes in COCO format, in place of the above.")
     teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --coco.")
+    teach.add_argument("--parent", default="", metavar="CLASS", help="Place the object under this class.")
+    teach.add_argument(
+        "--instance", default="", metavar="NAME", help="Which one this is, so that a search can favour it."
+    )
     _add_memory_or_namespace(teach)
     _add_settings(teach, "profile", "weights")
 
@@ -100,11 +87,13 @@ def build_parser() -> argparse.ArgumentParser:
     run = command("run", "offline:run", "Process every frame of a recording, without ROS.")
     _add_input(run, "A ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures.")
     run.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
-    run.add_argument("--find", action="append", default=[], metavar=_KEYWORD, help="Once for each object.")
+    run.add_argument(
+        "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="Once for each object."
+    )
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
-    _add_settings(run, "profile", "weights", "threads", "budget", "threshold")
+    _add_settings(run, "profile", "weights", "threads", "budget", "threshold", "flicker", "ontology", "prior")
 
     table = "\n".join(f"  {name}:={default}\n      {text}" for name, (default, text) in ARGUMENTS.items())
     formatter = argparse.RawDescriptionHelpFormatter
@@ -114,11 +103,39 @@ def build_parser() -> argparse.ArgumentParser:
     task = command("task", "live:task", "Set the running system's task. With no names, attention is bottom-up.")
     task.add_argument("keywords", nargs="*", metavar=_KEYWORD)
     find = command("find", "live:find", "Have the running system find something once, and print where it is.")
-    find.add_argument("keywords", nargs="+", metavar=_KEYWORD)
+    find.add_argument("keywords", nargs="*", metavar=_KEYWORD)
     find.add_argument("--all", action="store_true", help="Wait for every name, not just any.")
     find.add_argument("--timeout", type=float, default=10.0, help="Seconds; 0 for none. Default: %(default)s.")
+
+    explain = command("explain", "explain:explain", "Say why something is relevant to a task, or is not.")
+    explain.add_argument("entity", metavar="ENTITY", help="A taught object, or a word of the ontology.")
+    explain.add_argument(
+        "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="An object keyword."
+    )
+    explain.epilog = (
+        "With keywords it works offline, unless you give --namespace. With none it asks the running system."
+    )
+    _add_memory_or_namespace(explain)
+    _add_settings(explain, "ontology")
+    explain.set_defaults(namespace=None)
+
+    for tasked in (run, task, find, explain):
+        for role in ("subject", "action"):
+            tasked.add_argument(f"--{role}", action="append", default=[], metavar=_KEYWORD, help=f"A task's {role}.")
     for searching in (run, task, find):
-        searching.add_argument("--region", **_BOX, help="Search only this part of the image.")
+        where = searching.add_mutually_exclusive_group()
+        where.add_argument("--region", **_BOX, help="Search only this part of the image.")
+        where.add_argument(
+            "--at", dest="region", metavar="PLACE", help="Search only the centre, left, right, top or bottom."
+        )
+        searching.add_argument(
+            "--instance",
+            action="append",
+            default=[],
+            nargs=2,
+            metavar=("NAME", "INSTANCE"),
+            help="Favour this instance.",
+        )
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
     resume = command("resume", "live:resume", "Undo pause.")

@@ -6,22 +6,22 @@ import sys
 from argparse import Namespace
 
 from attention_nodes.bringup import checked_ros_name
-from attention_nodes.cli.arguments import parse_keywords
 from attention_nodes.cli.connecting import connected, require_ros
+from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.errors import AttentionError
 
 _SUBSCRIBER_WAIT_S = 5.0
 
 
 def task(arguments: Namespace) -> None:
-    keywords = parse_keywords(arguments.keywords)
+    keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
         task_id = client.set_task(keywords, arguments.region)
-    print(f"task {task_id}: {', '.join(keywords) or 'free viewing'}")
+    print(f"task {task_id}: {', '.join(keyword.name for keyword in keywords) or 'free viewing'}")
 
 
 def find(arguments: Namespace) -> None:
-    keywords = parse_keywords(arguments.keywords)
+    keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
         for found in client.find(keywords, arguments.region, arguments.all, arguments.timeout):
             print(f"{found.label}\tbox {' '.join(f'{value:.0f}' for value in found.box)}\tscore {found.score:.2f}")

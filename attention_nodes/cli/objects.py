@@ -31,8 +31,8 @@ def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
 
 def teach(arguments: Namespace) -> None:
     if arguments.coco:
-        if arguments.name or arguments.image or arguments.box or arguments.mask:
-            raise AttentionError("--coco has its own names, pictures and boxes; give it alone")
+        if arguments.name or arguments.image or arguments.box or arguments.mask or arguments.instance:
+            raise AttentionError("--coco has its own names, pictures and boxes; leave those options out")
         _teach_coco(arguments)
         return
     if arguments.name is None or not (arguments.box or arguments.mask) or arguments.shots:
@@ -41,26 +41,36 @@ def teach(arguments: Namespace) -> None:
         raise AttentionError("a memory folder has no camera; give --image, or leave out --memory for a running system")
     image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
     with _learner(arguments) as learner:
-        print(f"taught {arguments.name!r} as example {learner.teach(arguments.name, image, arguments.box, mask)}")
+        labels = {"parent": arguments.parent, "instance": arguments.instance}
+        example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
+    print(f"taught {arguments.name!r} as example {example_id}")
 
 
 def _teach_coco(arguments: Namespace) -> None:
     examples = read_coco(arguments.coco, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
         try:
-            checked_teaching(example.name, read_picture(example.picture), example.boxes, None)
+            checked_teaching(example.name, read_picture(example.picture), example.boxes, None, arguments.parent)
         except AttentionError as error:
             raise AttentionError(f"{arguments.coco}, {example.name!r} in {example.picture.name}: {error}") from error
     with _learner(arguments) as learner:
         for example in tqdm(examples, desc="teaching", unit="example", disable=None):
-            learner.teach(example.name, read_picture(example.picture), example.boxes)
+            learner.teach(example.name, read_picture(example.picture), example.boxes, parent=arguments.parent)
     print(f"taught {len(examples)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 
 def list_objects(arguments: Namespace) -> None:
     with _keeper(arguments) as keeper:
-        lines = [f"{one.name}\texamples {' '.join(map(str, one.example_ids))}" for one in keeper.list_objects()]
-    print("\n".join(lines) or "nothing has been taught")
+        objects = keeper.list_objects()
+    for one in objects:
+        notes = {
+            "examples": " ".join(map(str, one.example_ids)),
+            "parent": one.parent,
+            "instances": ", ".join(one.instances),
+        }
+        print(one.name, *(f"{what} {text}" for what, text in notes.items() if text), sep="\t")
+    if not objects:
+        print("nothing has been taught")
 
 
 def forget(arguments: Namespace) -> None:

@@ -11,8 +11,8 @@ from fractions import Fraction
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
-from attention_nodes.cli.arguments import parse_keywords
 from attention_nodes.cli.connecting import existing_memory
+from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.errors import AttentionError
 from attention_nodes.features import weights
 from attention_nodes.io.outputs import AnnotatedVideo, JsonLines
@@ -33,14 +33,15 @@ def run(arguments: Namespace) -> None:
     _check_outputs(arguments)
     with ExitStack() as stack:
         recording = stack.enter_context(open_recording(arguments.input, arguments.topic, arguments.fps))
-        settings = {name: getattr(arguments, name) for name in ("weights", "threads", "budget", "threshold")}
+        names = ("weights", "threads", "budget", "threshold", "flicker", "ontology", "prior")
+        settings = {name: getattr(arguments, name) for name in names}
         attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
-        keywords = parse_keywords(arguments.find)
+        keywords = given_keywords(arguments)
         attention.set_task(keywords, arguments.region)
         processed, skipped, seen = _process(attention, recording, _open_outputs(arguments, recording, stack))
     if not processed:
         raise AttentionError(f"{arguments.input} has no frame that can be processed")
-    finds = "".join(f"; {name} in {seen[name]}" for name in sorted({*seen, *keywords}))
+    finds = "".join(f"; {name} in {seen[name]}" for name in sorted(seen)) or ("; found nothing" if keywords else "")
     print(f"processed {processed} frames{f', skipped {skipped}' if skipped else ''}{finds}", file=sys.stderr)
     if recording.count and processed + skipped < 0.9 * recording.count - 1:  # a video's count can be an estimate
         raise AttentionError(

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import is_dataclass
+from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from attention_nodes.geometry import Box
 from attention_nodes.messages import Frame
-from attention_nodes.results import Detection, Outcome
-from attention_nodes.task import Task
-
-OUTCOMES = list(Outcome)  # in the order of Fixation.msg's constants
+from attention_nodes.results import Detection
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
@@ -32,8 +30,8 @@ def result_fields(frame: Frame, task_id: int, **lists: Any) -> dict[str, Any]:
 def fields_of(value: Any) -> Any:
     if isinstance(value, Box):
         return {name: float(number) for name, number in value._asdict().items()}
-    if isinstance(value, Outcome):
-        return OUTCOMES.index(value)
+    if isinstance(value, Enum):  # its members are in the order of the message's constants
+        return list(type(value)).index(value)
     if isinstance(value, np.ndarray):
         return {"dtype": value.dtype.str, "shape": list(value.shape), "data": value.tobytes()}
     if isinstance(value, (list, tuple)):
@@ -41,8 +39,6 @@ def fields_of(value: Any) -> Any:
     if not is_dataclass(value):
         return value
     fields = {name: fields_of(item) for name, item in vars(value).items()}
-    if isinstance(value, Task):
-        fields["region"] = {"box": fields["region"]}
     if isinstance(value, Detection):
         fields["last_seen"] = time_fields(fields.pop("last_seen_ns"))
     return fields

@@ -36,8 +36,11 @@ class Errand:
 
     @property
     def missing(self) -> list[str]:
+        """The keywords that nothing found answers, leaving out those that nothing taught could."""
         labels = {detection.label for detection in self._found.values()}
-        return [keyword.name for keyword in self._task.keywords if keyword.name not in labels]
+        answerable = {name for target in self._task.targets for name in target.answers}
+        answered = {name for target in self._task.targets if target.name in labels for name in target.answers}
+        return [keyword.name for keyword in self._task.keywords if keyword.name in answerable - answered]
 
     def advance(self, now_ns: int) -> None:
         """ROS time is 0 until a simulated clock starts, and jumps back when a bag loops. Neither is time spent."""
@@ -53,7 +56,9 @@ class Errand:
             return
         self.frames += 1
         for detection in report.detections:
-            if detection.last_seen_ns > self._start_ns and self._task.wants(detection.label, detection.box):
+            if detection.last_seen_ns > self._start_ns and self._task.wants(
+                detection.label, detection.box, report.frame
+            ):
                 self._found[detection.id] = detection
 
     def verdict(self) -> tuple[Code, str] | None:

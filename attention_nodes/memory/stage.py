@@ -2,84 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from attention_nodes.errors import AttentionError
-from attention_nodes.geometry import NO_BOX, Box
 from attention_nodes.images import Array
-from attention_nodes.memory.tracks import Tracks
-from attention_nodes.messages import Feedback, Frame, Report, Sightings, Targets
-from attention_nodes.relevance_map import NO_PLACES, carried, marked, rendered
-from attention_nodes.results import Fixation, Outcome
-from attention_nodes.task import Keyword, Task, checked_box, checked_keywords
-
-_IRRELEVANT = 0.5
-_UNRECOGNISED = 0.7  # it may yet be the target, badly framed
+from attention_nodes.memory.experience import Experience
+from attention_nodes.memory.ontology import Ontology
+from attention_nodes.memory.planner import Planner
+from attention_nodes.memory.scene import Scene
+from attention_nodes.messages import Feedback, Report, Sightings, Targets
+from attention_nodes.relevance_map import NEUTRAL_MAP
+from attention_nodes.results import Explanation, TaughtObject
+from attention_nodes.task import Keyword, Region, Task
 
 
 class WorkingMemory:
-    def __init__(self, standing: Task | None = None) -> None:
-        self._standing = self._current = standing or Task()
-        self._last_task_id = self._standing.id
-        self._tracks = Tracks()
-        self._frame: Frame | None = None
-        self._places = NO_PLACES
+    """`targets` is replaced by a new object whenever biasing has to hear of a change."""
+
+    def __init__(self, ontology: Ontology, prior: float) -> None:
+        self._planner, self._prior = Planner(ontology, Experience()), prior
+        self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
+        self.scene = Scene()
+        self._last_task_id = 0
 
     @property
-    def targets(self) -> Targets:
-        return Targets(self._current, self._standing)
+    def experience(self) -> Experience:
+        return self._planner.experience
 
-    def set_task(self, keywords: Iterable[Keyword], region: Box | None, known: Collection[str]) -> Task:
+    def restore(self, standing: Task, experience: Experience) -> None:
+        self._planner.experience, self._last_task_id = experience, standing.id
+        self._switch(standing, standing)
+
+    def set_objects(self, objects: Sequence[TaughtObject]) -> None:
+        if self._planner.set_objects(objects):
+            self._plan_again()
+
+    def set_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
         """The standing order. During an errand it waits its turn."""
-        self.restore(self._new_task(keywords, region, known))
-        return self._standing
+        task, current = self._new_task(keywords, region), self.targets.current
+        self._switch(current if current.errand else task, task)
+        return task
 
-    def restore(self, standing: Task) -> None:
-        self._standing, self._last_task_id = standing, max(self._last_task_id, standing.id)
-        if not self._current.errand:
-            self._switch_to(standing)
-
-    def start_errand(self, keywords: Iterable[Keyword], region: Box | None, known: Collection[str]) -> Task:
-        task = self._new_task(keywords, region, known)
+    def start_errand(self, keywords: Iterable[Keyword], region: Region) -> Task:
+        task = self._new_task(keywords, region)
         if not task.keywords:
             raise AttentionError("there is nothing to find; give at least one keyword")
-        self._switch_to(replace(task, errand=True))
-        return self._current
+        self._switch(replace(task, errand=True), self.targets.standing)
+        return self.targets.current
 
     def end_errand(self) -> None:
-        self._switch_to(self._standing)
+        self._switch(self.targets.standing, self.targets.standing)
+
+    def explain(self, entity: str, keywords: Iterable[Keyword] | None) -> Explanation:
+        return self._planner.explain(entity, self.targets.current.keywords if keywords is None else keywords)
+
+    def likely_places(self) -> Array:
+        return self.experience.likely_places(self.targets.current)
 
     def observe(self, sightings: Sightings) -> tuple[Report, Feedback]:
-        frame, task = sightings.frame, self._current
-        if self._frame and self._frame.epoch == frame.epoch:
-            self._tracks.move(*frame.motion_since(self._frame))
-            self._places = carried(self._places, self._frame, frame)
-        else:
-            self._tracks.clear()
-            self._places = NO_PLACES
-        self._frame = frame
-        self._tracks.update(sightings, task)
-        if task.keywords:
-            new = [(*fixation.box, self._relevance(fixation)) for fixation in reversed(sightings.fixations)]
-            self._places = marked(self._places, np.reshape(new, (-1, 5)))
-        report = Report(frame, sightings.task_id, self._tracks.detections(frame, task))
-        return report, Feedback(frame, task.id, self._places, self._tracks.revisits())
+        task = self.targets.current
+        answer = self.scene.observe(sightings, task)
+        if task.keywords and self.experience.observe(sightings, task, self.scene.marks):
+            self._plan_again()
+        return answer
 
-    def relevance_map(self, frame: Frame) -> Array:
-        return rendered(self._places, self._current.region, frame)
-
-    def _new_task(self, keywords: Iterable[Keyword], region: Box | None, known: Collection[str]) -> Task:
-        checked = checked_keywords(keywords, known), NO_BOX if region is None else checked_box(region, "region")
+    def _new_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
+        checked = self._planner.checked(keywords)
         self._last_task_id += 1
-        return Task(self._last_task_id, *checked)
+        return Task(self._last_task_id, checked, region)
 
-    def _switch_to(self, task: Task) -> None:
-        self._current, self._places = task, NO_PLACES
+    def _switch(self, current: Task, standing: Task) -> None:
+        if current.id != self.targets.current.id:
+            self.scene.clear_marks()
+            self.experience.begin(None)
+        current = replace(current, targets=self._planner.targets(current.keywords, self._prior))
+        self.targets = Targets(current, standing, self.experience.likely_places(current) ** self._prior)
 
-    def _relevance(self, fixation: Fixation) -> float:
-        if fixation.outcome is Outcome.UNKNOWN:
-            return _UNRECOGNISED
-        return self._current.relevance(fixation.label) or _IRRELEVANT
+    def _plan_again(self) -> None:
+        current = self.targets.current
+        if (targets := self._planner.targets(current.keywords, self._prior)) != current.targets:
+            self.targets = replace(self.targets, current=replace(current, targets=targets))

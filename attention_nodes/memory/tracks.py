@@ -57,13 +57,13 @@ class Tracks:
             track.misses += was_examined
             track.frames_waited = 0 if was_examined else track.frames_waited + 1
         for fixation in sightings.fixations:
-            if task.wants(fixation.label, fixation.box):
+            if task.wants(fixation.label, fixation.box, frame):
                 self._assign(fixation, unseen, frame)
         view = Box(0, 0, frame.width, frame.height)
         self._tracks = [
             track
             for n, track in enumerate(self._tracks)
-            if task.wants(track.label, track.box)
+            if task.wants(track.label, track.box, frame)
             and contains(view, *centre(track.box))
             and (frame.still or track.misses < (_MISSES_TO_END if track.confirmed else 1))
             and (frame.still or track.frames_waited < _FRAMES_UNEXAMINED)

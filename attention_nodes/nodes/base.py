@@ -21,7 +21,7 @@ from attention_nodes.nodes import qos
 from attention_nodes.settings import Settings
 
 _POLL_S = 0.01
-_PEER_WAIT_S = 10.0
+PEER_WAIT_S = 10.0
 _REPEAT_WARNING_S = 10.0
 
 
@@ -118,8 +118,8 @@ class StageNode(Node):
 
     async def ask(self, client: Any, request: Any, peer: str) -> Any:
         """Another node's reply. Its failure is raised as our own."""
-        future = client.call_async(request) if await self.until(client.service_is_ready, _PEER_WAIT_S) else None
-        if future is None or not await self.until(future.done, _PEER_WAIT_S):
+        future = client.call_async(request) if await self.until(client.service_is_ready, PEER_WAIT_S) else None
+        if future is None or not await self.until(future.done, PEER_WAIT_S):
             if future is not None:
                 client.remove_pending_request(future)
             raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)

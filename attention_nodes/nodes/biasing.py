@@ -9,18 +9,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import task_attention.msg as ros
+from std_msgs.msg import String
 from task_attention.srv import Forget, InternalGetFrame, ListObjects, Teach
 
+from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.stage import Biasing, Knowledge, forget, taught_objects
 from attention_nodes.biasing.store import Store
 from attention_nodes.errors import AttentionError
-from attention_nodes.features import load_features
 from attention_nodes.geometry import Box
 from attention_nodes.io.image_messages import decode_image, stamp_ns
-from attention_nodes.messages import Targets
+from attention_nodes.messages import Kept, Targets
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode, refuse_reserved
 from attention_nodes.nodes.convert import from_message, to_message
+from attention_nodes.profiles import load_profile
 
 _Result = TypeVar("_Result")
 
@@ -40,20 +42,22 @@ class BiasingNode(StageNode):
         settings = self.settings()
         folder = Path(settings.memory or _default_memory(self.get_namespace())).expanduser().absolute()
         self._store = Store(folder)
-        self._stage = Biasing(load_features(settings), self._store)
-        self._current = self._standing = self._store.kept_task()
+        profile = load_profile(settings)
+        self._stage = Biasing(profile, self._store)
+        self._standing, self._experience = self._store.kept_task(), self._store.kept_experience().to_json()
+        self._targets: Targets | None = None
         self._worker = ThreadPoolExecutor(max_workers=1)  # the only thread that changes the store
 
         self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
         self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
-        self._kept_task = self.create_publisher(ros.Task, "internal/kept_task", qos.LATCHED)
-        self._kept_task.publish(to_message(ros.Task, self._standing))
+        self._kept = self.create_publisher(ros.InternalKept, "internal/kept", qos.LATCHED)
         # Before the services exist, so that a client that has found them finds a system that is ready.
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
         self._share(self._stage.knowledge())
-        self._worker.submit(lambda: self._stage.clutter)  # or the first `teach` would wait for it
+        self._worker.submit(profile.learner.warm_up)
 
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
+        self.create_subscription(String, "internal/experience", self._on_experience, qos.NEWEST)
         self._frames = self.create_client(InternalGetFrame, "internal/get_frame")
         self.serve(Teach, "teach", self._teach)
         self.serve(ListObjects, "list_objects", self._list_objects)
@@ -63,24 +67,36 @@ class BiasingNode(StageNode):
         self._knowledge = knowledge
         self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
         self._publish_gains()
+        self._publish_kept()
 
     def _publish_gains(self) -> None:
-        self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._current)))
+        if self._targets:
+            self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._targets)))
+
+    def _publish_kept(self) -> None:
+        kept = Kept(self._standing, self._experience, tuple(taught_objects(self._store)))
+        self._kept.publish(to_message(ros.InternalKept, kept))
 
     def _on_targets(self, message: Any) -> None:
-        targets = from_message(Targets, message)
-        self._current = targets.current
+        self._targets = from_message(Targets, message)
         self._publish_gains()
-        if targets.standing != self._standing:
-            self._standing = targets.standing
-            self._kept_task.publish(message.standing)
-            self._worker.submit(self._save_task)
+        if self._targets.standing != self._standing:
+            self._standing = self._targets.standing
+            self._keep("task", lambda: self._store.keep_task(self._standing))
 
-    def _save_task(self) -> None:
-        try:
-            self._store.keep_task(self._standing)
-        except Exception as error:
-            self.complain(f"the task will not outlast a restart: {self.explain(error)[1]}")
+    def _on_experience(self, message: Any) -> None:
+        self._experience = message.data
+        self._keep("experience", lambda: self._store.keep_experience(self._experience))
+
+    def _keep(self, what: str, save: Callable[[], None]) -> None:
+        def try_to_save() -> None:
+            try:
+                save()
+            except Exception as error:
+                self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
+
+        self._publish_kept()
+        self._worker.submit(try_to_save)
 
     async def _change(self, change: Callable[[], _Result]) -> _Result:
         """Changes the store and learns from it in the worker, while this thread goes on answering."""
@@ -91,7 +107,7 @@ class BiasingNode(StageNode):
         return result
 
     async def _teach(self, request: Any, reply: Any) -> str:
-        refuse_reserved(parent=request.parent, instance=request.instance, negative=request.negative)
+        refuse_reserved(negative=request.negative)
         picture = request.image
         if not _is_given(picture):
             picture = (await self.ask(self._frames, InternalGetFrame.Request(stamp=request.stamp), "salience")).image
@@ -99,7 +115,8 @@ class BiasingNode(StageNode):
             raise AttentionError("the request has both an image and a stamp; give one, or neither for the latest frame")
         image, boxes = decode_image(picture), [from_message(Box, box) for box in request.boxes]
         mask = decode_image(request.mask).max(axis=2) if _is_given(request.mask) else None
-        reply.example_id = await self._change(lambda: self._stage.teach(request.name, image, boxes, mask))
+        teaching = checked_teaching(request.name, image, boxes, mask, request.parent, request.instance)
+        reply.example_id = (await self._change(lambda: self._store.add(teaching))).id
         return f"taught {request.name!r} as example {reply.example_id}"
 
     async def _list_objects(self, request: Any, reply: Any) -> str:

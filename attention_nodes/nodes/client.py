@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from rclpy.action import ActionClient
 from task_attention.action import Find
-from task_attention.srv import Forget, ListObjects, Pause, SetTask, Teach
+from task_attention.srv import Explain, Forget, ListObjects, Pause, SetTask, Teach
 
 from attention_nodes.bringup import NAMESPACE, absolute_namespace
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import NO_BOX
 from attention_nodes.images import Array, checked_image
 from attention_nodes.io.message_fields import fields_of
 from attention_nodes.nodes.convert import filled, from_message, image_message
-from attention_nodes.results import Detection, TaughtObject
-from attention_nodes.task import Keyword, checked_box, checked_name
+from attention_nodes.results import Detection, Explanation, TaughtObject
+from attention_nodes.task import Keywords, as_keywords, checked_box, checked_keywords, checked_name, checked_region
 
 _REPLY_WAIT_S = 120.0
 
 
-def _task_fields(keywords: Mapping[str, float], region: Sequence[float] | None) -> dict[str, Any]:
-    return {
-        "keywords": fields_of([Keyword(checked_name(name), float(relevance)) for name, relevance in keywords.items()]),
-        "region": {"box": fields_of(NO_BOX if region is None else checked_box(region, "region"))},
-    }
+def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
+    return {"keywords": fields_of(checked_keywords(as_keywords(keywords)))}
+
+
+def _task_fields(keywords: Keywords, region: Sequence[float] | str | None) -> dict[str, Any]:
+    return {**_keyword_fields(keywords), "region": fields_of(checked_region(region))}
 
 
 def _successful(reply: Any) -> Any:
@@ -48,15 +48,30 @@ class Client:
     def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = 10.0) -> None:
         self._node, self._patience_s = node, patience_s
         self._prefix = absolute_namespace(namespace).rstrip("/") + "/"
-        services = {"teach": Teach, "list_objects": ListObjects, "forget": Forget, "set_task": SetTask, "pause": Pause}
+        services = {
+            "teach": Teach,
+            "list_objects": ListObjects,
+            "forget": Forget,
+            "set_task": SetTask,
+            "pause": Pause,
+            "explain": Explain,
+        }
         self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
         self._find = ActionClient(node, Find, self._prefix + "find")
 
     def teach(
-        self, name: str, image: Array | None, boxes: Iterable[Sequence[float]] | None = None, mask: Array | None = None
+        self,
+        name: str,
+        image: Array | None,
+        boxes: Iterable[Sequence[float]] | None = None,
+        mask: Array | None = None,
+        *,
+        parent: str = "",
+        instance: str = "",
     ) -> int:
         """With no image, from the camera's latest frame."""
         fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
+        fields |= {"parent": parent, "instance": instance}
         if image is not None:
             fields["image"] = image_message(checked_image(image), {})
         if mask is not None:
@@ -69,14 +84,18 @@ class Client:
     def forget(self, name: str, example_id: int | None = None) -> None:
         self._call("forget", {"name": checked_name(name), "example_id": example_id or 0})
 
-    def set_task(self, keywords: Mapping[str, float], region: Sequence[float] | None = None) -> int:
+    def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> int:
         return int(self._call("set_task", _task_fields(keywords, region)).task_id)
+
+    def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
+        reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
+        return from_message(Explanation, reply.explanation)
 
     def pause(self, paused: bool) -> None:
         self._call("pause", {"paused": paused})
 
     def find(
-        self, keywords: Mapping[str, float], region: Sequence[float] | None, find_all: bool, timeout_s: float
+        self, keywords: Keywords, region: Sequence[float] | str | None, find_all: bool, timeout_s: float
     ) -> list[Detection]:
         goal = filled(
             Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}

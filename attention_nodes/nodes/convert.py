@@ -5,17 +5,18 @@ from __future__ import annotations
 import array
 import functools
 import typing
+from enum import EnumMeta
 from typing import Any, TypeVar
 
 import numpy as np
 import task_attention.msg
 from sensor_msgs.msg import Image
 
+from attention_nodes.errors import AttentionError
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
 from attention_nodes.io.image_messages import stamp_ns
-from attention_nodes.io.message_fields import OUTCOMES, fields_of
-from attention_nodes.results import Outcome
+from attention_nodes.io.message_fields import fields_of
 
 _Value = TypeVar("_Value")
 _field_types = functools.cache(typing.get_type_hints)
@@ -46,13 +47,15 @@ def from_message(value_type: type[_Value], message: Any) -> _Value:
 def _restored(value_type: Any, message: Any) -> Any:
     if value_type in (bool, int, float, str):
         return value_type(message)
-    if value_type is Outcome:
-        return OUTCOMES[message]
+    if isinstance(value_type, EnumMeta):
+        members: list[Any] = list(value_type)
+        if message >= len(members):
+            raise AttentionError(f"{message} is no {value_type.__name__.lower()}; use one of the message's constants")
+        return members[message]
     if value_type == Array:
         return np.frombuffer(message.data, message.dtype).reshape(message.shape)
     if value_type is Box:
-        box = getattr(message, "box", message)  # a Region holds one
-        return Box(box.x, box.y, box.width, box.height)
+        return Box(message.x, message.y, message.width, message.height)
     if typing.get_origin(value_type) is tuple:
         return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
     return value_type(

@@ -10,14 +10,13 @@ from rclpy.action import ActionServer, CancelResponse
 from task_attention.action import Find
 
 from attention_nodes.errors import Code
-from attention_nodes.geometry import Box
 from attention_nodes.io.message_fields import fields_of, header_fields
 from attention_nodes.memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Report
 from attention_nodes.nodes.base import StageNode, set_outcome
 from attention_nodes.nodes.convert import filled
-from attention_nodes.task import Keyword
+from attention_nodes.task import Keyword, Region
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
 
@@ -39,7 +38,7 @@ class FindServer:
         self,
         node: StageNode,
         memory: WorkingMemory,
-        parse: Callable[[Any], Awaitable[tuple[list[Keyword], Box | None, list[str]]]],
+        parse: Callable[[Any], Awaitable[tuple[list[Keyword], Region]]],
         publish_task: Callable[[], None],
     ) -> None:
         self._node, self._memory, self._parse, self._publish_task = node, memory, parse, publish_task

@@ -6,19 +6,19 @@ from typing import Any
 
 from task_attention.msg import Fixations, InternalCandidates, InternalObjectModels, InternalSightings
 
-from attention_nodes.features import load_features
 from attention_nodes.io.message_fields import result_fields
 from attention_nodes.messages import Candidates, Frame, ObjectModels
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, to_message
+from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition
 
 
 class RecognitionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("recognition")
-        self._stage = Recognition(load_features(self.settings()))
+        self._stage = Recognition(load_profile(self.settings()))
         self._last: Frame | None = None
         self._processed = self._dropped = 0
         self._sightings = self.create_publisher(InternalSightings, "internal/sightings", qos.RESULTS)

@@ -11,7 +11,6 @@ from task_attention.msg import InternalCandidates, InternalFeedback, InternalGai
 from task_attention.srv import InternalGetFrame, Pause
 
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.features import load_features
 from attention_nodes.io.image_messages import decode_image, stamp_ns
 from attention_nodes.messages import Feedback, Gains
 from attention_nodes.nodes import qos
@@ -19,6 +18,7 @@ from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
 from attention_nodes.nodes.convert import from_message, image_message, to_message
 from attention_nodes.nodes.overlay import Overlay
+from attention_nodes.profiles import load_profile
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
 
 
@@ -26,7 +26,7 @@ class SalienceNode(StageNode):
     def __init__(self) -> None:
         super().__init__("salience")
         # An epoch that no earlier run has used, so that working memory starts afresh if this node restarts.
-        self._stage = Salience(load_features(self.settings()), first_epoch=time.time_ns())
+        self._stage = Salience(load_profile(self.settings()), first_epoch=time.time_ns())
         self._processed = self._bad = 0
         self._candidates = self.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
         self._map = self.create_publisher(Image, "salience", qos.NEWEST)
@@ -85,10 +85,10 @@ class SalienceNode(StageNode):
                 time.sleep(min(rest, 0.1))  # in steps, so that a new cap takes effect at once
 
     def _process(self, message: Any) -> None:
-        header, budget = message.header, self.settings().budget
-        batch, scan = self._stage.step(decode_image(message), stamp_ns(header.stamp), header.frame_id, budget)
+        header, settings = message.header, self.settings()
+        batch, scan = self._stage.step(decode_image(message), stamp_ns(header.stamp), header.frame_id, settings)
         self._candidates.publish(to_message(InternalCandidates, batch))
         if self._map.get_subscription_count():
-            self._map.publish(image_message(scan.salience, header))
+            self._map.publish(image_message(scan.field.salience, header))
         if scan.flat:
             self.complain(f"{self._camera.topic}: {FLAT_WARNING}")

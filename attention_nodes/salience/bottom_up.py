@@ -8,10 +8,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from attention_nodes.geometry import Box
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.relevance_map import NO_PLACES, relevance_at
-from attention_nodes.salience.peaks import Peaks, cell_grid, local_maxima
 
 _FINEST_PIXELS = 40_000  # 640x480 is taken at a quarter of its size, as in the paper
 _FAINTEST = 0.02  # contrast that is as likely to be noise
@@ -53,19 +50,3 @@ def _normalised(values: Array) -> Array:
     peaks = values[(values >= cv2.dilate(values, np.ones((5, 5), np.uint8))) & (values > 0.1 * highest)]
     others = (float(peaks.sum()) - highest) / max(len(peaks) - 1, 1) / max(highest, 1e-9)
     return np.asarray(values * ((1.1 - others) ** 2 * highest / (highest + _FAINTEST) ** 1.5))
-
-
-def proto_objects(salience: Array, width: int, height: int, region: Box, most: int) -> Peaks:
-    """Each peak with the box of the salient patch around it."""
-    cell = np.array([width / salience.shape[1], height / salience.shape[0]])
-    points = (cell_grid(*salience.shape) + 0.5) * cell
-    allowed = (salience > 0.02) & (relevance_at(points, NO_PLACES, region) > 0).reshape(salience.shape)
-    rows, columns = local_maxima(salience, allowed, most)
-    boxes = []
-    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-        peak = float(salience[row, column])
-        flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
-        mask = np.zeros(np.add(salience.shape, 2), np.uint8)
-        boxes.append(cv2.floodFill(salience, mask, (column, row), (0,), (0.4 * peak,), (0.0,), flags)[3])
-    extents = np.reshape(boxes, (-1, 4)) * np.tile(cell, 2)
-    return Peaks(points[rows, columns], extents, salience[rows, columns], np.full(len(rows), ""))

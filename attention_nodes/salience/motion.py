@@ -9,16 +9,19 @@ import numpy as np
 
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.messages import Frame
+from attention_nodes.relevance_map import map_shape
 
 _THUMBNAIL_PIXELS = 32_000
 _LEAST_AGREEMENT = 0.2  # below it the two frames show different things, and their shift means nothing
 _NOMINAL_PERIOD_S = 1 / 30
+_NOISE = 4.0  # grey levels
 
 
 class StreamFollower:
     def __init__(self, first_epoch: int) -> None:
         self._epoch = first_epoch
         self._last: tuple[Frame, Array] | None = None
+        self._greys: list[tuple[Frame, Array]] = []
 
     def follow(self, pyramid: Pyramid, stamp_ns: int, frame_id: str) -> Frame:
         level = pyramid.level_within(_THUMBNAIL_PIXELS)
@@ -39,8 +42,25 @@ class StreamFollower:
                     motion_x=last.motion_x + dx * 2**level,
                     motion_y=last.motion_y + dy * 2**level,
                 )
-        self._last = frame, thumbnail
+        self._last, self._greys = (frame, thumbnail), [*self._greys[-1:], (frame, grey)]
         return frame
+
+    def flicker(self) -> Array:
+        """A map, from 0 to 1, of what changed in the last frame other than by the camera's own turning or exposure."""
+        (earlier, before), (frame, after) = self._greys[0], self._greys[-1]
+        if earlier.epoch != frame.epoch:
+            return np.zeros(map_shape(frame), np.float32)
+        shift = np.multiply(frame.motion_since(earlier), after.shape[1] / frame.width)
+        moved = cv2.warpAffine(
+            before,
+            np.column_stack([np.eye(2), shift]),
+            after.shape[::-1],
+            after.copy(),
+            borderMode=cv2.BORDER_TRANSPARENT,
+        )
+        change = cv2.GaussianBlur(np.abs(after - moved - np.median(after - moved)), (0, 0), 2)
+        excess = np.maximum(change - _NOISE - 2 * change.mean(), 0)
+        return np.asarray(cv2.resize(excess / (excess + _NOISE), map_shape(frame)[::-1]))
 
 
 def _shift(before: Array, after: Array) -> tuple[float, float]:

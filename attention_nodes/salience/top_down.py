@@ -33,7 +33,7 @@ class BiasedSalience:
         self._matrix = np.hstack([model.matrix for model in gains.models])
         relevances = np.array([gains.task.relevance(model.name) for model in gains.models], np.float32)
         self._shares = relevances / relevances.max()
-        self._peaks = [NO_PEAKS]
+        self._peaks, self._region = [NO_PEAKS], gains.task.area(frame)
         self.map: Array = np.zeros(map_shape(frame), np.float32)
 
     @property
@@ -54,7 +54,7 @@ class BiasedSalience:
         trusted[int(tile.y > 0) : rows - bottom, int(tile.x > 0) : columns - right] = True
         self._paint((salience * self._shares).max(axis=2) * trusted, points[0, 0], features.stride * zoom)
 
-        trusted &= relevance_at(points, NO_PLACES, self._gains.task.region).reshape(rows, columns) > 0
+        trusted &= relevance_at(points, NO_PLACES, self._region).reshape(rows, columns) > 0
         for n, model in enumerate(self._gains.models):
             at = local_maxima(np.ascontiguousarray(responses[:, :, n, 0]), trusted, self._peaks_per_map)
             boxes = decoded_boxes(responses[:, :, n, 1:][at], points[at], zoom)

@@ -18,10 +18,17 @@ from scenes import COMMAND
 from sensor_msgs.msg import CompressedImage, Image
 from task_attention.action import Find
 from task_attention.msg import Detections, Keyword, Task
-from task_attention.srv import Forget, ListObjects, Pause, SetTask, Teach
+from task_attention.srv import Explain, Forget, ListObjects, Pause, SetTask, Teach
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-SERVICES = {"teach": Teach, "list_objects": ListObjects, "forget": Forget, "set_task": SetTask, "pause": Pause}
+SERVICES = {
+    "teach": Teach,
+    "list_objects": ListObjects,
+    "forget": Forget,
+    "set_task": SetTask,
+    "pause": Pause,
+    "explain": Explain,
+}
 _numbers = itertools.count()
 
 

@@ -148,6 +148,24 @@ def test_find_succeeds_with_feedback_and_the_standing_task_returns(system, showi
     assert [found.label for found in message.detections] == ["plate"]
 
 
+def test_a_task_in_roles_finds_a_member_of_a_class_and_is_explained(system, showing):
+    taught = system.call("teach", name="saucer", image=ros_image(BOTH), boxes=[box(PLATE_ELSEWHERE)], parent="seat")
+    assert taught.success
+    assert system.call("list_objects").objects[-1].parent == "seat"
+    keywords = [Keyword(name="man", role=Keyword.ROLE_SUBJECT), Keyword(name="drink", role=Keyword.ROLE_ACTION)]
+    task_id = system.call("set_task", keywords=keywords, region=Region(name="right")).task_id
+    message = system.next_detections(lambda message: message.task_id == task_id and message.detections)
+    assert [found.label for found in message.detections] == ["cup"]
+    assert wait_for(lambda: system.tasks[-1].id == task_id and system.tasks[-1]).keywords == keywords
+
+    explanation = system.call("explain", entity="cup").explanation
+    assert [step.target for step in explanation.steps] == ["drinking vessel", "cup"]
+    assert explanation.relevance == pytest.approx(message.detections[0].relevance)
+    assert not system.call("explain", entity="saucer").explanation.relevant
+    assert system.call("explain", entity="saucer", keywords=[Keyword(name="furniture")]).explanation.relevant
+    assert [found.label for found in system.find("drinking vessel", timeout=60.0).found] == ["cup"]
+
+
 def test_find_in_a_region(system, showing):
     result = system.find("cup", "plate", region=Region(box=box((0, 240, 320, 240))), timeout=60.0)
     assert ([found.label for found in result.found], result.missing) == (["plate"], ["cup"])
@@ -251,7 +269,7 @@ def test_bad_requests_get_a_code_and_a_message(system):
     for service, fields, code, words in [
         ("set_task", {"keywords": [Keyword(name="fork")]}, SetTask.Response.UNKNOWN_OBJECT, "cup, plate"),
         ("set_task", {"keywords": [Keyword(name="cup", relevance=-1.0)]}, SetTask.Response.INVALID_REQUEST, "above 0"),
-        ("set_task", {"keywords": [Keyword(name="cup", role=1)]}, SetTask.Response.UNSUPPORTED, "`role`"),
+        ("set_task", {"keywords": [Keyword(name="cup", role=9)]}, SetTask.Response.INVALID_REQUEST, "9 is no role"),
         ("teach", {"name": "mug", "image": picture, "boxes": [Box()]}, Teach.Response.INVALID_REQUEST, "is empty"),
         ("teach", {"name": "mug", "image": short, "boxes": cup}, Teach.Response.BAD_IMAGE, "1000 bytes"),
         ("teach", {"name": "mug", "stamp": Time(sec=9), "boxes": cup}, Teach.Response.NO_CAMERA, "no recent frame"),

@@ -11,10 +11,11 @@ import pytest
 from bags import START_NS, image_message, write_bag
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
-from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, on, scene
+from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, attention_command, on, scene
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
 
+from attention_nodes import Attention
 from attention_nodes.bringup import NODES
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
@@ -95,6 +96,23 @@ def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
         assert command("list").stdout == "nothing has been taught\n"
 
 
+def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, known, tmp_path):
+    (tmp_path / "mine.yaml").write_text("objects: {crockery: {includes: cup}}")
+    lesson, arguments = (
+        scene(0, cup=CUP_BOX, plate=PLATE_BOX),
+        (known[0], "profile:=paper", f"ontology:={tmp_path}/mine.yaml"),
+    )
+    with System(node, tmp_path, *arguments) as system, camera(node, system.camera_topic, ros_image(lesson)):
+        system.ready().set_task("crockery")
+        system.next_detections(lambda message: any(on(found, CUP_BOX) for found in message.detections))
+        assert "crockery [includes] cup" in attention_command("explain", "cup", "--namespace", system.namespace).stdout
+        system.set_task()
+        wait_for((tmp_path / "memory/experience.json").exists)
+    attention = Attention("paper", tmp_path / "memory", ontology=tmp_path / "mine.yaml")
+    attention.set_task({"crockery": 2.0})
+    assert cv2.resize(attention.likely_places(), (640, 480))[150, 124] > 1
+
+
 def test_simulated_time(node, known, tmp_path):
     bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(40)]})
     with System(node, tmp_path, *known, "use_sim_time:=true") as system:
@@ -122,6 +140,7 @@ def test_simulated_time(node, known, tmp_path):
         ("budget: 5", "the parameter budget is wrong"),
         ("max_rate: 5", "written like 0.0"),
         ("weights: /nowhere", "attention prepare"),
+        ("ontology: /nowhere.yaml", "the ontology /nowhere.yaml"),
         ("[", "parameter file"),
     ],
 )

@@ -1,0 +1,104 @@
+"""Symbolic long-term memory (Navalpakkam and Itti 2005, section 4.1): entities, relations and properties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import networkx as nx
+
+from attention_nodes.results import TaughtObject
+from attention_nodes.task import Role
+
+IS_A, INCLUDES, PART_OF, CONTAINS, SIMILAR, RELATED = "is a", "includes", "part of", "contains", "similar", "related"
+COMPLEMENTS = {IS_A: INCLUDES, INCLUDES: IS_A, PART_OF: CONTAINS, CONTAINS: PART_OF, SIMILAR: SIMILAR, RELATED: RELATED}
+DEFAULT_PROBABILITY = 0.05
+_PRIOR_TRIALS = 5  # how many observations a written co-occurrence is worth
+
+
+@dataclass(frozen=True)
+class TruthTable:
+    """How likely a thing is to be in a class, given which of the parent classes it is in."""
+
+    parents: frozenset[str]
+    rows: Mapping[frozenset[str], float]
+    any_will_do: bool = False
+
+    def probability(self, classes: set[str]) -> float:
+        combination = self.parents & classes
+        return float(bool(combination)) if self.any_will_do else self.rows.get(combination, 0.0)
+
+
+@dataclass
+class Entity:
+    role: Role = Role.OBJECT  # which of the three ontologies it is in
+    probability: float = DEFAULT_PROBABILITY
+    properties: dict[str, str] = field(default_factory=dict)
+    requires: dict[str, str] = field(default_factory=dict)
+    table: TruthTable | None = None
+
+
+class Ontology:
+    """An edge from u to v holds `relation`, r(u, v), and `conditional`, P(u occurs | v occurs) = c(u, v) / P(v)."""
+
+    def __init__(self, entities: dict[str, Entity], granularity: Mapping[str, float], decay: float) -> None:
+        self.entities, self.granularity, self.decay = entities, granularity, decay
+        self.graph = nx.DiGraph()
+        self.graph.add_nodes_from(entities)
+
+    def copy(self) -> Ontology:
+        other = Ontology(dict(self.entities), self.granularity, self.decay)
+        other.graph = self.graph.copy()
+        return other
+
+    def relate(self, u: str, relation: str, v: str, cooccurrence: float | None = None) -> None:
+        """Adds the edge and its complement. With no co-occurrence, a member or a part always comes with its whole."""
+        if relation in (INCLUDES, CONTAINS):
+            u, relation, v = v, COMPLEMENTS[relation], u
+        p_u, p_v = self.entities[u].probability, self.entities[v].probability
+        if cooccurrence is None:
+            cooccurrence = p_u if relation in (IS_A, PART_OF) else min(p_u, p_v) / 2
+        self.graph.add_edge(u, v, relation=relation, conditional=min(cooccurrence / p_v, 1.0))
+        self.graph.add_edge(v, u, relation=COMPLEMENTS[relation], conditional=min(cooccurrence / p_u, 1.0))
+
+    def ancestors(self, name: str) -> list[str]:
+        """The classes that it is in, the nearest first."""
+        upwards = nx.subgraph_view(self.graph, filter_edge=lambda u, v: self.graph[u][v]["relation"] == IS_A)
+        return [above for _, above in nx.bfs_edges(upwards, name)]
+
+    def properties(self, name: str) -> dict[str, str]:
+        """Its own and those that it inherits."""
+        lineage = reversed([name, *self.ancestors(name)])
+        return {key: value for one in lineage for key, value in self.entities[one].properties.items()}
+
+    def with_taught(self, objects: Iterable[TaughtObject]) -> Ontology:
+        """A copy with the taught objects under their classes, and with the members that truth tables imply."""
+        result = self.copy()
+        for taught in objects:
+            role = result.entities.get(taught.parent, Entity()).role
+            for name in filter(None, (taught.parent, taught.name)):
+                result.entities.setdefault(name, Entity(role))
+                result.graph.add_node(name)
+            if taught.parent:
+                result._place(taught.name, taught.parent, 1.0)
+        for name, entity in self.entities.items():
+            if table := entity.table:
+                classes = {member: {member, *result.ancestors(member)} for member in result.entities}
+                for member, own in classes.items():
+                    if probability := table.probability(own):
+                        result._place(member, name, probability)
+        return result
+
+    def with_cooccurrences(self, counts: Mapping[tuple[str, str], tuple[float, float]]) -> Ontology:
+        """A copy that knows, for (u, v), in how many of so many sightings of v a u was near."""
+        result = self.copy()
+        for (u, v), (hits, trials) in counts.items():
+            edge = self.graph.get_edge_data(u, v, {"relation": RELATED, "conditional": 0.0})
+            if u in self.entities and v in self.entities and edge["relation"] in (RELATED, SIMILAR):
+                conditional = (hits + _PRIOR_TRIALS * edge["conditional"]) / (trials + _PRIOR_TRIALS)
+                result.graph.add_edge(u, v, relation=edge["relation"], conditional=conditional)
+        return result
+
+    def _place(self, member: str, group: str, probability: float) -> None:
+        if member != group and member not in self.ancestors(group):  # never a circle
+            self.relate(member, IS_A, group, probability * self.entities[member].probability)

@@ -1,0 +1,186 @@
+"""Reading ontologies from YAML. docs/ontology.md describes the format."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from attention_nodes.errors import AttentionError
+from attention_nodes.memory.ontology import (
+    COMPLEMENTS,
+    CONTAINS,
+    INCLUDES,
+    IS_A,
+    PART_OF,
+    RELATED,
+    SIMILAR,
+    Entity,
+    Ontology,
+    TruthTable,
+)
+from attention_nodes.share import SHARE
+from attention_nodes.task import Role, checked_name
+
+_SECTIONS = {f"{role.value}s": role for role in Role}
+_TABLES = ("all of", "any of", "truth table")
+_GRANULARITY_ORDER = ((CONTAINS, PART_OF), (IS_A, INCLUDES), (RELATED, SIMILAR))  # section 4.1
+_SYNONYMS = {"yes": "true", "no": "false"}
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value stays text, so that an entity may be called `no` or `007`."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:  # YAML would quietly keep the last
+                raise yaml.YAMLError(f"{key.value!r} is given twice, again on line {key.start_mark.line + 1}")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_ontology(extension: str) -> Ontology:
+    """The starter ontology, extended by the user's file if one is named."""
+    return _extended(_starter(), Path(extension).expanduser()) if extension else _starter()
+
+
+@functools.cache
+def _starter() -> Ontology:
+    return _extended(Ontology({}, {}, 1.0), SHARE / "config" / "ontology.yaml")
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except AttentionError as error:
+        raise AttentionError(f"{subject}: {error}") from None
+
+
+def _extended(base: Ontology, path: Path) -> Ontology:
+    with _about(f"the ontology {path}"):
+        try:
+            document = yaml.load(path.read_bytes(), _TextLoader)
+        except (OSError, yaml.YAMLError) as error:
+            raise AttentionError(f"it cannot be read as YAML: {error}") from error
+        document = _mapping(document, "the file", (*_SECTIONS, "granularity", "decay"))
+        ontology = base.copy()
+        _read_factors(ontology, document)
+        entries = {}
+        for section, role in _SECTIONS.items():
+            for key, entry in _mapping(document.get(section), section).items():
+                with _about(f"entity {key!r}"):
+                    name = checked_name(key)
+                    fields = ("probability", "properties", "requires", *COMPLEMENTS, *_TABLES)
+                    entries[name] = _mapping(entry, "it", fields)
+                    _read_entity(ontology, name, role, entries[name])
+        for name, entry in entries.items():  # now that every entity is known
+            with _about(f"entity {name!r}"):
+                _read_relations(ontology, name, entry)
+                ontology.entities[name].table = _table(ontology, entry) or ontology.entities[name].table
+        return ontology
+
+
+def _mapping(value: Any, what: str, allowed: tuple[str, ...] | None = None) -> dict[str, Any]:
+    if not isinstance(value := value or {}, dict):
+        raise AttentionError(f"{what} is {value!r}; write it as `key: value` pairs")
+    if strangers := [key for key in value if allowed and key not in allowed]:
+        raise AttentionError(f"{what} has the key {strangers[0]!r}; use only: {', '.join(allowed or ())}")
+    return dict(value)
+
+
+def _fraction(value: Any, what: str, zero_allowed: bool = False) -> float:
+    try:
+        if 0 < float(value) <= 1 or (zero_allowed and float(value) == 0):
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise AttentionError(
+        f"{what} is {value!r}; give a number {'from 0 to' if zero_allowed else 'above 0 and at most'} 1"
+    )
+
+
+def _names(ontology: Ontology, value: Any) -> list[str]:
+    names = [checked_name(name) for name in ([value] if isinstance(value, str) else value)]
+    if strangers := [name for name in names if name not in ontology.entities]:
+        raise AttentionError(
+            f"it refers to {strangers[0]!r}, which is not an entity; correct the name or add the entity"
+        )
+    return names
+
+
+def _read_factors(ontology: Ontology, document: dict[str, Any]) -> None:
+    given = _mapping(document.get("granularity"), "granularity", tuple(COMPLEMENTS))
+    changes = {relation: _fraction(value, f"the granularity of `{relation}`") for relation, value in given.items()}
+    ontology.granularity = {**ontology.granularity, **changes}
+    ontology.decay = _fraction(document.get("decay", ontology.decay), "decay")
+    for higher, lower in _GRANULARITY_ORDER:
+        if ontology.granularity[higher] <= ontology.granularity[lower]:
+            raise AttentionError(f"the granularity of `{higher}` must be above that of `{lower}`")
+
+
+def _read_entity(ontology: Ontology, name: str, role: Role, entry: dict[str, Any]) -> None:
+    old = ontology.entities.get(name, Entity(role))
+    if old.role is not role:
+        raise AttentionError(f"it is already among the {old.role.value}s; put it there, or rename it")
+
+    def properties(key: str) -> dict[str, str]:
+        values = {one: str(value).casefold() for one, value in _mapping(entry.get(key), key).items()}
+        return {**getattr(old, key), **{one: _SYNONYMS.get(value, value) for one, value in values.items()}}
+
+    probability = _fraction(entry.get("probability", old.probability), "its probability")
+    ontology.entities[name] = Entity(role, probability, properties("properties"), properties("requires"), old.table)
+    ontology.graph.add_node(name)
+
+
+def _read_relations(ontology: Ontology, name: str, entry: dict[str, Any]) -> None:
+    for relation in [key for key in entry if key in COMPLEMENTS]:
+        given = entry[relation]
+        values = list(given.values()) if isinstance(given, dict) else None
+        for n, other in enumerate(_names(ontology, given)):
+            mine, theirs = ontology.entities[name], ontology.entities[other]
+            cooccurrence = (
+                _fraction(values[n], f"its co-occurrence with {other!r}", True) if values and values[n] else None
+            )
+            existing = ontology.graph.get_edge_data(name, other, {"relation": relation})["relation"]
+            below, above = (name, other) if relation == IS_A else (other, name)
+            if other == name or (relation in (IS_A, INCLUDES) and below in ontology.ancestors(above)):
+                raise AttentionError(f"`{relation}: {other}` leads back to itself; remove one link of the circle")
+            if existing != relation:
+                raise AttentionError(f"it already has `{existing}: {other}`; two entities have one relation")
+            if relation != RELATED and mine.role is not theirs.role:
+                raise AttentionError(f"{other!r} is among the {theirs.role.value}s; only `related` joins ontologies")
+            if cooccurrence and cooccurrence > (rarer := min(mine.probability, theirs.probability)):
+                raise AttentionError(
+                    f"its co-occurrence with {other!r} is {cooccurrence}, but the rarer of the two has a probability "
+                    f"of {rarer}; lower the one or raise the other"
+                )
+            ontology.relate(name, relation, other, cooccurrence)
+
+
+def _table(ontology: Ontology, entry: dict[str, Any]) -> TruthTable | None:
+    kinds = [key for key in _TABLES if key in entry]
+    if not kinds:
+        return None
+    if len(kinds) > 1:
+        raise AttentionError(f"it has both `{kinds[0]}` and `{kinds[1]}`; keep one")
+    if kinds[0] != "truth table":
+        parents = frozenset(_names(ontology, entry[kinds[0]]))
+        rows = {parents: 1.0}
+    else:
+        listed = [_mapping(row, "a row of its truth table", ("when", "probability")) for row in entry[kinds[0]]]
+        rows = {
+            frozenset(_names(ontology, row.get("when", []))): _fraction(
+                row.get("probability"), "a row's probability", True
+            )
+            for row in listed
+        }
+        parents = frozenset().union(*rows)
+    if not rows or frozenset() in rows:
+        raise AttentionError(f"its `{kinds[0]}` names no entity, or has a row that names none; list the classes")
+    return TruthTable(parents, rows, any_will_do=kinds[0] == "any of")

@@ -1,0 +1,87 @@
+"""From a user's keywords to the taught objects that answer them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.memory.experience import Experience
+from attention_nodes.memory.ontology import Ontology
+from attention_nodes.memory.task_graph import TaskGraph
+from attention_nodes.results import Explanation, TaughtObject
+from attention_nodes.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
+
+
+class Planner:
+    def __init__(self, ontology: Ontology, experience: Experience) -> None:
+        self._written, self._ontology = ontology, ontology.with_taught(())
+        self.experience = experience
+        self._objects: dict[str, TaughtObject] = {}
+
+    def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
+        """Returns whether they differ from the last."""
+        if (by_name := {one.name: one for one in objects}) == self._objects:
+            return False
+        self._objects, self._ontology = by_name, self._written.with_taught(objects)
+        self.experience.keep_only(by_name)
+        return True
+
+    def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
+        """Each object keyword must lead to something taught. Subjects and actions need do so only between them."""
+        checked = self._known(keywords)
+        answered = {name for target in self.targets(checked, 0) for name in target.answers}
+        for keyword in checked:
+            is_object = self._ontology.entities[keyword.name].role is Role.OBJECT
+            if keyword.name not in answered and (is_object or not answered):
+                raise AttentionError(
+                    f"{keyword.name!r} is not a taught object, and nothing taught answers it in the ontology; "
+                    f"teach it, or give it as a parent. Taught so far: {', '.join(self._objects) or 'nothing'}",
+                    Code.UNKNOWN_OBJECT,
+                )
+            own = self._objects.get(keyword.name, TaughtObject(keyword.name, ())).instances
+            if keyword.instance and keyword.instance not in own:
+                raise AttentionError(
+                    f"{keyword.name!r} has no instance {keyword.instance!r}; teach it, or use one of {list(own)}",
+                    Code.UNKNOWN_OBJECT,
+                )
+        return checked
+
+    def targets(self, keywords: Sequence[Keyword], prior: float) -> tuple[Target, ...]:
+        """Every taught object that is relevant, the most relevant first. A fixated object then needs only a look-up."""
+        graph, instances = self._graph(keywords), {keyword.name: keyword.instance for keyword in keywords}
+        targets = []
+        for name in self._objects:
+            if reasons := [one for one in graph.explanations(name) if one.relevant]:
+                # A cue's relevance is rounded, or every tally would make a new task.
+                relevance = round(reasons[0].relevance, 1) if reasons[0].cue else reasons[0].relevance
+                size, spread = self.experience.likely_size(name) if prior else (0.0, 0.0)
+                answers = tuple(one.keyword for one in reasons if not one.cue)
+                targets.append(
+                    Target(name, relevance, answers, instances.get(name, ""), size, spread / (prior or 1) ** 0.5)
+                )
+        return tuple(sorted(targets, key=lambda target: -target.relevance))
+
+    def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
+        entity, graph = self._entity(entity), self._graph(self._known(keywords))
+        return replace(graph.explain(entity), task_graph=graph.expansion())
+
+    def _graph(self, keywords: Sequence[Keyword]) -> TaskGraph:
+        counts = self.experience.cooccurrences
+        return TaskGraph(self._ontology.with_cooccurrences(counts) if counts else self._ontology, keywords)
+
+    def _entity(self, name: str) -> str:
+        if (name := checked_name(name)) not in self._ontology.entities:
+            raise unknown_object(name, self._objects, also_valid=self._ontology.entities)
+        return name
+
+    def _known(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
+        checked = checked_keywords(keywords)
+        for keyword in checked:
+            role = self._ontology.entities[self._entity(keyword.name)].role
+            # Any visible thing can be a subject, and the default role takes every word.
+            if keyword.role is not Role.OBJECT and (keyword.role is Role.ACTION) != (role is Role.ACTION):
+                raise AttentionError(
+                    f"{keyword.name!r} is among the {role.value}s, not the {keyword.role.value}s; change its role"
+                )
+        return checked

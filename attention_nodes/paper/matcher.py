@@ -1,0 +1,54 @@
+"""Naming a fixation from its 42 feature values (section 6)."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from attention_nodes.images import Array
+from attention_nodes.messages import Candidates, Model
+from attention_nodes.paper.hierarchy import Node, best_match, merged
+from attention_nodes.paper.learner import BACKGROUND
+
+# The paper gives a single view no variance. We take a share of each value, and a floor.
+_VIEW_SHARE, _VIEW_FLOOR = 0.25, 2.0
+_TEMPERATURE = 8.0  # the features are far from independent, so their joint likelihood overstates the evidence
+_MOST_SURPRISE = 1.5  # mean squared standard score
+
+
+def _views(rows: Array, name: str = "") -> list[Node]:
+    return [Node(view, (_VIEW_SHARE * view + _VIEW_FLOOR) ** 2, name=name) for view in rows[:, 1:].astype(float)]
+
+
+def _object(model: Model) -> Node:
+    numbers = model.matrix[:, 0]
+    instances = [model.matrix[numbers == number] for number in np.unique(numbers[numbers != BACKGROUND])]
+    return merged([merged(_views(rows, model.name), model.name) for rows in instances], model.name)
+
+
+class HierarchyMatcher:
+    """The paper always names something. To say "unknown", a match must also be close, and beat the background."""
+
+    reorders = False
+
+    def set_models(self, models: Sequence[Model]) -> None:
+        self._objects = [_object(model) for model in models]
+        classes = defaultdict(list)
+        for model, node in zip(models, self._objects, strict=True):
+            classes[model.parent].append(node)
+        self._root = merged(classes.pop("", []) + [merged(members) for members in classes.values()])
+        background = [view for model in models for view in _views(model.matrix[model.matrix[:, 0] == BACKGROUND])]
+        self._background = merged(background) if background else None
+
+    def match(self, batch: Candidates) -> tuple[Array, Array]:
+        scores = np.zeros((len(batch.candidates), len(self._objects)))
+        for row, features in zip(scores, batch.samples.astype(float), strict=True):
+            node, likelihood = best_match(self._root, features)
+            if node.name:  # a class alone names no object
+                log_odds = 2 * (_MOST_SURPRISE - node.surprise(features) / len(features))
+                if self._background:
+                    log_odds = min(log_odds, (likelihood - self._background.log_likelihood(features)) / _TEMPERATURE)
+                row[[one.name for one in self._objects].index(node.name)] = 0.5 + 0.5 * np.tanh(log_odds / 2)
+        return scores, np.array([candidate.box for candidate in batch.candidates])

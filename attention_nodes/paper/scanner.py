@@ -1,0 +1,64 @@
+"""Biased salience for one target at a time (sections 3 and 5.2), and the proto-object at each peak."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from attention_nodes.images import Array, Pyramid
+from attention_nodes.messages import Candidate, Frame, Gains
+from attention_nodes.paper.channels import UNBIASED, Channels
+from attention_nodes.paper.feature_maps import MAPS
+from attention_nodes.relevance_map import map_shape
+from attention_nodes.salience.peaks import Peaks
+from attention_nodes.salience.proto_objects import proto_objects
+from attention_nodes.salience.scanner import Field
+
+_FIXATIONS_PER_FRAME = 2  # a shift of attention takes 30 to 70 ms
+_PEAKS_PER_FRAME = 8
+
+
+class ChannelScanner:
+    fixations_per_round = 1  # working memory answers every fixation
+
+    def __init__(self) -> None:
+        self._credit: dict[str, float] = {}
+
+    def restart(self) -> None:
+        self._credit = {}
+
+    def fixations_per_frame(self, budget: int) -> int:
+        return _FIXATIONS_PER_FRAME
+
+    def scan(
+        self,
+        pyramid: Pyramid,
+        frame: Frame,
+        gains: Gains,
+        priorities: Mapping[str, float],
+        budget: int,
+        most_peaks: int,
+    ) -> Field:
+        channels = Channels(pyramid)
+        by_name = {model.name: model.matrix for model in gains.models} or {"": UNBIASED}
+        names = list(by_name) if frame.still or len(by_name) == 1 else [self._next_target(priorities)]
+        maps, peaks = [], []
+        for name in names:
+            salience, subchannels = channels.salience(by_name[name])
+            most = most_peaks if frame.still else _PEAKS_PER_FRAME
+            peaks.append(proto_objects(salience, frame, gains.task.area(frame), most, name, subchannels))
+            maps.append(salience * np.float32(priorities.get(name, 1) / max(priorities.get(one, 1) for one in names)))
+
+        def samples(candidates: list[Candidate]) -> Array:
+            return np.reshape([channels.view(candidate.x, candidate.y) for candidate in candidates], (-1, MAPS))
+
+        return Field(cv2.resize(np.max(maps, axis=0), map_shape(frame)[::-1]), Peaks.joined(peaks), samples)
+
+    def _next_target(self, priorities: Mapping[str, float]) -> str:
+        """The most pressing first. The others get frames in proportion, so an absent target cannot starve them."""
+        self._credit = {name: self._credit.get(name, 0) + priority for name, priority in priorities.items()}
+        name = max(self._credit, key=self._credit.__getitem__)
+        self._credit[name] -= sum(priorities.values())
+        return name

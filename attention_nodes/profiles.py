@@ -1,0 +1,76 @@
+"""A profile is the part of salience, biasing and recognition that depends on the features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from attention_nodes.biasing.learner import RegressionLearner
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.features import Features
+from attention_nodes.features.deep import DeepFeatures
+from attention_nodes.features.lite import LiteFeatures
+from attention_nodes.features.weights import load_model
+from attention_nodes.geometry import Box
+from attention_nodes.images import Array
+from attention_nodes.messages import Candidates, Model
+from attention_nodes.paper.learner import ViewLearner
+from attention_nodes.paper.matcher import HierarchyMatcher
+from attention_nodes.paper.scanner import ChannelScanner
+from attention_nodes.recognition.crop_matcher import CropMatcher
+from attention_nodes.salience.scanner import Scanner
+from attention_nodes.salience.tile_scanner import TileScanner
+from attention_nodes.settings import Settings
+
+
+class Learner(Protocol):
+    def warm_up(self) -> None:
+        """Does now what the first lesson would otherwise wait for."""
+
+    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None) -> Any:
+        """What one picture teaches about one object."""
+
+    def gains(self, lessons: Sequence[Any]) -> Array: ...
+
+    def object_model(self, lessons: Sequence[Any], rivals: Sequence[Any]) -> Array:
+        """`rivals` are the lessons about other objects."""
+
+
+class Matcher(Protocol):
+    reorders: bool  # whether its opinion may move fixations and change their order
+
+    def set_models(self, models: Sequence[Model]) -> None: ...
+
+    def match(self, batch: Candidates) -> tuple[Array, Array]:
+        """Scores from 0 to 1 as (candidates, models), and each candidate's box if it is the best of them."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    version: str  # models are valid only for the version that they were learned on
+    scanner: Scanner
+    learner: Learner
+    matcher: Matcher
+
+    def check_version(self, version: str, sender: str) -> None:
+        if version != self.version:
+            raise AttentionError(
+                f"{sender} uses the features {version} and this node uses {self.version}; "
+                "give all nodes the same profile and release",
+                Code.UNAVAILABLE,
+            )
+
+
+def regression_profile(features: Features) -> Profile:
+    return Profile(features.version, TileScanner(features), RegressionLearner(features), CropMatcher(features))
+
+
+def load_profile(settings: Settings) -> Profile:
+    if settings.profile == "paper":
+        return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher())
+    if settings.profile == "lite":
+        return regression_profile(LiteFeatures())
+    folder = Path(settings.weights).expanduser() if settings.weights else None
+    return regression_profile(DeepFeatures(load_model(folder), settings.threads))

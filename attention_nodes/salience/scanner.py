@@ -1,0 +1,38 @@
+"""What a profile provides to the salience stage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from attention_nodes.images import Array, Pyramid
+from attention_nodes.messages import Candidate, Frame, Gains
+from attention_nodes.salience.peaks import Peaks
+
+
+@dataclass(frozen=True)
+class Field:
+    salience: Array  # of `map_shape`
+    peaks: Peaks
+    samples: Callable[[list[Candidate]], Array]  # what recognition needs to see of each candidate
+
+
+class Scanner(Protocol):
+    fixations_per_round: int  # of a still, between answers from working memory
+
+    def restart(self) -> None:
+        """The stream or the task is a new one."""
+
+    def fixations_per_frame(self, budget: int) -> int: ...
+
+    def scan(
+        self,
+        pyramid: Pyramid,
+        frame: Frame,
+        gains: Gains,
+        priorities: Mapping[str, float],
+        budget: int,
+        most_peaks: int,
+    ) -> Field:
+        """`priorities` says how pressing each of the gains' targets is. A still has no budget and changes no state."""

@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+InternalTask standing
+string experience
+TaughtObject[] objects
