@@ -12,7 +12,6 @@ from attention_nodes.images import Array
 _STEPS = 2  # at each of four levels; more thins the maps to spikes and predicts human gaze worse
 _EXCITATION, _INHIBITION = 0.5, 1.5
 _EXCITATION_SIGMA, _INHIBITION_SIGMA = 0.02, 0.25  # of the map's longer side
-_E=2
 _CONSTANT_INHIBITION = 0.02  # of the map's maximum
 
 
@@ -57,4 +56,4 @@ def uniqueness(maps: Array) -> Array:
     )
     total, count = ((values.sum(axis=0).sum(axis=1)[:, None] - 1) for values in (maps * peaks / top, peaks))
     others = total / np.maximum(count, 1)
-    return np.asarray((1.02 - others.clip(0, 1)) ** _E, np.float32)
+    return np.asarray((1.02 - others.clip(0, 1)) ** 4, np.float32)
