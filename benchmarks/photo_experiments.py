@@ -87,7 +87,7 @@ def causes(folders: Sequence[Path]) -> None:
                 "another object's gains": learner.gains(lessons[names[names.index(trial.name) - 1]]),
             }
             for reading, gains in readings.items():
-                salience = channels.salience(gains)[0]
+                salience = channels.salience(gains)
                 points = (
                     np.column_stack(local_maxima(salience, salience > 0, MOST_FIXATIONS)[::-1]) + 0.5
                 ) * channels.cell

@@ -17,7 +17,7 @@ subjects:
   face: {probability: 0.3, contains: [eye, mouth]}
   eye: {probability: 0.28}
   mouth: {probability: 0.28}
-  hand: {probability: 0.3, contains: finger, related: {pen: 0.025, leaf: 0.002}}
+  hand: {probability: 0.3, contains: finger, related: {pen: 0.04, leaf: 0.002}}
   finger: {probability: 0.25}
   foot: {probability: 0.2}
 

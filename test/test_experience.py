@@ -39,7 +39,7 @@ def test_a_table_that_was_seen_with_cups_draws_the_search_to_its_neighbourhood(t
 
     def looks_by_the_table(searcher):
         searcher.set_task({"cup": 2.0})
-        return any(on(one, on_table) for one in searcher.look(room, 10).fixations)
+        return any(on(one, on_table) for one in searcher.look(room, 12).fixations)
 
     assert not looks_by_the_table(attention)
     assert not attention.explain("table").relevant

@@ -82,7 +82,7 @@ def test_a_parent_channel_is_promoted_by_its_strongest_child():
     for strong_map, column in ((8, 150 // 16), (14, 480 // 16)):  # one scale of red/green, or of blue/yellow
         gains = np.full(42, 0.2)
         gains[strong_map] = 1
-        salience = channels.salience(gains)[0]
+        salience = channels.salience(gains)
         assert abs(salience.max(axis=0).argmax() - column) <= 1
         assert salience[:, 39 - column].max() < 0.3
 

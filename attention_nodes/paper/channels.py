@@ -49,20 +49,18 @@ class Channels:
         column, row = min(max(int(x / self.cell[0]), 0), columns - 1), min(max(int(y / self.cell[1]), 0), rows - 1)
         return (self.features if maps is None else maps)[row, :, column]
 
-    def salience(self, gains: Array = UNBIASED) -> tuple[Array, Array]:
-        """The salience map, from 0 to 1, and the weighted subchannels as (rows, types, columns)."""
+    def salience(self, gains: Array = UNBIASED) -> Array:
+        """The salience map, from 0 to 1."""
         weights = gains / (gains.max() + 1e-12)
         trace = weights @ self._scaled
         maps = self.leaves
-        levels: list[Array] = []
-        for family in _FAMILIES:
+        for level, family in enumerate(_FAMILIES):
             maps = (family * weights) @ maps  # Map_p = f(sum of R(c) Map_c)
             # A departure: competition alone thins a few like items to spikes but hardly lowers them, so the odd one
             # among fewer than about 25 would not pop out.
-            maps = competed(maps if levels else maps * uniqueness(maps))
+            maps = competed(maps if level else maps * uniqueness(maps))
             weights = (family * weights).max(axis=1)  # R(p) is the largest R(c)
-            levels.append(maps * weights[:, None])
-        return _unit(_unit(maps[:, 0]) + _TRACE * _unit(trace)), levels[0]
+        return _unit(_unit(maps[:, 0]) + _TRACE * _unit(trace))
 
 
 def _unit(values: Array) -> Array:

@@ -41,7 +41,7 @@ class ViewLearner:
     def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None) -> Views:
         """Each box is an instance, seen from a 3x3 grid around its most salient point."""
         channels = Channels(Pyramid(image))
-        salience = channels.salience()[0]
+        salience = channels.salience()
         points = (cell_grid(*salience.shape) + 0.5) * channels.cell
         on_mask = True if mask is None else cv2.resize(mask, salience.shape[::-1]).ravel() > 127
         grid = (cell_grid(3, 3).reshape(-1, 2) - 1) * channels.cell

@@ -46,9 +46,9 @@ class ChannelScanner:
         names = list(by_name) if frame.still or len(by_name) == 1 else [self._next_target(priorities)]
         maps, peaks = [], []
         for name in names:
-            salience, subchannels = channels.salience(by_name[name])
+            salience, leaves = channels.salience(by_name[name]), channels.leaves * by_name[name][:, None]
             most = most_peaks if frame.still else _PEAKS_PER_FRAME
-            peaks.append(proto_objects(salience, frame, gains.task.area(frame), most, name, subchannels))
+            peaks.append(proto_objects(salience, frame, gains.task.area(frame), most, name, leaves))
             maps.append(salience * np.float32(priorities.get(name, 1) / max(priorities.get(one, 1) for one in names)))
 
         def samples(candidates: list[Candidate]) -> Array:
