@@ -7,10 +7,21 @@ if TYPE_CHECKING:
     from attention_nodes.attention import Attention
     from attention_nodes.errors import AttentionError, Code
     from attention_nodes.geometry import Box
-    from attention_nodes.results import Detection, Explanation, Fixation, Glance, Outcome, Step, TaughtObject
+    from attention_nodes.results import (
+        Annotation,
+        Detection,
+        Explanation,
+        Fixation,
+        Glance,
+        LearnedWords,
+        Outcome,
+        Step,
+        TaughtObject,
+    )
     from attention_nodes.task import Keyword, Role
 
 __all__ = [
+    "Annotation",
     "Attention",
     "AttentionError",
     "Box",
@@ -20,6 +31,7 @@ __all__ = [
     "Fixation",
     "Glance",
     "Keyword",
+    "LearnedWords",
     "Outcome",
     "Role",
     "Step",

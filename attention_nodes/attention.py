@@ -5,25 +5,30 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
+from tqdm import tqdm
+
+from attention_nodes.biasing.catalogue import add_example, forget, taught_objects
 from attention_nodes.biasing.examples import checked_teaching
-from attention_nodes.biasing.stage import Biasing, Knowledge, forget, taught_objects
+from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
-from attention_nodes.errors import AttentionError
+from attention_nodes.errors import AttentionError, about
 from attention_nodes.images import Array
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.scene import Scene
 from attention_nodes.memory.stage import WorkingMemory
-from attention_nodes.messages import Report
+from attention_nodes.messages import Recipe, Report
 from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.results import Explanation, Fixation, Glance, TaughtObject
+from attention_nodes.results import Annotation, Explanation, Fixation, Glance, LearnedWords, TaughtObject
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.settings import Settings
 from attention_nodes.task import Keywords, Task, as_keywords, checked_region
+from attention_nodes.words.captions import checked_caption
+from attention_nodes.words.stage import Words, annotate, checked_recipe
 
 
 class Attention:
@@ -53,10 +58,10 @@ class Attention:
         self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), prior)
         self._working_memory.restore(Task(), self._store.kept_experience())
         self._profile = load_profile(self._settings)
-        self._biasing = Biasing(self._profile, self._store)
+        self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
         self._knowledge: Knowledge | None = None
-        self._working_memory.set_objects(self.list_objects())
+        self._share_objects()
 
     def teach(
         self,
@@ -67,14 +72,40 @@ class Attention:
         *,
         parent: str = "",
         instance: str = "",
+        negative: bool = False,
     ) -> int:
         """Add an example, marking all of the object in the picture by boxes or a mask. Returns the example's id.
 
         `parent` places the object under a class. `instance` names which one this is, so that a search can favour it.
+        `negative` makes it a correction: what is marked is not this object.
         """
-        example = self._store.add(checked_teaching(name, image, boxes, mask, parent, instance))
-        self._working_memory.set_objects(self.list_objects())
-        return example.id
+        example_id = add_example(self._store, checked_teaching(name, image, boxes, mask, parent, instance, negative))
+        self._share_objects()
+        return example_id
+
+    def learn_words(
+        self,
+        captions: Iterable[tuple[Array, Iterable[str]]] = (),
+        *,
+        context: bool = True,
+        segments: bool = False,
+        seed: int = 0,
+    ) -> LearnedWords:
+        """Add pictures with the words for what is in them, and learn from all captions so far.
+
+        `context` lets neighbouring patches inform each other. In the `paper` profile, `segments` cuts pictures by
+        Normalized Cuts and not by a grid, and a `seed` above 0 starts from random values.
+        """
+        recipe = checked_recipe(self._profile, Recipe(bool(context), bool(segments), seed))
+        self._store.add_captions(_numbered(captions))
+        with tqdm(total=100, desc="learning words", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
+            learned = self._words.learn(recipe, lambda share: bar.update(round(100 * share) - bar.n))
+        self._share_objects()
+        return learned
+
+    def annotate(self, image: Array) -> Annotation:
+        """Label every part of a picture with one of the learned words."""
+        return annotate(self._profile, self._words.model(), image)
 
     def list_objects(self) -> list[TaughtObject]:
         return taught_objects(self._store)
@@ -82,7 +113,7 @@ class Attention:
     def forget(self, name: str, example_id: int | None = None) -> None:
         """Forget an object, or only one of its examples."""
         forget(self._store, name, example_id)
-        self._working_memory.set_objects(self.list_objects())
+        self._share_objects()
 
     def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> None:
         """Search for what the keywords make relevant, anywhere, or in a box or a named region. {} is free viewing."""
@@ -125,17 +156,26 @@ class Attention:
 
     def save(self) -> None:
         """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences."""
-        if self._store.folder is None:
+        if self._store.folder.path is None:
             raise AttentionError("there is nowhere to save; make the Attention with memory=FOLDER")
         self._store.keep_experience(self._working_memory.experience.to_json())
 
+    def _share_objects(self) -> None:
+        self._working_memory.set_objects(self.list_objects(), self._store.vocabulary.learned.neighbours)
+
     def _bias(self) -> None:
         """Learning waits until here, so that many pictures cost one fit."""
-        knowledge = self._biasing.knowledge()
+        knowledge = self._biasing.knowledge(self._working_memory.targets.current.targets)
         if knowledge is not self._knowledge:
             self._recognition.set_models(knowledge.models)
             self._knowledge = knowledge
         self._salience.set_gains(knowledge.gains_for(self._working_memory.targets))
+
+
+def _numbered(captions: Iterable[tuple[Array, Iterable[str]]]) -> Iterator[tuple[Array, tuple[str, ...]]]:
+    for number, (image, words) in enumerate(captions, start=1):
+        with about(f"caption {number}"):
+            yield checked_caption(image, words)
 
 
 def _glance(scan: Scan, fixations: Iterable[Fixation], report: Report, scene: Scene) -> Glance:

@@ -1,5 +1,7 @@
 """The one exception that bad input raises, and the codes that service replies carry."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -26,3 +28,12 @@ class AttentionError(ValueError):
     def __init__(self, message: str, code: Code = Code.INVALID_REQUEST) -> None:
         super().__init__(message)
         self.code = code
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Says in front of an error which file, row or entity it is about."""
+    try:
+        yield
+    except AttentionError as error:
+        raise AttentionError(f"{subject}: {error}", error.code) from None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.geometry import Box, centre, grown, scaled
+from attention_nodes.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
 
@@ -28,6 +29,7 @@ def checked_image(image: object) -> Array:
             f"the image is {image.dtype} of shape {image.shape}; convert it to BGR uint8 of shape (height, width, 3)",
             Code.BAD_IMAGE,
         )
+    within_limit(image.shape[0] * image.shape[1], MOST_PIXELS, "pixels", Code.BAD_IMAGE)
     if min(image.shape[:2]) < SMALLEST_SIDE:
         raise AttentionError(
             f"the image is {image.shape[1]}x{image.shape[0]} pixels, too small to attend to; "

@@ -45,12 +45,23 @@ class Targets:
 
 
 @dataclass(frozen=True)
+class Neighbours:
+    """In `near` of the `times` captioned pictures that show `seen`, `sought` lay next to it."""
+
+    sought: str
+    seen: str
+    near: int
+    times: int
+
+
+@dataclass(frozen=True)
 class Kept:
     """Biasing to working memory: what is taught, and what a restarted working memory starts from."""
 
     standing: Task
     experience: str  # JSON
     objects: tuple[TaughtObject, ...]
+    neighbours: tuple[Neighbours, ...]
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,25 @@ class ObjectModels:
 
     feature_version: str
     models: tuple[Model, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which of the models of Carbonetto and de Freitas to fit. LearnWords.action describes the fields."""
+
+    context: bool = True
+    segments: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class WordModel:
+    """Biasing to salience, which labels frames with it."""
+
+    feature_version: str
+    words: tuple[str, ...]
+    recipe: Recipe
+    parameters: tuple[Model, ...]
 
 
 @dataclass(frozen=True)

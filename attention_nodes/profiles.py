@@ -23,6 +23,9 @@ from attention_nodes.recognition.crop_matcher import CropMatcher
 from attention_nodes.salience.scanner import Scanner
 from attention_nodes.salience.tile_scanner import TileScanner
 from attention_nodes.settings import Settings
+from attention_nodes.words.feature_translator import FeatureTranslator
+from attention_nodes.words.paper_translator import PaperTranslator
+from attention_nodes.words.translator import Translator
 
 
 class Learner(Protocol):
@@ -53,6 +56,7 @@ class Profile:
     scanner: Scanner
     learner: Learner
     matcher: Matcher
+    translator: Translator
 
     def check_version(self, version: str, sender: str) -> None:
         if version != self.version:
@@ -64,12 +68,13 @@ class Profile:
 
 
 def regression_profile(features: Features) -> Profile:
-    return Profile(features.version, TileScanner(features), RegressionLearner(features), CropMatcher(features))
+    parts = TileScanner(features), RegressionLearner(features), CropMatcher(features), FeatureTranslator(features)
+    return Profile(features.version, *parts)
 
 
 def load_profile(settings: Settings) -> Profile:
     if settings.profile == "paper":
-        return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher())
+        return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher(), PaperTranslator())
     if settings.profile == "lite":
         return regression_profile(LiteFeatures())
     folder = Path(settings.weights).expanduser() if settings.weights else None

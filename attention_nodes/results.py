@@ -57,8 +57,23 @@ class Glance:
 class TaughtObject:
     name: str
     example_ids: tuple[int, ...]
+    negative_example_ids: tuple[int, ...] = ()
     parent: str = ""
     instances: tuple[str, ...] = ()
+    caption_count: int = 0  # above 0 for a word that was learned from captions
+
+
+@dataclass(frozen=True)
+class LearnedWords:
+    words: list[str]
+    warnings: list[str]  # they name the words that cannot be told apart, or were not located
+
+
+@dataclass(frozen=True)
+class Annotation:
+    words: list[str]
+    labels: Array  # a grid that covers the image, of indices into `words`
+    probabilities: Array  # (rows, columns, words)
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.geometry import NO_BOX, Box, centre, contains
+from attention_nodes.limits import LONGEST_NAME, MOST_KEYWORDS, within_limit
 from attention_nodes.settings import DEFAULT_RELEVANCE
 
 if TYPE_CHECKING:
     from attention_nodes.messages import Frame
 
 UNKNOWN = "unknown"
-_LONGEST_NAME = 200
 _HIGHEST_RELEVANCE = 1000
 _NAMED_REGIONS = {  # in shares of the image
     "centre": (0.25, 0.25, 0.5, 0.5),
@@ -105,8 +105,8 @@ def checked_name(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
         raise AttentionError(f"{name!r} is not a name; give some text, such as 'cup'")
     name = unicodedata.normalize("NFC", name.strip()).replace("\N{NO-BREAK SPACE}", " ")
-    if len(name) > _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise AttentionError(f"the name {name[:40]!r} must be one line of at most {_LONGEST_NAME} printable characters")
+    if len(name) > LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise AttentionError(f"the name {name[:40]!r} must be one line of at most {LONGEST_NAME} printable characters")
     if name == UNKNOWN:
         raise AttentionError(f"{UNKNOWN!r} is the label of what was never taught; choose another name")
     return name
@@ -157,6 +157,7 @@ def as_keywords(given: Keywords) -> list[Keyword]:
 def checked_keywords(keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
     checked: dict[str, Keyword] = {}
     for keyword in keywords:
+        within_limit(len(checked) + 1, MOST_KEYWORDS, "keywords")
         name = checked_name(keyword.name)
         if name in checked:
             raise AttentionError(f"the task names {name!r} twice; give it once")

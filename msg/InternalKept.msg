@@ -2,3 +2,4 @@
 InternalTask standing
 string experience
 TaughtObject[] objects
+InternalNeighbours[] neighbours

@@ -9,6 +9,8 @@ import numpy as np
 
 CUP_BOX, PLATE_BOX = (100, 120, 48, 60), (400, 300, 70, 70)
 CUP_ELSEWHERE, PLATE_ELSEWHERE = (430, 90, 48, 60), (150, 310, 70, 70)
+_SURFACES = {"wall": (200, 190, 180), "floor": (90, 110, 125), "rug": (140, 40, 130)}
+_BRIGHT = [(0, 0, 255), (255, 0, 0), (0, 230, 255)]
 COMMAND = [sys.executable, "-m", "attention_nodes"]
 
 
@@ -42,6 +44,29 @@ def scene(seed, cup=None, plate=None, size=(640, 480)):
     if plate:
         _plate(image, *plate)
     return image
+
+
+def room(seed, words, ball=None, distractions=0):
+    """320x240: a wall above a floor or a rug, or one alone; perhaps with a door, a dull ball and bright litter."""
+    random = np.random.default_rng(seed)
+    colours = [colour for word, colour in _SURFACES.items() if word in words]
+    image = np.full((240, 320, 3), colours[0], np.uint8)
+    image[random.integers(120, 150) :] = colours[-1]
+    if "door" in words:
+        cv2.rectangle(image, (int(random.integers(100, 250)), 10, 60, 130), (30, 50, 110), -1)
+    if ball:
+        x, y, size = ball[0] + ball[2] // 2, ball[1] + ball[3] // 2, ball[2] // 2
+        for radius, colour in ((size, (70, 135, 80)), (size * 2 // 3, (50, 100, 60)), (size // 3, (70, 135, 80))):
+            cv2.circle(image, (x, y), radius, colour, -1)
+    for n in range(distractions):
+        cv2.rectangle(image, (15 + 50 * n, int(random.integers(15, 100)), 22, 22), _BRIGHT[n % 3], -1)
+    return cv2.add(image, random.integers(0, 16, image.shape, np.uint8))
+
+
+def captioned_rooms():
+    kinds = [["floor", "wall"], ["floor"], ["floor", "wall", "door"], ["wall", "door"], ["floor", "wall"]]
+    balls = [(20 + 37 * n % 230, 155 + 7 * n % 30, 50, 50) if n % 2 and n % 5 != 3 else None for n in range(30)]
+    return [(room(n, kinds[n % 5], ball), kinds[n % 5] + ["ball"] * bool(ball)) for n, ball in enumerate(balls)]
 
 
 def teach_both(attention):

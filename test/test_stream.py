@@ -8,7 +8,8 @@ import pytest
 from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
 
 from attention_nodes import Attention, AttentionError
-from attention_nodes.biasing.stage import Biasing, taught_objects
+from attention_nodes.biasing.catalogue import taught_objects
+from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
 from attention_nodes.memory.ontology_file import load_ontology

@@ -1,4 +1,4 @@
-"""Checking what a user teaches."""
+"""Examples of an object: as a user gives them, and as they are stored."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from attention_nodes.biasing.folder import file_name
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.geometry import Box, clipped
 from attention_nodes.images import Array, checked_image, is_flat
+from attention_nodes.limits import MOST_BOXES, within_limit
 from attention_nodes.task import checked_box, checked_name
 
 _SMALLEST_BOX_SIDE = 2
@@ -25,19 +27,54 @@ class Teaching:
     mask: Array | None  # 255 on the object
     parent: str
     instance: str
+    negative: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    id: int
+    name: str
+    picture: str
+    boxes: tuple[Box, ...]
+    mask: str | None
+    parent: str = ""
+    instance: str = ""
+    negative: bool = False  # a correction: the boxes are not this object
+
+
+def parse_example(entry: Any) -> Example:
+    return Example(
+        id=int(entry["id"]),
+        name=checked_name(entry["name"]),
+        picture=file_name(entry["picture"]),
+        boxes=(checked_box(entry["boxes"][0]), *map(checked_box, entry["boxes"][1:])),
+        mask=entry["mask"] and file_name(entry["mask"]),
+        parent=entry["parent"] and checked_name(entry["parent"]),
+        instance=entry["instance"] and checked_name(entry["instance"]),
+        negative=bool(entry["negative"]),
+    )
 
 
 def checked_teaching(
-    name: str, image: Array, boxes: Iterable[Any] | None, mask: Array | None, parent: str = "", instance: str = ""
+    name: str,
+    image: Array,
+    boxes: Iterable[Any] | None,
+    mask: Array | None,
+    parent: str = "",
+    instance: str = "",
+    negative: bool = False,
 ) -> Teaching:
     name, image = checked_name(name), checked_image(image)
-    labels = parent and checked_name(parent), instance and checked_name(instance)
+    labels = parent and checked_name(parent), instance and checked_name(instance), bool(negative)
+    if negative and (parent or instance):
+        raise AttentionError("a correction has no parent and no instance; leave them out")
     if labels[0] == name:
         raise AttentionError(f"{name!r} cannot be its own parent; name a class, or leave the parent out")
     if is_flat(image):
         raise AttentionError("the image is one flat colour; teach from a picture that shows the object", Code.BAD_IMAGE)
     height, width = image.shape[:2]
     given = [] if boxes is None else list(boxes)
+    within_limit(len(given), MOST_BOXES, "boxes")
     if bool(given) == (mask is not None):
         raise AttentionError(f"say where {name!r} is in the picture: give either boxes or a mask")
     if mask is None:
@@ -47,7 +84,7 @@ def checked_teaching(
     if np.shape(mask) != (height, width):
         raise AttentionError(f"the mask has shape {np.shape(mask)}; give one of the image's shape, {(height, width)}")
     mask = np.where(mask, 255, 0).astype(np.uint8)
-    return Teaching(name, image, _parts(mask), mask, *labels)
+    return Teaching(name, image, mask_parts(mask), mask, *labels)
 
 
 def _inside(box: Box, width: int, height: int) -> Box:
@@ -60,10 +97,11 @@ def _inside(box: Box, width: int, height: int) -> Box:
     return inside
 
 
-def _parts(mask: Array) -> tuple[Box, ...]:
+def mask_parts(mask: Array) -> tuple[Box, ...]:
     """A box around each connected part, leaving out specks."""
     parts = cv2.connectedComponentsWithStats(mask)[2][1:]
     parts = parts[parts[:, 2:4].min(axis=1) >= _SMALLEST_BOX_SIDE]
     if not len(parts):
         raise AttentionError("the mask is empty or only specks; make it true (not 0) on the object's pixels")
-    return tuple(Box(*map(float, part[:4])) for part in parts if part[4] >= parts[:, 4].max() / 20)
+    large = parts[parts[:, 4] >= parts[:, 4].max() / 20][:MOST_BOXES]
+    return tuple(Box(*map(float, part[:4])) for part in large)

@@ -1,23 +1,23 @@
-"""The biasing stage: keeps what is taught, and turns it into gains and object models."""
+"""The biasing stage: turns what is taught into gains and object models."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from attention_nodes.biasing.store import Example, Store
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.biasing.catalogue import grouped, parent_of
+from attention_nodes.biasing.examples import Example
+from attention_nodes.biasing.store import Store
 from attention_nodes.images import Array
 from attention_nodes.messages import Gains, Model, ObjectModels, Targets
 from attention_nodes.profiles import Profile
-from attention_nodes.results import TaughtObject
-from attention_nodes.task import checked_name, unknown_object
+from attention_nodes.task import Target
 
 _Shown = tuple[Example, ...]  # the examples of one object in one picture
+_Pictures = tuple[_Shown, ...]
 
 
 @dataclass(frozen=True)
@@ -36,73 +36,81 @@ class Knowledge:
         return Gains(self.models.feature_version, targets.current, models, targets.likely_places)
 
 
-def _by(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:
-    groups: dict[str, tuple[Example, ...]] = defaultdict(tuple)
-    for example in examples:
-        groups[getattr(example, field)] += (example,)
-    return dict(groups)
-
-
-def _parent(examples: tuple[Example, ...]) -> str:
-    """The class that was given last."""
-    return next((example.parent for example in reversed(examples) if example.parent), "")
-
-
-def taught_objects(store: Store) -> list[TaughtObject]:
-    return [
-        TaughtObject(name, tuple(one.id for one in own), _parent(own), tuple(filter(None, _by("instance", own))))
-        for name, own in sorted(_by("name", store.examples).items())
-    ]
-
-
-def forget(store: Store, name: str, example_id: int | None) -> int:
-    """Remove an object, or one of its examples, and return how many examples went."""
-    name, known = checked_name(name), {one.name: one.example_ids for one in taught_objects(store)}
-    if name not in known:
-        raise unknown_object(name, known)
-    if example_id is not None and example_id not in known[name]:
-        raise AttentionError(f"{name!r} has no example {example_id}; it has {list(known[name])}", Code.UNKNOWN_OBJECT)
-    return store.remove(lambda example: example.name == name and example_id in (None, example.id))
+def _pictures(examples: Sequence[Example]) -> _Pictures:
+    """Boxes taught one by one in the same picture are learned together, or each would be the other's background."""
+    return tuple(grouped("picture", examples).values())
 
 
 class Biasing:
     def __init__(self, profile: Profile, store: Store) -> None:
         self._learner, self._store = profile.learner, store
         self._lessons: dict[_Shown, Any] = {}
-        self._gains: dict[tuple[_Shown, ...], Array] = {}
-        self._learned_from: tuple[Example, ...] = ()
+        self._gains: dict[_Pictures, Array] = {}
+        self._models: dict[tuple[_Pictures, _Pictures], Array] = {}
+        self._learned_from: tuple[tuple[Example, ...], ...] = ((), ())
         self.learned = Knowledge(ObjectModels(profile.version, ()), {})
 
-    def knowledge(self) -> Knowledge:
-        """Learns whatever has changed in the store. The result depends on the examples alone, not on their history."""
-        examples = self._store.examples
-        if examples is self._learned_from:
+    def is_ready_for(self, targets: Sequence[Target]) -> bool:
+        return self._material(targets) == self._learned_from
+
+    def knowledge(self, targets: Sequence[Target] = ()) -> Knowledge:
+        """Learns whatever has changed. The result depends on the examples alone, not on their history."""
+        if (material := self._material(targets)) == self._learned_from:
             return self.learned
-        objects = dict(sorted(_by("name", examples).items()))
-        # Boxes taught one by one in the same picture are learned together, or each would be the other's background.
+        taught, words = (dict(sorted(grouped("name", examples).items())) for examples in material)
+        objects = {name: own for name, own in (words | taught).items() if not all(one.negative for one in own)}
         sought = {
-            (name, instance): tuple(_by("picture", group).values())
+            (name, instance): _pictures([one for one in own if one.negative or instance in ("", one.instance)])
             for name, own in objects.items()
-            for instance, group in {**_by("instance", own), "": own}.items()
+            for instance in {"", *(one.instance for one in own)}
         }
-        needed = dict.fromkeys(shown for pictures in sought.values() for shown in pictures)
-        self._lessons = {shown: self._lessons.get(shown) or self._lesson(shown) for shown in needed}
-        lessons = {key: [self._lessons[shown] for shown in pictures] for key, pictures in sought.items()}
+        # A word's lessons outlast its task, since it is likely to be asked for again.
+        valid = {*material[0], *self._store.vocabulary.learned.examples}
+        self._lessons = {shown: lesson for shown, lesson in self._lessons.items() if valid.issuperset(shown)}
         self._gains = {
-            pictures: self._gains[pictures] if pictures in self._gains else self._learner.gains(lessons[key])
-            for key, pictures in sought.items()
+            own: self._gains[own] if own in self._gains else self._learner.gains(self._lessons_of(own))
+            for own in sought.values()
         }
-        models = []
-        for name, own in objects.items():
-            rivals = [lesson for other in objects if other != name for lesson in lessons[other, ""]]
-            models.append(Model(name, self._learner.object_model(lessons[name, ""], rivals), _parent(own)))
-        gains = {key: self._gains[pictures] for key, pictures in sought.items()}
-        self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, tuple(models)), gains)
-        self._learned_from = examples
+        # A word is no rival: its examples were located by a guess, and may show anything.
+        lessons = {
+            name: (
+                sought[name, ""],
+                tuple(shown for other in taught if other != name for shown in sought.get((other, ""), ())),
+            )
+            for name in objects
+        }
+        self._models = {
+            pair: self._models[pair]
+            if pair in self._models
+            else self._learner.object_model(*map(self._lessons_of, pair))
+            for pair in lessons.values()
+        }
+        models = tuple(Model(name, self._models[lessons[name]], parent_of(own)) for name, own in objects.items())
+        gains = {key: self._gains[own] for key, own in sought.items()}
+        self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, models), gains)
+        self._learned_from = material
         return self.learned
 
+    def _material(self, targets: Sequence[Target]) -> tuple[tuple[Example, ...], ...]:
+        """All taught examples, and those of the words that are sought. Other words cost nothing."""
+        taught, located = self._store.examples, self._store.vocabulary.learned.examples
+        if not located:
+            return taught, ()
+        wanted = {target.name for target in targets} - {one.name for one in taught if not one.negative}
+        words = tuple(one for one in located if one.name in wanted)
+        corrected = {one.name for one in words}
+        corrections = tuple(one for one in taught if one.name in corrected)
+        return tuple(one for one in taught if one.name not in corrected), words + corrections
+
+    def _lessons_of(self, pictures: _Pictures) -> list[Any]:
+        for shown in pictures:
+            if shown not in self._lessons:
+                self._lessons[shown] = self._lesson(shown)
+        return [self._lessons[shown] for shown in pictures]
+
     def _lesson(self, shown: _Shown) -> Any:
-        masks = [self._store.picture(example.mask) for example in shown if example.mask]
-        mask = np.max(masks, axis=0) if len(masks) == len(shown) else None
-        boxes = list(dict.fromkeys(box for example in shown for box in example.boxes))
+        examples = [example for example in shown if not example.negative]
+        masks = [self._store.picture(example.mask) for example in examples if example.mask]
+        mask = np.max(masks, axis=0) if masks and len(masks) == len(examples) else None
+        boxes = list(dict.fromkeys(box for example in examples for box in example.boxes))
         return self._learner.lesson(self._store.picture(shown[0].picture), boxes, mask)

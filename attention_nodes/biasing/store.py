@@ -1,46 +1,31 @@
-"""The memory folder. docs/memory.md describes its format.
+"""What the memory folder holds. docs/memory.md describes its format.
 
-Pictures are written first and never changed. Replacing the index is the one step that makes a change count.
+Pictures are written first and never changed. Replacing an index is the one step that makes a change count.
 """
 
 from __future__ import annotations
 
-import hashlib
 import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
-from filelock import FileLock
 
-from attention_nodes.biasing.examples import Teaching
+from attention_nodes.biasing.examples import Example, Teaching, parse_example
+from attention_nodes.biasing.folder import Folder
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.files import write_atomically
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
+from attention_nodes.limits import MOST_CAPTIONS, MOST_EXAMPLES, MOST_OBJECTS, MOST_WORDS, within_limit
 from attention_nodes.memory.experience import Experience
-from attention_nodes.task import Keyword, Region, Task, checked_box, checked_keywords, checked_name, checked_region
+from attention_nodes.task import Keyword, Region, Task, checked_keywords, checked_region
+from attention_nodes.words.captions import Caption, Learned, Vocabulary, parse_vocabulary, word_counts
 
-FORMAT = 1
-_INDEX, _TASK, _EXPERIENCE, _PICTURES = "memory.json", "task.json", "experience.json", "pictures"
-_LOCK_WAIT_S = 30
-_Parsed = TypeVar("_Parsed")
-
-
-@dataclass(frozen=True)
-class Example:
-    id: int
-    name: str
-    picture: str
-    boxes: tuple[Box, ...]
-    mask: str | None
-    parent: str
-    instance: str
+_INDEX, _WORDS, _TASK, _EXPERIENCE = "memory.json", "words.json", "task.json", "experience.json"
 
 
 @dataclass(frozen=True)
@@ -49,30 +34,8 @@ class _Index:
     examples: tuple[Example, ...] = ()
 
 
-def _digest_name(content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()[:32]}.png"
-
-
-def _picture_name(name: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{32}\.png", name):
-        raise ValueError(f"{name!r} is not a picture's name")
-    return name
-
-
 def _parse_index(document: Any) -> _Index:
-    examples = tuple(
-        Example(
-            id=int(entry["id"]),
-            name=checked_name(entry["name"]),
-            picture=_picture_name(entry["picture"]),
-            boxes=(checked_box(entry["boxes"][0]), *map(checked_box, entry["boxes"][1:])),
-            mask=entry["mask"] and _picture_name(entry["mask"]),
-            parent=entry["parent"] and checked_name(entry["parent"]),
-            instance=entry["instance"] and checked_name(entry["instance"]),
-        )
-        for entry in document["examples"]
-    )
-    return _Index(int(document["next_id"]), examples)
+    return _Index(int(document["next_id"]), tuple(map(parse_example, document["examples"])))
 
 
 def _parse_task(document: Any) -> Task:
@@ -82,14 +45,12 @@ def _parse_task(document: Any) -> Task:
 
 
 class Store:
-    """Taught examples, in a folder or, with none, in this process. Opening and reading write nothing."""
+    """Taught examples and captions, in a folder or, with none, in this process."""
 
-    def __init__(self, folder: Path | None) -> None:
-        if folder and folder.exists() and not folder.is_dir():
-            raise AttentionError(f"the memory {folder} is a file; name a folder", Code.STORAGE_ERROR)
-        self.folder = folder
-        self._unsaved: dict[str, bytes] = {}
-        self._index = self._read(_INDEX, _parse_index, _Index())
+    def __init__(self, path: Path | None) -> None:
+        self.folder = Folder(path)
+        self._index, self.vocabulary = _Index(), Vocabulary()
+        self._refresh()
 
     @property
     def examples(self) -> tuple[Example, ...]:
@@ -97,10 +58,12 @@ class Store:
 
     def add(self, teaching: Teaching) -> Example:
         """Teaching the same thing again returns the example that is already there."""
-        with self._changing():
-            mask = None if teaching.mask is None else self._save_picture(teaching.mask)
-            picture, labels = self._save_picture(teaching.image), (teaching.parent, teaching.instance)
-            new = Example(self._index.next_id, teaching.name, picture, teaching.boxes, mask, *labels)
+        with self._changing() as saved:
+            within_limit(len({teaching.name, *(old.name for old in self.examples)}), MOST_OBJECTS, "objects")
+            within_limit(len(self.examples) + 1, MOST_EXAMPLES, "examples")
+            mask = None if teaching.mask is None else saved(teaching.mask)
+            labels = teaching.parent, teaching.instance, teaching.negative
+            new = Example(self._index.next_id, teaching.name, saved(teaching.image), teaching.boxes, mask, *labels)
             same = next((old for old in self.examples if replace(old, id=new.id) == new), None)
             if same is None:
                 self._commit(_Index(new.id + 1, (*self.examples, new)))
@@ -110,94 +73,96 @@ class Store:
         with self._changing():
             before = self.examples
             self._commit(replace(self._index, examples=tuple(old for old in before if not unwanted(old))))
-            for name in _pictures_of(before) - _pictures_of(self.examples):
-                self._unsaved.pop(name, None)
-                if self.folder:
-                    (self.folder / _PICTURES / name).unlink(missing_ok=True)
             return len(before) - len(self.examples)
 
-    def picture(self, name: str) -> Array:
-        path = (self.folder or Path()) / _PICTURES / name
-        try:
-            content = path.read_bytes() if self.folder else self._unsaved[name]
-        except OSError:
-            content = b""
-        if _digest_name(content) != name:
-            users = ", ".join(f"{old.id} of {old.name!r}" for old in self.examples if name in (old.picture, old.mask))
-            raise AttentionError(
-                f"{path} is missing or damaged; restore it from a backup, or forget example {users}", Code.STORAGE_ERROR
-            )
-        return np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED))
-
-    def kept_task(self) -> Task:
-        return self._read(_TASK, _parse_task, Task())
-
-    def keep_task(self, task: Task) -> None:
-        with self._changing():
-            self._write(_TASK, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
-
-    def kept_experience(self) -> Experience:
-        return self._read(_EXPERIENCE, Experience.from_document, Experience())
-
-    def keep_experience(self, text: str) -> None:
-        with self._changing():
-            self._write(_EXPERIENCE, json.loads(text), indent=None)
+    def add_captions(self, captioned: Iterable[tuple[Array, tuple[str, ...]]]) -> None:
+        """All of them, or none. A picture's new caption replaces its old one."""
+        with self._changing() as saved:
+            words = {old.picture: old.words for old in self.vocabulary.captions}
+            for image, caption in captioned:
+                words[saved(image)] = caption
+                within_limit(len(words), MOST_CAPTIONS, "captions")
+            captions = tuple(Caption(*pair) for pair in words.items())
+            within_limit(len(word_counts(captions)), MOST_WORDS, "words")
+            self._commit_vocabulary(replace(self.vocabulary, captions=captions))
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
-        if self.folder is None:
-            yield
-            return
-        try:
-            (self.folder / _PICTURES).mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / ".lock", timeout=_LOCK_WAIT_S):
-                self._index = self._read(_INDEX, _parse_index, _Index())  # another process may have written since
-                yield
-        except OSError as error:
-            raise AttentionError(
-                f"the memory folder {self.folder} cannot be written ({error}); check its free space and permissions. "
-                "What it held is intact",
-                Code.STORAGE_ERROR,
-            ) from error
+    def changing_vocabulary(self) -> Iterator[Callable[[Learned], None]]:
+        """Yields the function that keeps what was learned, once its files are saved."""
+        with self._changing():
+            yield lambda learned: self._commit_vocabulary(replace(self.vocabulary, learned=learned))
 
-    def _save_picture(self, image: Array) -> str:
-        content = cv2.imencode(".png", image)[1].tobytes()
-        name = _digest_name(content)
-        if self.folder:
-            write_atomically(self.folder / _PICTURES / name, content)
-        else:
-            self._unsaved[name] = content
-        return name
+    def remove_word(self, word: str) -> None:
+        with self._changing():
+            self._commit_vocabulary(self.vocabulary.without(word))
+
+    def file(self, name: str) -> bytes:
+        if (content := self.folder.load(name)) is None:
+            users = [f"example {old.id} of {old.name!r}" for old in self.examples if name in (old.picture, old.mask)]
+            users += [f"the words {list(old.words)}" for old in self.vocabulary.captions if name == old.picture]
+            remedy = f"forget {', '.join(users)}" if users else "learn the words again"
+            raise AttentionError(
+                f"{self.folder.path_of(name)} is missing or damaged; restore it from a backup, or {remedy}",
+                Code.STORAGE_ERROR,
+            )
+        return content
+
+    def picture(self, name: str) -> Array:
+        return np.asarray(cv2.imdecode(np.frombuffer(self.file(name), np.uint8), cv2.IMREAD_UNCHANGED))
+
+    def kept_task(self) -> Task:
+        return self.folder.read(_TASK, _parse_task, Task())
+
+    def keep_task(self, task: Task) -> None:
+        with self.folder.locked():
+            self.folder.write(_TASK, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
+
+    def kept_experience(self) -> Experience:
+        return self.folder.read(_EXPERIENCE, Experience.from_document, Experience())
+
+    def keep_experience(self, text: str) -> None:
+        with self.folder.locked():
+            self.folder.write(_EXPERIENCE, json.loads(text), indent=None)
+
+    @property
+    def files(self) -> set[str]:
+        own = {name for example in self.examples for name in (example.picture, example.mask) if name}
+        return own | self.vocabulary.files
+
+    @contextmanager
+    def _changing(self) -> Iterator[Callable[[Array], str]]:
+        """Yields the function that saves a picture. Files that the change leaves unused, or fails to use, go."""
+
+        def saved(image: Array) -> str:
+            touched.add(name := self.folder.save_picture(image))
+            return name
+
+        with self.folder.locked():
+            self._refresh()  # another process may have written since
+            touched = self.files
+            try:
+                yield saved
+            except BaseException:
+                self._refresh()  # an index may have been replaced just before the failure
+                raise
+            finally:
+                self.folder.discard(touched - self.files)
+
+    def _refresh(self) -> None:
+        """Keeps what has not changed, so that others can tell by identity that there is nothing new to learn."""
+        if self.folder.path is None:
+            return
+        index = self.folder.read(_INDEX, _parse_index, _Index())
+        vocabulary = self.folder.read(_WORDS, parse_vocabulary, Vocabulary())
+        if index != self._index:
+            self._index = index
+        if vocabulary != self.vocabulary:
+            self.vocabulary = vocabulary
 
     def _commit(self, index: _Index) -> None:
-        self._write(_INDEX, asdict(index))
+        self.folder.write(_INDEX, asdict(index))
         self._index = index
 
-    def _write(self, name: str, document: dict[str, Any], indent: int | None = 1) -> None:
-        if self.folder:
-            text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False, indent=indent)
-            write_atomically(self.folder / name, f"{text}\n".encode())
-
-    def _read(self, name: str, parse: Callable[[Any], _Parsed], empty: _Parsed) -> _Parsed:
-        if self.folder is None:
-            return empty
-        path = self.folder / name
-        try:
-            document = json.loads(path.read_bytes())
-            if (version := document["format"]) == FORMAT:
-                return parse(document)
-        except (FileNotFoundError, NotADirectoryError):
-            return empty
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise AttentionError(
-                f"{path} cannot be read ({type(error).__name__}: {error}); restore it from a backup",
-                Code.STORAGE_ERROR,
-            ) from error
-        raise AttentionError(
-            f"{path} has format {version!r} and this release reads format {FORMAT}; upgrade task_attention",
-            Code.STORAGE_ERROR,
-        )
-
-
-def _pictures_of(examples: tuple[Example, ...]) -> set[str]:
-    return {name for example in examples for name in (example.picture, example.mask) if name}
+    def _commit_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self.folder.write(_WORDS, asdict(vocabulary), indent=None)
+        self.vocabulary = vocabulary

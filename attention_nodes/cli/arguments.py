@@ -74,6 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument(
         "--instance", default="", metavar="NAME", help="Which one this is, so that a search can favour it."
     )
+    teach.add_argument("--negative", action="store_true", help="A correction: what is marked is not this object.")
     _add_memory_or_namespace(teach)
     _add_settings(teach, "profile", "weights")
 
@@ -83,6 +84,21 @@ def build_parser() -> argparse.ArgumentParser:
     forget.add_argument("name", metavar="NAME")
     forget.add_argument("--example", type=count, metavar="ID", help="As `attention list` shows it.")
     _add_memory_or_namespace(forget)
+
+    words = command("learn-words", "words:learn_words", "Learn words from captioned pictures.")
+    words.add_argument("file", nargs="?", type=Path, metavar="FILE", help="JSON or CSV, added to the stored captions.")
+    words.add_argument("--no-context", action="store_true", help="Judge each patch without its neighbours.")
+    words.add_argument("--segments", action="store_true", help="Normalized Cuts in place of a grid (paper profile).")
+    words.add_argument("--seed", type=int, default=0, help="Above 0: a random start (paper profile).")
+    _add_memory_or_namespace(words)
+    caption = command("caption", "words:caption", "Say which things are in the running system's latest frame.")
+    caption.add_argument("words", nargs="+", metavar="WORD")
+    annotate = command("annotate", "words:annotate", "Label a picture with the learned words.")
+    annotate.add_argument("image", type=Path, metavar="IMAGE")
+    annotate.add_argument("--memory", type=Path, metavar="DIR", required=True, help="Where the words were learned.")
+    annotate.add_argument("--output", type=Path, metavar="FILE", required=True, help="The overlay, with a legend.")
+    for labelling in (words, annotate):
+        _add_settings(labelling, "profile", "weights")
 
     run = command("run", "offline:run", "Process every frame of a recording, without ROS.")
     _add_input(run, "A ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures.")
@@ -139,7 +155,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
     resume = command("resume", "live:resume", "Undo pause.")
-    for live in (task, find, pause, resume):
+    for live in (task, find, pause, resume, caption):
         _add_namespace(live)
 
     play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")

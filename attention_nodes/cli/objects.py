@@ -11,7 +11,7 @@ from tqdm import tqdm
 from attention_nodes.attention import Attention
 from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.cli.connecting import connected, existing_memory
-from attention_nodes.errors import AttentionError
+from attention_nodes.errors import AttentionError, about
 from attention_nodes.io.coco import read_coco
 from attention_nodes.io.pictures import read_mask, read_picture
 
@@ -31,7 +31,14 @@ def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
 
 def teach(arguments: Namespace) -> None:
     if arguments.coco:
-        if arguments.name or arguments.image or arguments.box or arguments.mask or arguments.instance:
+        if (
+            arguments.name
+            or arguments.image
+            or arguments.box
+            or arguments.mask
+            or arguments.instance
+            or arguments.negative
+        ):
             raise AttentionError("--coco has its own names, pictures and boxes; leave those options out")
         _teach_coco(arguments)
         return
@@ -41,18 +48,16 @@ def teach(arguments: Namespace) -> None:
         raise AttentionError("a memory folder has no camera; give --image, or leave out --memory for a running system")
     image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
     with _learner(arguments) as learner:
-        labels = {"parent": arguments.parent, "instance": arguments.instance}
+        labels = {"parent": arguments.parent, "instance": arguments.instance, "negative": arguments.negative}
         example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
-    print(f"taught {arguments.name!r} as example {example_id}")
+    print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
 
 
 def _teach_coco(arguments: Namespace) -> None:
     examples = read_coco(arguments.coco, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
-        try:
+        with about(f"{arguments.coco}, {example.name!r} in {example.picture.name}"):
             checked_teaching(example.name, read_picture(example.picture), example.boxes, None, arguments.parent)
-        except AttentionError as error:
-            raise AttentionError(f"{arguments.coco}, {example.name!r} in {example.picture.name}: {error}") from error
     with _learner(arguments) as learner:
         for example in tqdm(examples, desc="teaching", unit="example", disable=None):
             learner.teach(example.name, read_picture(example.picture), example.boxes, parent=arguments.parent)
@@ -65,6 +70,8 @@ def list_objects(arguments: Namespace) -> None:
     for one in objects:
         notes = {
             "examples": " ".join(map(str, one.example_ids)),
+            "corrections": " ".join(map(str, one.negative_example_ids)),
+            "captions": one.caption_count,
             "parent": one.parent,
             "instances": ", ".join(one.instances),
         }

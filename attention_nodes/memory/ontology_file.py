@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from attention_nodes.errors import AttentionError
+from attention_nodes.errors import AttentionError, about
+from attention_nodes.limits import MOST_ENTITIES, MOST_ONTOLOGY_BYTES, within_limit
 from attention_nodes.memory.ontology import (
     COMPLEMENTS,
     CONTAINS,
@@ -54,17 +53,10 @@ def _starter() -> Ontology:
     return _extended(Ontology({}, {}, 1.0), SHARE / "config" / "ontology.yaml")
 
 
-@contextmanager
-def _about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except AttentionError as error:
-        raise AttentionError(f"{subject}: {error}") from None
-
-
 def _extended(base: Ontology, path: Path) -> Ontology:
-    with _about(f"the ontology {path}"):
+    with about(f"the ontology {path}"):
         try:
+            within_limit(path.stat().st_size, MOST_ONTOLOGY_BYTES, "bytes")
             document = yaml.load(path.read_bytes(), _TextLoader)
         except (OSError, yaml.YAMLError) as error:
             raise AttentionError(f"it cannot be read as YAML: {error}") from error
@@ -74,13 +66,14 @@ def _extended(base: Ontology, path: Path) -> Ontology:
         entries = {}
         for section, role in _SECTIONS.items():
             for key, entry in _mapping(document.get(section), section).items():
-                with _about(f"entity {key!r}"):
+                with about(f"entity {key!r}"):
                     name = checked_name(key)
                     fields = ("probability", "properties", "requires", *COMPLEMENTS, *_TABLES)
                     entries[name] = _mapping(entry, "it", fields)
                     _read_entity(ontology, name, role, entries[name])
+        within_limit(len(entries), MOST_ENTITIES, "entities")
         for name, entry in entries.items():  # now that every entity is known
-            with _about(f"entity {name!r}"):
+            with about(f"entity {name!r}"):
                 _read_relations(ontology, name, entry)
                 ontology.entities[name].table = _table(ontology, entry) or ontology.entities[name].table
         return ontology

@@ -9,8 +9,11 @@ from attention_nodes.errors import AttentionError, Code
 from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology import Ontology
 from attention_nodes.memory.task_graph import TaskGraph
+from attention_nodes.messages import Neighbours
 from attention_nodes.results import Explanation, TaughtObject
 from attention_nodes.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
+
+_MOST_CUES = 2  # more would crowd the targets out of the fixations
 
 
 class Planner:
@@ -18,6 +21,7 @@ class Planner:
         self._written, self._ontology = ontology, ontology.with_taught(())
         self.experience = experience
         self._objects: dict[str, TaughtObject] = {}
+        self.neighbours: Sequence[Neighbours] = ()
 
     def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
         """Returns whether they differ from the last."""
@@ -60,14 +64,19 @@ class Planner:
                 targets.append(
                     Target(name, relevance, answers, instances.get(name, ""), size, spread / (prior or 1) ** 0.5)
                 )
-        return tuple(sorted(targets, key=lambda target: -target.relevance))
+        targets.sort(key=lambda target: -target.relevance)
+        spare = [target for target in targets if target.cue][_MOST_CUES:]
+        return tuple(target for target in targets if target not in spare)
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
         entity, graph = self._entity(entity), self._graph(self._known(keywords))
         return replace(graph.explain(entity), task_graph=graph.expansion())
 
     def _graph(self, keywords: Sequence[Keyword]) -> TaskGraph:
-        counts = self.experience.cooccurrences
+        counts = dict(self.experience.cooccurrences)
+        for pair in self.neighbours:
+            near, times = counts.get((pair.sought, pair.seen), (0, 0))
+            counts[pair.sought, pair.seen] = near + pair.near, times + pair.times
         return TaskGraph(self._ontology.with_cooccurrences(counts) if counts else self._ontology, keywords)
 
     def _entity(self, name: str) -> str:

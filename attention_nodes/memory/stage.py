@@ -11,7 +11,7 @@ from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology import Ontology
 from attention_nodes.memory.planner import Planner
 from attention_nodes.memory.scene import Scene
-from attention_nodes.messages import Feedback, Report, Sightings, Targets
+from attention_nodes.messages import Feedback, Neighbours, Report, Sightings, Targets
 from attention_nodes.relevance_map import NEUTRAL_MAP
 from attention_nodes.results import Explanation, TaughtObject
 from attention_nodes.task import Keyword, Region, Task
@@ -34,8 +34,10 @@ class WorkingMemory:
         self._planner.experience, self._last_task_id = experience, standing.id
         self._switch(standing, standing)
 
-    def set_objects(self, objects: Sequence[TaughtObject]) -> None:
-        if self._planner.set_objects(objects):
+    def set_objects(self, objects: Sequence[TaughtObject], neighbours: Sequence[Neighbours] | None = None) -> None:
+        before = self._planner.neighbours
+        self._planner.neighbours = before if neighbours is None else neighbours
+        if self._planner.set_objects(objects) or self._planner.neighbours != before:
             self._plan_again()
 
     def set_task(self, keywords: Iterable[Keyword], region: Region) -> Task:

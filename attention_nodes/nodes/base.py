@@ -10,6 +10,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import ParameterException
@@ -28,13 +29,6 @@ _REPEAT_WARNING_S = 10.0
 def set_outcome(reply: Any, code: Code, message: str) -> Any:
     reply.success, reply.code, reply.message = code is Code.OK, int(code), message
     return reply
-
-
-def refuse_reserved(**given: object) -> None:
-    """Ignoring a field that has been set would give the caller something other than what was asked for."""
-    for name, value in given.items():
-        if value:
-            raise AttentionError(f"the field `{name}` is reserved and not supported; leave it unset", Code.UNSUPPORTED)
 
 
 class StageNode(Node):
@@ -68,6 +62,21 @@ class StageNode(Node):
                 return set_outcome(reply, *self.explain(error))
 
         self.create_service(service_type, name, answer, callback_group=self.waiting_group)
+
+    def offer(self, action_type: Any, name: str, run: Callable[[Any, Any], Awaitable[tuple[Code, str]]]) -> None:
+        """Accepts every goal, because a rejection cannot say why. A bad goal aborts with a code and a message."""
+
+        async def execute(handle: Any) -> Any:
+            result = action_type.Result()
+            try:
+                code, message = await run(handle, result)
+            except Exception as error:
+                code, message = self.explain(error)
+            {Code.OK: handle.succeed, Code.CANCELED: handle.canceled}.get(code, handle.abort)()
+            return set_outcome(result, code, message)
+
+        options = {"callback_group": self.waiting_group, "cancel_callback": lambda _: CancelResponse.ACCEPT}
+        ActionServer(self, action_type, name, execute, **options)
 
     def explain(self, error: BaseException) -> tuple[Code, str]:
         if isinstance(error, AttentionError):

@@ -10,19 +10,26 @@ from typing import Any, TypeVar
 
 import task_attention.msg as ros
 from std_msgs.msg import String
-from task_attention.srv import Forget, InternalGetFrame, ListObjects, Teach
+from task_attention.srv import Caption, Forget, GetExample, InternalGetFrame, ListObjects, Teach
 
+from attention_nodes.biasing.catalogue import add_example, find_example, forget, taught_objects
 from attention_nodes.biasing.examples import checked_teaching
-from attention_nodes.biasing.stage import Biasing, Knowledge, forget, taught_objects
+from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
 from attention_nodes.errors import AttentionError
 from attention_nodes.geometry import Box
+from attention_nodes.images import Array
 from attention_nodes.io.image_messages import decode_image, stamp_ns
+from attention_nodes.io.message_fields import fields_of
 from attention_nodes.messages import Kept, Targets
 from attention_nodes.nodes import qos
-from attention_nodes.nodes.base import StageNode, refuse_reserved
-from attention_nodes.nodes.convert import from_message, to_message
+from attention_nodes.nodes.base import StageNode
+from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
+from attention_nodes.nodes.word_server import WordServer
 from attention_nodes.profiles import load_profile
+from attention_nodes.task import Target
+from attention_nodes.words.captions import checked_caption, checked_words
+from attention_nodes.words.stage import Words
 
 _Result = TypeVar("_Result")
 
@@ -46,7 +53,8 @@ class BiasingNode(StageNode):
         self._stage = Biasing(profile, self._store)
         self._standing, self._experience = self._store.kept_task(), self._store.kept_experience().to_json()
         self._targets: Targets | None = None
-        self._worker = ThreadPoolExecutor(max_workers=1)  # the only thread that changes the store
+        self._knowledge: Knowledge | None = None
+        self._worker = ThreadPoolExecutor(max_workers=1)
 
         self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
         self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
@@ -56,33 +64,50 @@ class BiasingNode(StageNode):
         self._share(self._stage.knowledge())
         self._worker.submit(profile.learner.warm_up)
 
-        self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
+        self.create_subscription(
+            ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
+        )
         self.create_subscription(String, "internal/experience", self._on_experience, qos.NEWEST)
         self._frames = self.create_client(InternalGetFrame, "internal/get_frame")
         self.serve(Teach, "teach", self._teach)
         self.serve(ListObjects, "list_objects", self._list_objects)
         self.serve(Forget, "forget", self._forget)
+        self.serve(GetExample, "get_example", self._get_example)
+        self.serve(Caption, "caption", self._caption)
+        self._words = WordServer(self, Words(profile, self._store), lambda: self._change(lambda: None))
 
     def _share(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
-        self._publish_gains()
+        if knowledge is not self._knowledge:
+            self._knowledge = knowledge
+            self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
+            self._publish_gains()
         self._publish_kept()
 
     def _publish_gains(self) -> None:
-        if self._targets:
+        if self._targets and self._knowledge:
             self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._targets)))
 
     def _publish_kept(self) -> None:
-        kept = Kept(self._standing, self._experience, tuple(taught_objects(self._store)))
+        kept = Kept(
+            self._standing,
+            self._experience,
+            tuple(taught_objects(self._store)),
+            self._store.vocabulary.learned.neighbours,
+        )
         self._kept.publish(to_message(ros.InternalKept, kept))
 
-    def _on_targets(self, message: Any) -> None:
+    async def _on_targets(self, message: Any) -> None:
         self._targets = from_message(Targets, message)
         self._publish_gains()
         if self._targets.standing != self._standing:
             self._standing = self._targets.standing
             self._keep("task", lambda: self._store.keep_task(self._standing))
+        if not self._stage.is_ready_for(self._sought):  # a word's gains are learned when it is first sought
+            await self._change(lambda: None)
+
+    @property
+    def _sought(self) -> tuple[Target, ...]:
+        return self._targets.current.targets if self._targets else ()
 
     def _on_experience(self, message: Any) -> None:
         self._experience = message.data
@@ -100,24 +125,42 @@ class BiasingNode(StageNode):
 
     async def _change(self, change: Callable[[], _Result]) -> _Result:
         """Changes the store and learns from it in the worker, while this thread goes on answering."""
-        job = self._worker.submit(lambda: (change(), self._stage.knowledge()))
+        job = self._worker.submit(lambda: (change(), self._stage.knowledge(self._sought)))
         await self.until(job.done)
         result, _ = job.result()
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
         return result
 
-    async def _teach(self, request: Any, reply: Any) -> str:
-        refuse_reserved(negative=request.negative)
+    async def _picture(self, request: Any) -> Array:
         picture = request.image
         if not _is_given(picture):
             picture = (await self.ask(self._frames, InternalGetFrame.Request(stamp=request.stamp), "salience")).image
         elif stamp_ns(request.stamp):
             raise AttentionError("the request has both an image and a stamp; give one, or neither for the latest frame")
-        image, boxes = decode_image(picture), [from_message(Box, box) for box in request.boxes]
+        return decode_image(picture)
+
+    async def _teach(self, request: Any, reply: Any) -> str:
+        image, boxes = await self._picture(request), [from_message(Box, box) for box in request.boxes]
         mask = decode_image(request.mask).max(axis=2) if _is_given(request.mask) else None
-        teaching = checked_teaching(request.name, image, boxes, mask, request.parent, request.instance)
-        reply.example_id = (await self._change(lambda: self._store.add(teaching))).id
-        return f"taught {request.name!r} as example {reply.example_id}"
+        teaching = checked_teaching(
+            request.name, image, boxes, mask, request.parent, request.instance, request.negative
+        )
+        reply.example_id = await self._change(lambda: add_example(self._store, teaching))
+        return f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
+
+    async def _caption(self, request: Any, reply: Any) -> str:
+        words = checked_words(request.words)
+        captioned = checked_caption(await self._picture(request), words)
+        await self._change(lambda: self._store.add_captions([captioned]))
+        reply.captions = len(self._store.vocabulary.captions)
+        return f"stored the caption {', '.join(words)}"
+
+    async def _get_example(self, request: Any, reply: Any) -> str:
+        example = find_example(self._store, request.name, request.example_id)
+        filled(
+            reply, {"image": image_message(self._store.picture(example.picture), {}), "boxes": fields_of(example.boxes)}
+        )
+        return ""
 
     async def _list_objects(self, request: Any, reply: Any) -> str:
         reply.objects = [to_message(ros.TaughtObject, one) for one in taught_objects(self._store)]
@@ -127,4 +170,5 @@ class BiasingNode(StageNode):
         reply.examples_removed = await self._change(
             lambda: forget(self._store, request.name, request.example_id or None)
         )
-        return f"forgot {reply.examples_removed} examples of {request.name!r}"
+        self._words.publish_model()
+        return f"forgot {f'example {request.example_id} of ' if request.example_id else ''}{request.name!r}"

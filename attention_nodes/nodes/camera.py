@@ -57,6 +57,11 @@ class Camera:
         """The frame with that stamp, or None."""
         return next((one for one in reversed(self._recent) if stamp_ns(one.header.stamp) == wanted_ns), None)
 
+    @property
+    def newest(self) -> Any:
+        """However old; or None."""
+        return self._recent[-1] if self._recent else None
+
     def latest(self) -> Any:
         if not self._recent or time.monotonic() - self._heard_at > _LATEST_FOR_S:
             remedy = "resume the system" if self.paused else "start the camera"

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from rclpy.action import ActionClient
-from task_attention.action import Find
-from task_attention.srv import Explain, Forget, ListObjects, Pause, SetTask, Teach
+from task_attention.action import Find, LearnWords
+from task_attention.srv import Caption, Explain, Forget, ListObjects, Pause, SetTask, Teach
+from tqdm import tqdm
 
 from attention_nodes.bringup import NAMESPACE, absolute_namespace
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.images import Array, checked_image
 from attention_nodes.io.message_fields import fields_of
 from attention_nodes.nodes.convert import filled, from_message, image_message
-from attention_nodes.results import Detection, Explanation, TaughtObject
+from attention_nodes.results import Detection, Explanation, LearnedWords, TaughtObject
 from attention_nodes.task import Keywords, as_keywords, checked_box, checked_keywords, checked_name, checked_region
 
 _REPLY_WAIT_S = 120.0
@@ -55,9 +56,11 @@ class Client:
             "set_task": SetTask,
             "pause": Pause,
             "explain": Explain,
+            "caption": Caption,
         }
         self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
-        self._find = ActionClient(node, Find, self._prefix + "find")
+        actions = {"find": Find, "learn_words": LearnWords}
+        self._actions = {name: ActionClient(node, kind, self._prefix + name) for name, kind in actions.items()}
 
     def teach(
         self,
@@ -68,10 +71,11 @@ class Client:
         *,
         parent: str = "",
         instance: str = "",
+        negative: bool = False,
     ) -> int:
         """With no image, from the camera's latest frame."""
         fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
-        fields |= {"parent": parent, "instance": instance}
+        fields |= {"parent": parent, "instance": instance, "negative": negative}
         if image is not None:
             fields["image"] = image_message(checked_image(image), {})
         if mask is not None:
@@ -100,19 +104,36 @@ class Client:
         goal = filled(
             Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
         )
-        if not self._find.wait_for_server(self._patience_s):
-            raise self._absent("find")
-        if not _finished(accepted := self._find.send_goal_async(goal), self._patience_s):
-            raise self._absent("find")
+        return [from_message(Detection, one) for one in self._pursue("find", goal).found]
+
+    def caption(self, words: Sequence[str], image: Array | None) -> int:
+        """With no image, of the camera's latest frame. Returns how many captions are stored."""
+        picture = {} if image is None else {"image": image_message(checked_image(image), {})}
+        return int(self._call("caption", {"words": list(words), **picture}).captions)
+
+    def learn_words(self, **recipe: Any) -> LearnedWords:
+        with tqdm(total=100, desc="learning words", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
+            goal = LearnWords.Goal(**recipe)
+            result = self._pursue(
+                "learn_words", goal, lambda one: bar.update(round(100 * one.feedback.progress) - bar.n)
+            )
+        return LearnedWords(list(result.words), list(result.warnings))
+
+    def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
+        action = self._actions[name]
+        if not action.wait_for_server(self._patience_s):
+            raise self._absent(name)
+        if not _finished(accepted := action.send_goal_async(goal, on_feedback), self._patience_s):
+            raise self._absent(name)
         result = accepted.result().get_result_async()
         try:
             while not _finished(result, 1.0):
-                if not self._find.server_is_ready():
-                    raise self._absent("find")
+                if not action.server_is_ready():
+                    raise self._absent(name)
         except KeyboardInterrupt:
-            _finished(accepted.result().cancel_goal_async(), 1.0)  # or the errand would go on without us
+            _finished(accepted.result().cancel_goal_async(), 1.0)  # or the goal would go on without us
             raise
-        return [from_message(Detection, one) for one in _successful(result.result().result).found]
+        return _successful(result.result().result)
 
     def _call(self, name: str, fields: dict[str, Any]) -> Any:
         client = self._clients[name]

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
 from task_attention.action import Find
 
 from attention_nodes.errors import Code
@@ -14,7 +13,7 @@ from attention_nodes.io.message_fields import fields_of, header_fields
 from attention_nodes.memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Report
-from attention_nodes.nodes.base import StageNode, set_outcome
+from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled
 from attention_nodes.task import Keyword, Region
 
@@ -32,8 +31,6 @@ class _Goal:
 
 
 class FindServer:
-    """Accepts every goal, because a rejection cannot say why. A bad goal aborts with a code and a message."""
-
     def __init__(
         self,
         node: StageNode,
@@ -44,14 +41,7 @@ class FindServer:
         self._node, self._memory, self._parse, self._publish_task = node, memory, parse, publish_task
         self._active: _Goal | None = None
         self._goals_received = self._newest_started = 0
-        self._server = ActionServer(
-            node,
-            Find,
-            "find",
-            self._execute,
-            callback_group=node.waiting_group,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-        )
+        node.offer(Find, "find", self._run)
 
     def observe(self, report: Report) -> None:
         if (goal := self._active) is None:
@@ -69,15 +59,6 @@ class FindServer:
 
     def _now_ns(self) -> int:
         return int(self._node.get_clock().now().nanoseconds)
-
-    async def _execute(self, handle: Any) -> Any:
-        result = Find.Result()
-        try:
-            code, message = await self._run(handle, result)
-        except Exception as error:
-            code, message = self._node.explain(error)
-        {Code.OK: handle.succeed, Code.CANCELED: handle.canceled}.get(code, handle.abort)()
-        return set_outcome(result, code, message)
 
     async def _run(self, handle: Any, result: Any) -> tuple[Code, str]:
         preempted = Code.PREEMPTED, "a newer find goal took over"

@@ -14,6 +14,7 @@ from attention_nodes.errors import AttentionError, Code
 from attention_nodes.io.image_messages import decode_image, stamp_ns
 from attention_nodes.messages import Feedback, Gains
 from attention_nodes.nodes import qos
+from attention_nodes.nodes.annotator import Annotator
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
 from attention_nodes.nodes.convert import from_message, image_message, to_message
@@ -26,7 +27,7 @@ class SalienceNode(StageNode):
     def __init__(self) -> None:
         super().__init__("salience")
         # An epoch that no earlier run has used, so that working memory starts afresh if this node restarts.
-        self._stage = Salience(load_profile(self.settings()), first_epoch=time.time_ns())
+        self._stage = Salience(profile := load_profile(self.settings()), first_epoch=time.time_ns())
         self._processed = self._bad = 0
         self._candidates = self.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
         self._map = self.create_publisher(Image, "salience", qos.NEWEST)
@@ -34,6 +35,7 @@ class SalienceNode(StageNode):
         self.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, qos.NEWEST)
         self._camera = Camera(self)
         self._overlay = Overlay(self, self._camera)
+        self._annotator = Annotator(self, self._camera, profile)
         self.serve(Pause, "pause", self._pause)
         self.serve(InternalGetFrame, "internal/get_frame", self._get_frame)
         self.report_health(self._health)

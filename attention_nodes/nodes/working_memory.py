@@ -48,7 +48,7 @@ class WorkingMemoryNode(StageNode):
 
     def _on_kept(self, message: Any) -> None:
         kept, starting = from_message(Kept, message), not self._restored
-        self._stage.set_objects(kept.objects)
+        self._stage.set_objects(kept.objects, kept.neighbours)
         if starting:  # afterwards this node's own task and experience are the newer ones
             self._stage.restore(kept.standing, Experience.from_document(json.loads(kept.experience)))
             self._restored = True

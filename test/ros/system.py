@@ -18,7 +18,7 @@ from scenes import COMMAND
 from sensor_msgs.msg import CompressedImage, Image
 from task_attention.action import Find
 from task_attention.msg import Detections, Keyword, Task
-from task_attention.srv import Explain, Forget, ListObjects, Pause, SetTask, Teach
+from task_attention.srv import Caption, Explain, Forget, GetExample, ListObjects, Pause, SetTask, Teach
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SERVICES = {
@@ -28,6 +28,8 @@ SERVICES = {
     "set_task": SetTask,
     "pause": Pause,
     "explain": Explain,
+    "caption": Caption,
+    "get_example": GetExample,
 }
 _numbers = itertools.count()
 

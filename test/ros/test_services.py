@@ -273,7 +273,13 @@ def test_bad_requests_get_a_code_and_a_message(system):
         ("teach", {"name": "mug", "image": picture, "boxes": [Box()]}, Teach.Response.INVALID_REQUEST, "is empty"),
         ("teach", {"name": "mug", "image": short, "boxes": cup}, Teach.Response.BAD_IMAGE, "1000 bytes"),
         ("teach", {"name": "mug", "stamp": Time(sec=9), "boxes": cup}, Teach.Response.NO_CAMERA, "no recent frame"),
-        ("teach", {"name": "mug", "negative": True}, Teach.Response.UNSUPPORTED, "`negative`"),
+        (
+            "teach",
+            {"name": "mug", "image": picture, "boxes": cup, "negative": True},
+            Teach.Response.UNKNOWN_OBJECT,
+            "'mug'",
+        ),
+        ("caption", {"words": [""]}, Teach.Response.INVALID_REQUEST, "the caption is empty"),
         ("forget", {"name": "fork"}, Forget.Response.UNKNOWN_OBJECT, "'fork'"),
     ]:
         reply = system.call(service, **fields)

@@ -1,0 +1,71 @@
+"""What the store holds, by name: listing it, and forgetting."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from attention_nodes.biasing.examples import Example, Teaching
+from attention_nodes.biasing.store import Store
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.results import TaughtObject
+from attention_nodes.task import checked_name, unknown_object
+from attention_nodes.words.captions import word_counts
+
+
+def grouped(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:
+    groups = defaultdict(list)
+    for example in examples:
+        groups[getattr(example, field)].append(example)
+    return {key: tuple(group) for key, group in groups.items()}
+
+
+def parent_of(examples: Sequence[Example]) -> str:
+    """The class that was given last."""
+    return next((example.parent for example in reversed(examples) if example.parent), "")
+
+
+def taught_objects(store: Store) -> list[TaughtObject]:
+    """Everything that a task can name: what was taught, and the words that were located in their pictures."""
+    learned, taught = store.vocabulary.learned, grouped("name", store.examples)
+    counts = word_counts(learned.captions)
+    return [
+        TaughtObject(
+            name=name,
+            example_ids=tuple(one.id for one in own if not one.negative),
+            negative_example_ids=tuple(one.id for one in own if one.negative),
+            parent=parent_of(own),
+            instances=tuple(filter(None, grouped("instance", own))),
+            caption_count=counts.get(name, 0),
+        )
+        for name in sorted({one.name for one in (*store.examples, *learned.examples) if not one.negative})
+        for own in [taught.get(name, ())]
+    ]
+
+
+def add_example(store: Store, teaching: Teaching) -> int:
+    if teaching.negative and teaching.name not in (known := [one.name for one in taught_objects(store)]):
+        raise unknown_object(teaching.name, known)
+    return store.add(teaching).id
+
+
+def find_example(store: Store, name: str, example_id: int) -> Example:
+    name, examples = checked_name(name), grouped("name", store.examples)
+    if name not in examples:
+        raise unknown_object(name, examples)
+    by_id = {example.id: example for example in examples[name]}
+    if example_id not in by_id:
+        raise AttentionError(f"{name!r} has no example {example_id}; it has {list(by_id)}", Code.UNKNOWN_OBJECT)
+    return by_id[example_id]
+
+
+def forget(store: Store, name: str, example_id: int | None) -> int:
+    """Remove one example; or an object, with its corrections and its place in captions. Returns how many went."""
+    name, vocabulary = checked_name(name), store.vocabulary
+    if example_id is not None:
+        find_example(store, name, example_id)
+    elif name in word_counts(vocabulary.captions + vocabulary.learned.captions):
+        store.remove_word(name)
+    elif name not in grouped("name", store.examples):
+        raise unknown_object(name, [one.name for one in taught_objects(store)])
+    return store.remove(lambda example: example.name == name and example_id in (None, example.id))

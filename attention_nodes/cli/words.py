@@ -1,0 +1,61 @@
+"""learn-words, caption and annotate."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from attention_nodes.attention import Attention
+from attention_nodes.cli.connecting import connected, existing_memory
+from attention_nodes.errors import AttentionError, about
+from attention_nodes.images import Array, checked_image
+from attention_nodes.io.captions_file import Captioned, read_captions
+from attention_nodes.io.drawing import word_overlay
+from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture
+
+
+def _loaded(captions: Sequence[Captioned]) -> Iterator[tuple[Array, tuple[str, ...]]]:
+    for caption in tqdm(captions, desc="reading", unit="picture", disable=None):
+        with about(caption.row):
+            image = checked_image(read_picture(caption.picture))
+        yield image, caption.words
+
+
+def learn_words(arguments: Namespace) -> None:
+    captions = read_captions(arguments.file) if arguments.file else []
+    recipe = {"context": not arguments.no_context, "segments": arguments.segments, "seed": arguments.seed}
+    if arguments.memory:
+        attention = Attention(arguments.profile, arguments.memory, weights=arguments.weights)
+        learned = attention.learn_words(_loaded(captions), **recipe)
+    else:
+        for _ in _loaded(captions):  # all are checked before the first is sent
+            pass
+        with connected(arguments.namespace) as client:
+            for image, words in _loaded(captions):
+                client.caption(words, image)
+            learned = client.learn_words(**recipe)
+    for warning in learned.warnings:
+        print(f"attention: {warning}", file=sys.stderr)
+    print(f"learned {', '.join(learned.words)}")
+
+
+def caption(arguments: Namespace) -> None:
+    with connected(arguments.namespace) as client:
+        print(f"{client.caption(arguments.words, None)} captions are stored; `attention learn-words` learns from them")
+
+
+def annotate(arguments: Namespace) -> None:
+    output, image = arguments.output, read_picture(arguments.image)
+    if output.suffix.lower() not in PICTURE_SUFFIXES or output.resolve() == arguments.image.resolve():
+        raise AttentionError(f"{output} is not a new picture's name; choose another that ends in .png or .jpg")
+    attention = Attention(arguments.profile, existing_memory(arguments.memory), weights=arguments.weights)
+    annotation = attention.annotate(image)
+    output.write_bytes(cv2.imencode(output.suffix, word_overlay(image, annotation))[1].tobytes())
+    shares = np.bincount(annotation.labels.ravel()) / annotation.labels.size
+    for n in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
+        print(f"{annotation.words[n]}\t{shares[n]:.0%}")

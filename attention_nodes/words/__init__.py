@@ -1,0 +1,1 @@
+"""Learning words from captions, after Carbonetto and de Freitas (2003). Section numbers are theirs."""

@@ -1,0 +1,58 @@
+"""A picture as patches, and the paper's two ways of cutting it up (section 4)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.images import Array
+
+FEATURES = ("height", "L", "a", "b", "spread of L", "spread of a", "spread of b")
+_GRID = (4, 7)
+_WORKING_SIZE = (108, 147)  # that of the paper's pictures, to a multiple of the grid
+
+
+@dataclass(frozen=True)
+class Patches:
+    features: Array  # (patches, features)
+    layout: Array  # a grid that covers the picture: which patch each of its cells belongs to
+
+
+def grid_layout(rows: int, columns: int) -> Array:
+    return np.arange(rows * columns).reshape(rows, columns)
+
+
+def touching(layout: Array) -> Array:
+    """Each pair of different values that are 4-connected neighbours, once, as (pairs, 2)."""
+    first = np.concatenate([layout[:, :-1].ravel(), layout[:-1].ravel()])
+    second = np.concatenate([layout[:, 1:].ravel(), layout[1:].ravel()])
+    return np.asarray(np.unique(np.sort(np.column_stack([first, second])[first != second], axis=1), axis=0))
+
+
+def colour_patches(image: Array, segments: bool) -> Patches:
+    """With the `FEATURES` of Carbonetto's thesis."""
+    upright = np.s_[::-1] if image.shape[0] > image.shape[1] else np.s_[:]
+    (rows, columns), size = _GRID[upright], _WORKING_SIZE[upright]
+    small = cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA)
+    layout = _normalized_cuts(small) if segments else grid_layout(rows, columns)
+    owners = layout.repeat(size[0] // layout.shape[0], axis=0).repeat(size[1] // layout.shape[1], axis=1).ravel()
+    lab = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_BGR2LAB).reshape(-1, 3)
+    values = np.column_stack([np.indices(size)[0].ravel() / size[0], lab, lab**2])
+    means = np.column_stack([np.bincount(owners, column) for column in values.T]) / np.bincount(owners)[:, None]
+    means[:, 4:] = np.sqrt(np.maximum(means[:, 4:] - means[:, 1:4] ** 2, 0))
+    return Patches(means, layout)
+
+
+def _normalized_cuts(image: Array) -> Array:
+    try:
+        from skimage import graph, segmentation
+    except ImportError as error:
+        raise AttentionError("segments need scikit-image: `pip install scikit-image`", Code.UNAVAILABLE) from error
+    rgb = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    superpixels = segmentation.slic(rgb, n_segments=80, compactness=20, start_label=0)
+    similarities = graph.rag_mean_color(rgb, superpixels, mode="similarity", sigma=400)
+    segments = graph.cut_normalized(superpixels, similarities, thresh=0.05, rng=0)
+    return np.unique(segments, return_inverse=True)[1].reshape(segments.shape).astype(np.uint8)

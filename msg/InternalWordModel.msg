@@ -1,0 +1,5 @@
+# Unstable: for use between the nodes only.
+string feature_version
+string[] words
+InternalRecipe recipe
+InternalModel[] parameters
