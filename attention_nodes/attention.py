@@ -45,6 +45,7 @@ class Attention:
         weights: str | os.PathLike[str] | None = None,
         ontology: str | os.PathLike[str] | None = None,
         threads: int = Settings.threads,
+        provider: str = Settings.provider,
         budget: int = Settings.budget,
         threshold: float = Settings.threshold,
         flicker: float = Settings.flicker,
@@ -52,7 +53,14 @@ class Attention:
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
         self._settings = Settings(
-            profile, os.fspath(weights or ""), threads, budget=budget, threshold=threshold, flicker=flicker, prior=prior
+            profile,
+            os.fspath(weights or ""),
+            threads,
+            provider,
+            budget=budget,
+            threshold=threshold,
+            flicker=flicker,
+            prior=prior,
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
         self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), prior)

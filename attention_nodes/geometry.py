@@ -66,7 +66,10 @@ def same_place(a: Box, b: Box) -> bool:
 
 def overlaps(boxes: Any, others: Any) -> NDArray[Any]:
     """Intersection over union of every box (rows) with every other (columns)."""
-    a, b = np.reshape(boxes, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
+    return pairwise_overlaps(np.reshape(boxes, (-1, 1, 4)), np.reshape(others, (1, -1, 4)))
+
+
+def pairwise_overlaps(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     both = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
     return np.asarray(both / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - both, 1e-9))
@@ -74,9 +77,9 @@ def overlaps(boxes: Any, others: Any) -> NDArray[Any]:
 
 def covered(points: Any, boxes: Any) -> NDArray[Any]:
     """Whether every point (rows) lies in every box (columns)."""
-    offsets = np.reshape(points, (-1, 1, 2)) - np.reshape(boxes, (1, -1, 4))[..., :2]
-    inside = (offsets >= 0) & (offsets <= np.reshape(boxes, (1, -1, 4))[..., 2:])
-    return np.asarray(inside[..., 0] & inside[..., 1])
+    x, y = np.asarray(points).reshape(-1, 2).T[..., None]
+    left, top, width, height = np.asarray(boxes).reshape(-1, 4).T
+    return np.asarray((x >= left) & (x <= left + width) & (y >= top) & (y <= top + height))
 
 
 def box_codes(boxes: Any, points: Any, units: Any) -> NDArray[Any]:

@@ -15,7 +15,8 @@ from attention_nodes.limits import MOST_PIXELS, within_limit
 Array = NDArray[Any]
 
 SMALLEST_SIDE = 16
-CROP_SIDE = 64
+CROP_SIDE = 84
+GLIMPSE_SIDE = 64  # the second look shrinks a crop to this; only the check of a find sees it all
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 

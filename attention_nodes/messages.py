@@ -68,7 +68,13 @@ class Kept:
 class Model:
     name: str
     matrix: Array  # its meaning is the profile's
-    parent: str = ""
+
+
+@dataclass(frozen=True)
+class ObjectModel:
+    name: str
+    parent: str
+    matrices: tuple[Array, ...]  # their meaning is the profile's
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,7 @@ class ObjectModels:
     """Biasing to recognition: a model for each taught object."""
 
     feature_version: str
-    models: tuple[Model, ...]
+    models: tuple[ObjectModel, ...]
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,9 @@ class Candidate:
     box: Box
     salience: float
     target: str  # whose gains or track led here; empty if bottom-up
-    track_id: int  # 0 unless this is a revisit
+    track_id: int = 0  # 0 unless this is a revisit
+    track_score: float = 0.0  # 0 unless the track is confirmed
+    check_due: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,20 @@ class Candidates:
     task: Task
     candidates: tuple[Candidate, ...]
     samples: Array  # for each candidate, a crop or a feature vector
-    examined: tuple[Box, ...]  # where tracked objects were looked for
+    examined: tuple[int, ...]  # the tracks that were looked for
+    checks: int  # how many candidates the budget lets recognition check
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A target, or what may be one."""
+
+    label: str
+    box: Box
+    score: float
+    salience: float
+    track_id: int
+    checked: bool  # otherwise the score is from a glimpse alone
 
 
 @dataclass(frozen=True)
@@ -137,7 +158,9 @@ class Sightings:
     frame: Frame
     task_id: int
     fixations: tuple[Fixation, ...]
-    examined: tuple[Box, ...]
+    sightings: tuple[Sighting, ...]
+    examined: tuple[int, ...]
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -145,6 +168,9 @@ class Revisit:
     track_id: int
     label: str
     box: Box
+    salience: float
+    score: float  # 0 unless it is confirmed
+    check_due: bool
 
 
 @dataclass(frozen=True)
@@ -154,7 +180,7 @@ class Feedback:
     frame: Frame
     task_id: int
     places: Array  # rows of x, y, width, height, relevance: the task-relevance map
-    revisits: tuple[Revisit, ...]  # the most overdue first
+    revisits: tuple[Revisit, ...]  # the most pressing first
     found: tuple[str, ...]
 
 

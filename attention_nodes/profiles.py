@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 from attention_nodes.biasing.learner import RegressionLearner
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.features import Features
-from attention_nodes.features.deep import DeepFeatures
 from attention_nodes.features.lite import LiteFeatures
-from attention_nodes.features.weights import load_model
+from attention_nodes.features.weights import load_features
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
-from attention_nodes.messages import Candidates, Model
+from attention_nodes.messages import Candidates, ObjectModel
 from attention_nodes.paper.learner import ViewLearner
 from attention_nodes.paper.matcher import HierarchyMatcher
 from attention_nodes.paper.scanner import ChannelScanner
 from attention_nodes.recognition.crop_matcher import CropMatcher
+from attention_nodes.recognition.matches import Matches
 from attention_nodes.salience.scanner import Scanner
 from attention_nodes.salience.tile_scanner import TileScanner
 from attention_nodes.settings import Settings
@@ -32,22 +31,21 @@ class Learner(Protocol):
     def warm_up(self) -> None:
         """Does now what the first lesson would otherwise wait for."""
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None) -> Any:
-        """What one picture teaches about one object."""
+    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Any:
+        """What one picture teaches about one object: where it is, or what it is not, or both."""
 
     def gains(self, lessons: Sequence[Any]) -> Array: ...
 
-    def object_model(self, lessons: Sequence[Any], rivals: Sequence[Any]) -> Array:
+    def object_model(self, lessons: Sequence[Any], rivals: Sequence[Any]) -> tuple[Array, ...]:
         """`rivals` are the lessons about other objects."""
 
 
 class Matcher(Protocol):
     reorders: bool  # whether its opinion may move fixations and change their order
 
-    def set_models(self, models: Sequence[Model]) -> None: ...
+    def set_models(self, models: Sequence[ObjectModel]) -> None: ...
 
-    def match(self, batch: Candidates) -> tuple[Array, Array]:
-        """Scores from 0 to 1 as (candidates, models), and each candidate's box if it is the best of them."""
+    def match(self, batch: Candidates) -> Matches: ...
 
 
 @dataclass(frozen=True)
@@ -77,5 +75,4 @@ def load_profile(settings: Settings) -> Profile:
         return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher(), PaperTranslator())
     if settings.profile == "lite":
         return regression_profile(LiteFeatures())
-    folder = Path(settings.weights).expanduser() if settings.weights else None
-    return regression_profile(DeepFeatures(load_model(folder), settings.threads))
+    return regression_profile(load_features(settings))

@@ -26,19 +26,22 @@ def _parameter(
 @dataclass(frozen=True)
 class Settings:
     profile: str = _parameter(
-        "deep", _WITH_FEATURES, "deep (ResNet-18), lite (no weights) or paper (the model as published)."
+        "deep", _WITH_FEATURES, "deep (two small networks), lite (no weights) or paper (the model as published)."
     )
     weights: str = _parameter(
         "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
     )
-    threads: int = _parameter(1, _WITH_FEATURES, "Threads that the deep profile's network may use.", (1, 64))
+    threads: int = _parameter(1, _WITH_FEATURES, "Threads that the deep profile's networks may use.", (1, 64))
+    provider: str = _parameter(
+        "CPUExecutionProvider", _WITH_FEATURES, "ONNX Runtime's execution provider for the deep profile."
+    )
     memory: str = _parameter(
         "", ("biasing",), "Folder that keeps what is taught. Empty: task_attention/NAMESPACE in the ROS home."
     )
     budget: int = _parameter(
         180_000,
         ("salience",),
-        "Pixels put through the features for each frame of a stream, crops included.",
+        "Work for each frame of a stream, in pixels put through the features; crops and checks count.",
         (100_000, 20_000_000),
         live=True,
     )

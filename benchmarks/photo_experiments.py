@@ -74,7 +74,7 @@ def causes(folders: Sequence[Path]) -> None:
     for folder in folders:
         lessons = defaultdict(list)
         for example in read_coco(folder / "teach.json", 5):
-            lessons[example.name].append(learner.lesson(read_picture(example.picture), example.boxes, None))
+            lessons[example.name].append(learner.lesson(read_picture(example.picture), example.boxes, None, ()))
         names = list(lessons)
         for trial in read_coco(folder / "scenes.json"):
             image, own = read_picture(trial.picture), lessons[trial.name]

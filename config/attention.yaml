@@ -4,6 +4,7 @@
     profile: deep
     weights: ""
     threads: 1
+    provider: CPUExecutionProvider
     memory: ""
     budget: 180000
     max_rate: 0.0

@@ -5,3 +5,5 @@ Box box
 float32 salience
 string target
 uint64 track_id
+float32 track_score
+bool check_due

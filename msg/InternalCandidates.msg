@@ -4,4 +4,5 @@ string feature_version
 InternalTask task
 InternalCandidate[] candidates
 InternalArray samples
-Box[] examined
+uint64[] examined
+uint32 checks

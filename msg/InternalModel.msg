@@ -1,4 +1,3 @@
 # Unstable: for use between the nodes only.
 string name
 InternalArray matrix
-string parent

@@ -2,3 +2,6 @@
 uint64 track_id
 string label
 Box box
+float32 salience
+float32 score
+bool check_due

@@ -2,4 +2,6 @@
 InternalFrame frame
 uint64 task_id
 Fixation[] fixations
-Box[] examined
+InternalSighting[] sightings
+uint64[] examined
+float32 threshold

@@ -1,4 +1,4 @@
-"""Learning the model that takes the second look at an object."""
+"""Learning the models that take the second look at an object, and check a find."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.biasing.lessons import Lesson
+from attention_nodes.biasing.lessons import Described, Lesson
 from attention_nodes.images import Array
 
 _PENALTY = 0.15
@@ -14,23 +14,30 @@ _MOST_RIVAL_CROPS = 150
 _MOST_CROPS = 600  # of each kind, which bounds the time that a fit takes
 
 
-def _sample(rows: Array) -> Array:
-    return rows[:: len(rows) // (_MOST_CROPS + 1) + 1]
+def fit_crop_models(lessons: Sequence[Lesson], clutter: Described, rivals: Sequence[Lesson]) -> tuple[Array, ...]:
+    """For each kind of descriptor, a matrix from a crop, and a constant, to 1 for the object or 0.
 
-
-def fit_crop_model(lessons: Sequence[Lesson], clutter: Array, rivals: Array) -> Array:
-    """A (descriptor + 1, 5) matrix from a crop, and a constant, to 1 for the object or 0, and to its box code.
-
-    `rivals` are crops of other taught objects. Their pictures' backgrounds are not used: they may show this object.
+    The first has four more columns, for the box's code. The backgrounds of the rivals' pictures are not used: they may
+    show this object.
     """
-    targets = _sample(np.vstack([lesson.target_crops for lesson in lessons]))
-    codes = _sample(np.vstack([lesson.target_boxes for lesson in lessons]))
-    nearest = np.argsort(-(rivals @ targets.mean(axis=0)), kind="stable")[:_MOST_RIVAL_CROPS]
-    others = np.vstack([_sample(np.vstack([lesson.other_crops for lesson in lessons])), clutter, rivals[nearest]])
-    crops = np.vstack([targets, others])
-    # Measured from the typical non-object, so that a crop unlike anything taught gets about 0.
-    naming = _ridge(crops, others.mean(axis=0), (np.arange(len(crops)) < len(targets))[:, None])
-    return np.hstack([naming, _ridge(targets, targets.mean(axis=0), codes)])
+    own = [_sample([lesson.target[kind] for lesson in lessons]) for kind in range(len(clutter))]
+    models = []
+    for kind, targets in enumerate(own):
+        thinning = 6 if kind == 0 else 1  # there are many more glimpses than crops that were scrutinised
+        others = np.vstack([targets[:0], *(rival.target[kind][::thinning] for rival in rivals)])
+        nearest = others[np.argsort(-(others @ targets.mean(axis=0)), kind="stable")[:_MOST_RIVAL_CROPS]]
+        refused = [lesson.refused[kind] for lesson in lessons]
+        others = np.vstack([_sample([lesson.other[kind] for lesson in lessons]), *refused, clutter[kind], nearest])
+        crops = np.vstack([targets, others])
+        # Measured from the typical non-object, so that a crop unlike anything taught gets about 0.
+        models.append(_ridge(crops, others.mean(axis=0), (np.arange(len(crops)) < len(targets))[:, None]))
+    boxes = _ridge(own[0], own[0].mean(axis=0), _sample([lesson.target_boxes for lesson in lessons]))
+    return np.hstack([models[0], boxes]), *models[1:]
+
+
+def _sample(parts: Sequence[Array]) -> Array:
+    rows = np.vstack(parts)
+    return rows[:: len(rows) // (_MOST_CROPS + 1) + 1]
 
 
 def _ridge(rows: Array, origin: Array, values: Array) -> Array:

@@ -21,7 +21,7 @@ _NEWTON_STEPS = 3
 
 def fit_gains(lessons: Sequence[LabelledCells], clutter: Array, *, rounds: int = 3) -> Array:
     """A (channels + 1, 5) matrix from a cell, and a constant, to log odds of the target and its box code."""
-    background = np.vstack([*(lesson.background for lesson in lessons), clutter], dtype=np.float32)
+    background = np.vstack([*(lesson.background for lesson in lessons), clutter]).astype(np.float32)
     mean, spread = background.mean(axis=0), background.std(axis=0)
     spread += 0.1 * spread.mean()
     target = (np.vstack([lesson.target for lesson in lessons]) - mean) / spread
@@ -38,7 +38,7 @@ def fit_gains(lessons: Sequence[LabelledCells], clutter: Array, *, rounds: int =
 
     both = np.column_stack([odds, _ridge(target, weights, np.vstack([lesson.boxes for lesson in lessons]))])
     slopes = both[:-1] / spread[:, None]
-    return np.vstack([slopes, both[-1] - mean @ slopes], dtype=np.float32)
+    return np.vstack([slopes, both[-1] - mean @ slopes]).astype(np.float32)
 
 
 def _logistic(target: Array, weights: Array, background: Array, start: Array) -> Array:

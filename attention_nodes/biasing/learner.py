@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-
-from attention_nodes.biasing.crop_model import fit_crop_model
+from attention_nodes.biasing.crop_model import fit_crop_models
 from attention_nodes.biasing.gains import fit_gains
 from attention_nodes.biasing.lessons import Clutter, Lesson, generic_clutter, learn_lesson
 from attention_nodes.features import Features
@@ -26,12 +24,11 @@ class RegressionLearner:
     def warm_up(self) -> None:
         _ = self._clutter
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None) -> Lesson:
-        return learn_lesson(self._features, image, boxes, mask, self._clutter, seed=int(image[::7, ::7].sum()))
+    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Lesson:
+        return learn_lesson(self._features, image, boxes, mask, refused, self._clutter)
 
     def gains(self, lessons: Sequence[Lesson]) -> Array:
         return fit_gains([lesson.cells for lesson in lessons], self._clutter.cells)
 
-    def object_model(self, lessons: Sequence[Lesson], rivals: Sequence[Lesson]) -> Array:
-        crops = self._clutter.crops
-        return fit_crop_model(lessons, crops, np.vstack([crops[:0], *(rival.target_crops[::6] for rival in rivals)]))
+    def object_model(self, lessons: Sequence[Lesson], rivals: Sequence[Lesson]) -> tuple[Array, ...]:
+        return fit_crop_models(lessons, self._clutter.crops, rivals)

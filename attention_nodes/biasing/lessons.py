@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from attention_nodes.biasing.cells import LabelledCells, View, close_ups, labell
 from attention_nodes.biasing.gains import fit_gains
 from attention_nodes.features import Features
 from attention_nodes.features.dead_leaves import dead_leaves
+from attention_nodes.features.scrutiny import WHOLE_BOX, scrutinise
 from attention_nodes.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.salience.peaks import local_maxima
@@ -20,7 +22,17 @@ _TARGET_CROPS = 24
 _DISTRACTOR_CROPS = 20
 _RANDOM_CROPS = 12
 _NEAR_MISSES = 12
+_CHECKED_TARGETS, _CHECKED_DISTRACTORS, _CHECKED_NEAR_MISSES = 4, 5, 2
+_REFUSED_CROPS = 8
 _HARD_CELLS, _ORDINARY_CELLS = 600, 900
+
+
+class Described(NamedTuple):
+    """Crops, as the second look and the check see them. The check sees fewer, since it is slow."""
+
+    glimpses: Array
+    looks: Array
+    details: Array
 
 
 @dataclass(frozen=True)
@@ -28,51 +40,100 @@ class Clutter:
     """Background that is no object: all there is to go on when a picture is cut tightly around its object."""
 
     cells: Array
-    crops: Array
+    crops: Described
 
 
 @dataclass(frozen=True)
 class Lesson:
     cells: LabelledCells
-    target_crops: Array
-    target_boxes: Array  # per target crop: the code of the true box
-    other_crops: Array
+    target: Described
+    target_boxes: Array  # per glimpse of the target: the code of the true box
+    other: Described
+    refused: Described  # what the user has said is not the object
+
+
+def _described(
+    features: Features, glimpsed: Sequence[Array], checked: Sequence[Array], like: Described | None
+) -> Described:
+    if like and not checked:
+        return Described(*(rows[:0] for rows in like))
+    return Described(
+        features.describe(np.stack(glimpsed)), *scrutinise(features, np.stack(checked), [WHOLE_BOX] * len(checked))
+    )
 
 
 def generic_clutter(features: Features) -> Clutter:
     random, image = np.random.default_rng(0), dead_leaves(0, 256)
     boxes = [box_around(*random.uniform(30, 226, 2), *random.uniform(16, 80, 2)) for _ in range(32)]
-    crops = np.stack([Pyramid(image).crop(box) for box in boxes])
-    plain = np.stack([np.full_like(crops[0], grey) for grey in (0, 128, 255)])
+    crops = [Pyramid(image).crop(box) for box in boxes]
+    crops += [np.full_like(crops[0], grey) for grey in (0, 128, 255)]
     cells = features.cells(image)
-    return Clutter(cells.reshape(-1, cells.shape[2]), features.describe(np.vstack([crops, plain])))
+    return Clutter(cells.reshape(-1, cells.shape[2]), _described(features, crops, crops[-8:], None))
 
 
 def learn_lesson(
-    features: Features, image: Array, boxes: Sequence[Box], mask: Array | None, clutter: Clutter, seed: int
+    features: Features, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box], clutter: Clutter
 ) -> Lesson:
-    random = np.random.default_rng(seed)
-    picture, shape = Pyramid(image), None if mask is None else Pyramid(mask)
-    views = whole_views(features, picture, boxes, shape)
-    cells = labelled(features, [*views, *close_ups(features, picture, boxes, shape, random)])
+    """Seeded by the picture, so that the result depends on nothing else."""
+    random, picture = np.random.default_rng(int(image[::7, ::7].sum())), Pyramid(image)
+    nothing = _described(features, [], [], clutter.crops)
+    cells = LabelledCells(clutter.cells[:0], np.zeros(0), np.zeros((0, 4)), clutter.cells[:0])
+    lesson = Lesson(cells, nothing, np.zeros((0, 4)), nothing, nothing)
+    if boxes:
+        lesson = _shown(features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random)
+    if not refused:
+        return lesson
+    # Only the marked boxes count: the rest of a corrected picture may well show the object.
+    crops = [picture.crop(box) for box in _around(refused, _REFUSED_CROPS * min(len(refused), 4), 0.1, random)]
+    wrong = labelled(features, [*close_ups(features, picture, refused, None, random)]).target.astype(np.float16)
+    cells = replace(lesson.cells, background=np.vstack([lesson.cells.background, wrong]))
+    return replace(lesson, cells=cells, refused=_described(features, crops, crops, None))
+
+
+def _shown(
+    features: Features,
+    picture: Pyramid,
+    boxes: Sequence[Box],
+    mask: Pyramid | None,
+    clutter: Clutter,
+    random: np.random.Generator,
+) -> Lesson:
+    views = whole_views(features, picture, boxes, mask)
+    cells = labelled(features, [*views, *close_ups(features, picture, boxes, mask, random)])
     gains = fit_gains([cells], clutter.cells, rounds=1)
 
     truths = [boxes[n % len(boxes)] for n in range(_TARGET_CROPS)]
-    jittered = [box if n < min(len(boxes), 4) else _jittered(box, random, 0.16) for n, box in enumerate(truths)]
+    jittered = _around(boxes, _TARGET_CROPS, 0.16, random)
     codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
     anywhere = [
-        box_around(
-            random.uniform(0, picture.width), random.uniform(0, picture.height), *_jittered(box, random, 0.3)[2:]
-        )
+        box_around(*random.uniform(0, (picture.width, picture.height)), *_jittered(box, random, 0.3)[2:])
         for box in truths[:_RANDOM_CROPS]
     ]
-    beside = [_near_miss(box, random) for box in truths[:_NEAR_MISSES]]
-    others = _distractors(features, views, gains, boxes)
-    others += [box for box in anywhere + beside if overlaps(box, boxes).max() < 0.2]
-    crops = features.describe(
-        np.stack([_varied(picture.crop(box), n, random) for n, box in enumerate(jittered + others)])
+    distractors, beside, anywhere = (
+        [box for box in some if overlaps(box, boxes).max() < 0.2]
+        for some in (
+            _distractors(features, views, gains, boxes),
+            [_near_miss(box, random) for box in truths[:_NEAR_MISSES]],
+            anywhere,
+        )
     )
-    return Lesson(_thinned(cells, gains), crops[:_TARGET_CROPS], codes, crops[_TARGET_CROPS:])
+
+    def described(glimpsed: list[Box], checked: list[Box]) -> Described:
+        varied = [_varied(picture.crop(box), n, random) for n, box in enumerate(glimpsed)]
+        return _described(features, varied, list(map(picture.crop, checked)), clutter.crops)
+
+    target = described(jittered, _around(boxes, _CHECKED_TARGETS, 0.1, random))
+    other = described(
+        distractors + beside + anywhere, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]
+    )
+    return Lesson(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
+
+
+def _around(boxes: Sequence[Box], count: int, spread: float, random: np.random.Generator) -> list[Box]:
+    """The first few as they are, and then each in turn, jittered."""
+    return [
+        boxes[n] if n < min(len(boxes), 4) else _jittered(boxes[n % len(boxes)], random, spread) for n in range(count)
+    ]
 
 
 def _jittered(box: Box, random: np.random.Generator, spread: float) -> Box:

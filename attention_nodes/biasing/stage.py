@@ -12,7 +12,7 @@ from attention_nodes.biasing.catalogue import grouped, parent_of
 from attention_nodes.biasing.examples import Example
 from attention_nodes.biasing.store import Store
 from attention_nodes.images import Array
-from attention_nodes.messages import Gains, Model, ObjectModels, Targets
+from attention_nodes.messages import Gains, Model, ObjectModel, ObjectModels, Targets
 from attention_nodes.profiles import Profile
 from attention_nodes.task import Target
 
@@ -46,7 +46,7 @@ class Biasing:
         self._learner, self._store = profile.learner, store
         self._lessons: dict[_Shown, Any] = {}
         self._gains: dict[_Pictures, Array] = {}
-        self._models: dict[tuple[_Pictures, _Pictures], Array] = {}
+        self._models: dict[tuple[_Pictures, _Pictures], tuple[Array, ...]] = {}
         self._learned_from: tuple[tuple[Example, ...], ...] = ((), ())
         self.learned = Knowledge(ObjectModels(profile.version, ()), {})
 
@@ -85,7 +85,7 @@ class Biasing:
             else self._learner.object_model(*map(self._lessons_of, pair))
             for pair in lessons.values()
         }
-        models = tuple(Model(name, self._models[lessons[name]], parent_of(own)) for name, own in objects.items())
+        models = tuple(ObjectModel(name, parent_of(own), self._models[lessons[name]]) for name, own in objects.items())
         gains = {key: self._gains[own] for key, own in sought.items()}
         self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, models), gains)
         self._learned_from = material
@@ -113,4 +113,5 @@ class Biasing:
         masks = [self._store.picture(example.mask) for example in examples if example.mask]
         mask = np.max(masks, axis=0) if masks and len(masks) == len(examples) else None
         boxes = list(dict.fromkeys(box for example in examples for box in example.boxes))
-        return self._learner.lesson(self._store.picture(shown[0].picture), boxes, mask)
+        refused = [box for example in shown if example.negative for box in example.boxes]
+        return self._learner.lesson(self._store.picture(shown[0].picture), boxes, mask, refused)

@@ -109,7 +109,9 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
-    _add_settings(run, "profile", "weights", "threads", "budget", "threshold", "flicker", "ontology", "prior")
+    _add_settings(
+        run, "profile", "weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior"
+    )
 
     table = "\n".join(f"  {name}:={default}\n      {text}" for name, (default, text) in ARGUMENTS.items())
     formatter = argparse.RawDescriptionHelpFormatter

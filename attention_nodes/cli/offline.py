@@ -26,14 +26,14 @@ _MOST_WARNINGS = 5
 
 def prepare(arguments: Namespace) -> None:
     folder = weights.prepare(arguments.weights and arguments.weights.expanduser())
-    print(f"The deep profile's model is in {folder}. Copy that folder to a robot and pass it as `weights`.")
+    print(f"The deep profile's networks are in {folder}. Copy that folder to a robot and pass it as `weights`.")
 
 
 def run(arguments: Namespace) -> None:
     _check_outputs(arguments)
     with ExitStack() as stack:
         recording = stack.enter_context(open_recording(arguments.input, arguments.topic, arguments.fps))
-        names = ("weights", "threads", "budget", "threshold", "flicker", "ontology", "prior")
+        names = ("weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior")
         settings = {name: getattr(arguments, name) for name in names}
         attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
         keywords = given_keywords(arguments)

@@ -11,9 +11,13 @@ class Features(Protocol):
     version: str
     stride: int  # pixels from one cell to the next
     origin: float  # x and y of the first cell's centre
+    check_cost: int  # the work of checking a find, in pixels of `cells`
 
     def cells(self, image: Array) -> Array:
         """Feature maps as float32 (rows, columns, channels)."""
 
     def describe(self, crops: Array) -> Array:
         """One float32 row for each crop of (n, CROP_SIDE, CROP_SIDE, 3)."""
+
+    def describe_closely(self, crops: Array) -> Array:
+        """The same from the best features there are, for the few crops that are checked."""

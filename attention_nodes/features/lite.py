@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from attention_nodes.features.pooling import pooled, unit_rows
+from attention_nodes.features.pooling import glimpses, pooled, unit_rows
 from attention_nodes.images import Array
 
 _ANGLES = np.arange(6) * np.pi / 3
@@ -48,6 +48,7 @@ class LiteFeatures:
     version = "lite-1"
     stride = 8
     origin = 4.0
+    check_cost = 20_000
 
     def cells(self, image: Array) -> Array:
         maps = np.sqrt(_halved(_local_maps(image), 1))
@@ -57,5 +58,8 @@ class LiteFeatures:
         return np.dstack([maps, near, _blurred(near, 7), around[:-4, 2:-2], around[4:, 2:-2], sideways])
 
     def describe(self, crops: Array) -> Array:
-        maps = np.stack([_local_maps(crop) for crop in crops])
+        maps = np.stack([_local_maps(crop) for crop in glimpses(crops)])
         return unit_rows(np.sqrt(np.hstack([pooled(maps, 8), 4 * pooled(maps, 4)])))
+
+    def describe_closely(self, crops: Array) -> Array:
+        return self.describe(crops)

@@ -13,8 +13,9 @@ import numpy as np
 from attention_nodes.images import Array
 
 _IR_VERSION = 8
-_OPSET = 13
-_ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6}
+_OPSET = 17
+_EXTENSIONS = "com.microsoft"  # ONNX Runtime's own operators
+_ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
 _ATTRIBUTE_INT, _ATTRIBUTE_INTS = 2, 7
 
 
@@ -61,9 +62,13 @@ class Graph:
         return name
 
     def add(self, operator: str, *inputs: str, **attributes: int | Sequence[int]) -> str:
+        """An operator whose name starts with a dot is one of ONNX Runtime's own."""
+        domain, operator = _EXTENSIONS * operator.startswith("."), operator.lstrip(".")
         name = f"{operator}{len(self._nodes)}"
         settings = (_attribute(key, value) for key, value in attributes.items())
-        self._nodes.append(_field(1, *inputs) + _field(2, name) + _field(4, operator) + _field(5, *settings))
+        self._nodes.append(
+            _field(1, *inputs) + _field(2, name) + _field(4, operator) + _field(5, *settings) + _field(7, domain)
+        )
         return name
 
     def serialise(self, image_input: str, outputs: Sequence[str], output_dtype: str) -> bytes:
@@ -74,4 +79,8 @@ class Graph:
             + _field(11, _four_axes(image_input, "uint8"))
             + _field(12, *(_four_axes(name, output_dtype) for name in outputs))
         )
-        return _field(1, _IR_VERSION) + _field(7, graph) + _field(8, _field(2, _OPSET))
+        return (
+            _field(1, _IR_VERSION)
+            + _field(7, graph)
+            + _field(8, _field(2, _OPSET), _field(1, _EXTENSIONS) + _field(2, 1))
+        )

@@ -1,8 +1,13 @@
 """From the feature maps of crops to descriptors."""
 
+import cv2
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.images import GLIMPSE_SIDE, Array
+
+
+def glimpses(crops: Array) -> Array:
+    return np.stack([cv2.resize(crop, (GLIMPSE_SIDE, GLIMPSE_SIDE)) for crop in crops])
 
 
 def pooled(maps: Array, grid: int) -> Array:

@@ -3,33 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from attention_nodes.features.dead_leaves import dead_leaves
 from attention_nodes.features.onnx_graph import Graph
+from attention_nodes.features.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR, open_session
 from attention_nodes.images import Array
 
-INPUT = "blocks"
-_MEAN_BGR = np.array([0.406, 0.456, 0.485])
-_STD_BGR = np.array([0.225, 0.224, 0.229])
 _GREY = 114  # the input's zero point, and so the colour of the first layer's padding
-# Without VNNI, x86 adds pairs of uint8 x int8 products in 16 bits. 2 * 255 * 63 fits; 127 would saturate.
-_LARGEST_WEIGHT = 63
 
 Ranges = Mapping[str, tuple[float, float]]
-
-
-def open_session(model: bytes, threads: int) -> Any:
-    import onnxruntime  # here, so that `lite` runs without it
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.enable_mem_pattern = False  # it would keep a plan for every image size
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def as_input(images: Array) -> Array:
@@ -39,11 +23,14 @@ def as_input(images: Array) -> Array:
     return np.stack([pairs[:, :, 0], pairs[:, :, 1]], axis=-1).view(np.uint8)
 
 
-def quantised_model(weights: Mapping[str, Array]) -> bytes:
-    """Maps the result of `as_input` to `layer2` and `layer3` as uint8 (n, rows, columns, channels)."""
+def resnet_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
+    """Maps the result of `as_input` to `layer2` and `layer3` as (n, rows, columns, channels), in uint8 if quantised."""
     exact = _Builder(weights, ranges=None)
-    exact.network()
-    session = open_session(exact.graph.serialise(INPUT, list(exact.activations.values()), "float32"), threads=1)
+    layers = exact.network()
+    if not quantised:
+        outputs = [exact.graph.add("Transpose", exact.activations[name], perm=[0, 2, 3, 1]) for name in layers]
+        return exact.graph.serialise(INPUT, outputs, "float32")
+    session = open_session(exact.graph.serialise(INPUT, list(exact.activations.values()), "float32"))
     values = session.run(None, {INPUT: as_input(np.stack([dead_leaves(seed, 192) for seed in range(8)]))})
     ranges = {
         name: (min(float(np.percentile(value, 0.002)), 0.0), float(np.percentile(value, 99.998)))
@@ -91,7 +78,7 @@ class _Builder:
             operands = [self.graph.constant(kernel, "float32"), self.graph.constant(bias, "float32")]
         else:
             # The floor keeps the bias of a dead channel within 32 bits.
-            step = np.maximum(np.abs(kernel).max(axis=(1, 2, 3)) / _LARGEST_WEIGHT, 1e-6)
+            step = np.maximum(np.abs(kernel).max(axis=(1, 2, 3)) / LARGEST_WEIGHT, 1e-6)
             operands = [self._per_channel(kernel, step, "int8")]
             operands.append(self._per_channel(bias, step * self._steps[source], "int32"))
         size = kernel.shape[-1]
@@ -105,8 +92,8 @@ class _Builder:
         kernel = weights[f"{conv}.weight"] * gain[:, None, None, None]
         bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain
         if conv == "conv1":
-            kernel = kernel[:, ::-1] / (255 * _STD_BGR[:, None, None])
-            bias = bias + kernel.sum(axis=(2, 3)) @ (_GREY - 255 * _MEAN_BGR)
+            kernel = kernel[:, ::-1] / (255 * STD_BGR[:, None, None])
+            bias = bias + kernel.sum(axis=(2, 3)) @ (_GREY - 255 * MEAN_BGR)
             # 7x7 at stride 2 over pixels is 4x4 at stride 1 over the blocks of `as_input`.
             blocks = np.pad(kernel, [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(-1, 3, 4, 2, 4, 2)
             kernel = blocks.transpose(0, 3, 5, 1, 2, 4).reshape(-1, 12, 4, 4)

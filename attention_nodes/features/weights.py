@@ -1,4 +1,4 @@
-"""Getting the `deep` profile's model: download, conversion and cache."""
+"""Getting the `deep` profile's networks: download, conversion and cache."""
 
 from __future__ import annotations
 
@@ -6,24 +6,57 @@ import hashlib
 import importlib.util
 import json
 import os
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.features.deep import DeepFeatures
-from attention_nodes.features.resnet import quantised_model
+from attention_nodes.features.deep import DeepFeatures, Network, checked_session, probes
+from attention_nodes.features.dino import dino_model
+from attention_nodes.features.resnet import resnet_model
+from attention_nodes.features.runtime import INPUT, open_session
 from attention_nodes.files import write_atomically
 from attention_nodes.images import Array
+from attention_nodes.settings import Settings
 
-_REPOSITORY = "timm/resnet18.a1_in1k"
-_SOURCE_FILE = "model.safetensors"
-_SOURCE_SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
-_MODEL_FILE = f"resnet18-{DeepFeatures.version}.onnx"
 _REMEDIES = (
     "Run `attention prepare --weights DIR` on a machine with a network, copy DIR here and pass it as `weights`; "
     "or choose the `lite` profile, which needs no weights"
+)
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    repository: str
+    sha256: str
+    convert: Callable[[Mapping[str, Array], bool], bytes]
+
+    def original(self, folder: Path) -> Path:
+        return folder / f"{self.name}.safetensors"
+
+    def prepared(self, folder: Path) -> Path:
+        return folder / f"{self.name}-{DeepFeatures.version}.zip"
+
+
+_SOURCES = (
+    _Source(
+        "resnet18",
+        "timm/resnet18.a1_in1k",
+        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+        resnet_model,
+    ),
+    _Source(
+        "dinov2",
+        "facebook/dinov2-small",
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        dino_model,
+    ),
 )
 
 
@@ -35,23 +68,31 @@ def _unavailable(cause: str) -> AttentionError:
     return AttentionError(f"the `deep` profile cannot start: {cause}. {_REMEDIES}", Code.UNAVAILABLE)
 
 
-def load_model(folder: Path | None) -> bytes:
-    """The converted model. A folder that the user names is only read, and never leads to a download."""
+def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
+    """A folder that the user names is only read, and never leads to a download."""
     _require_runtime()
-    if folder is None:
-        return _intact(_cache()) or _converted(_cache(), source=None)
-    if model := _intact(folder):
-        return model
-    if (folder / _SOURCE_FILE).is_file():
-        return _intact(_cache()) or _converted(_cache(), folder / _SOURCE_FILE)
-    raise _unavailable(f"{folder} holds neither an undamaged {_MODEL_FILE} nor {_REPOSITORY}'s {_SOURCE_FILE}")
+    folder = Path(settings.weights).expanduser() if settings.weights else _cache()
+
+    def loaded(source: _Source) -> Network:
+        if network := _intact(source, folder):
+            return network
+        if not source.original(folder).is_file() and (settings.weights or not download):
+            raise _unavailable(
+                f"{folder} holds neither an undamaged {source.prepared(folder).name} nor the weights of "
+                f"{source.repository} as {source.original(folder).name}"
+            )
+        return _intact(source, _cache()) or _converted(source, folder, _cache())
+
+    resnet, dino = map(loaded, _SOURCES)
+    return DeepFeatures(resnet, dino, settings.threads, settings.provider)
 
 
 def prepare(folder: Path | None) -> Path:
-    """Put the converted model in the folder, by default the cache, and return the folder."""
+    """Put the converted networks in the folder, by default the cache, and return the folder."""
     _require_runtime()
     folder = folder or _cache()
-    _converted(folder, folder / _SOURCE_FILE if (folder / _SOURCE_FILE).is_file() else None)
+    for source in _SOURCES:
+        checked_session(_converted(source, folder, folder), Settings.threads, Settings.provider)
     return folder
 
 
@@ -63,45 +104,49 @@ def _require_runtime() -> None:
         )
 
 
-def _intact(folder: Path) -> bytes | None:
-    """The folder's model, unless it is missing or was cut short or changed in copying."""
+def _intact(source: _Source, folder: Path) -> Network | None:
+    """None if it is missing, or was cut short or changed in copying, which the archive's checksums show."""
     try:
-        model = (folder / _MODEL_FILE).read_bytes()
-        digest = (folder / f"{_MODEL_FILE}.sha256").read_bytes()
-    except OSError:
+        with zipfile.ZipFile(source.prepared(folder)) as archive:
+            return Network(source.name, archive.read("model.onnx"), np.frombuffer(archive.read("expected"), "<f4"))
+    except (OSError, KeyError, zipfile.BadZipFile):
         return None
-    return model if digest.strip() == hashlib.sha256(model).hexdigest().encode() else None
 
 
-def _converted(folder: Path, source: Path | None) -> bytes:
+def _converted(source: _Source, originals: Path, folder: Path) -> Network:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):  # three nodes start at once, and one does the work
-            if model := _intact(folder):
-                return model
-            model = quantised_model(_read_tensors(source or _download()))
-            write_atomically(folder / _MODEL_FILE, model)
-            write_atomically(folder / f"{_MODEL_FILE}.sha256", f"{hashlib.sha256(model).hexdigest()}\n".encode())
-            return model
+            if network := _intact(source, folder):
+                return network
+            original = source.original(originals)
+            weights = _read_tensors(source, original if original.is_file() else _download(source))
+            exact = open_session(source.convert(weights, False)).run(None, {INPUT: probes()[source.name]})[-1]
+            network = Network(source.name, source.convert(weights, True), exact.astype("<f4").ravel())
+            with zipfile.ZipFile(content := BytesIO(), "w") as archive:
+                archive.writestr("model.onnx", network.model)
+                archive.writestr("expected", network.expected.tobytes())
+            write_atomically(source.prepared(folder), content.getvalue())
+            return network
     except OSError as error:
         raise _unavailable(f"{folder} cannot be written ({error})") from error
 
 
-def _download() -> Path:
+def _download(source: _Source) -> Path:
     try:
         from huggingface_hub import hf_hub_download  # draws the progress bar
 
-        return Path(hf_hub_download(_REPOSITORY, _SOURCE_FILE))
+        return Path(hf_hub_download(source.repository, "model.safetensors"))
     except Exception as error:  # the hub's client raises from several unrelated families
         reason = str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
-        raise _unavailable(f"its weights, {_REPOSITORY}, could not be downloaded ({reason})") from error
+        raise _unavailable(f"its weights, {source.repository}, could not be downloaded ({reason})") from error
 
 
-def _read_tensors(path: Path) -> dict[str, Array]:
+def _read_tensors(source: _Source, path: Path) -> dict[str, Array]:
     """A safetensors file is a length, a JSON index and raw arrays. rosdep has no key for its library."""
     content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != _SOURCE_SHA256:
-        raise _unavailable(f"{path} is damaged or is not the expected {_SOURCE_FILE} of {_REPOSITORY}; delete it")
+    if hashlib.sha256(content).hexdigest() != source.sha256:
+        raise _unavailable(f"{path} is damaged or is not the model.safetensors of {source.repository}; delete it")
     start = 8 + int.from_bytes(content[:8], "little")
     data = memoryview(content)[start:]
     return {

@@ -57,7 +57,7 @@ class Scene:
 
 
 def _place(fixation: Fixation, task: Task) -> tuple[float, ...]:
-    if fixation.outcome is Outcome.UNKNOWN:
+    if fixation.outcome in (Outcome.UNKNOWN, Outcome.UNCONFIRMED):
         # Its expected relevance: it may yet be a target, badly framed.
         chance = fixation.score if task.target(fixation.best_label) else 0.0
         return (*fixation.box, (1 - chance) * _UNRECOGNISED + chance * task.relevance(fixation.best_label))

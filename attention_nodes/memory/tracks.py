@@ -1,17 +1,22 @@
-"""Following found objects from frame to frame."""
+"""Following what may be a target from frame to frame, until checks confirm it or it has gone."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attention_nodes.geometry import Box, box_around, centre, clipped, contains, overlaps, same_place, shifted, side
-from attention_nodes.messages import Frame, Revisit, Sightings
-from attention_nodes.results import Detection, Fixation, Outcome
+from attention_nodes.geometry import Box, box_around, centre, clipped, contains, same_place, shifted, side
+from attention_nodes.messages import Frame, Revisit, Sighting, Sightings
+from attention_nodes.recognition.matches import LEAD_SCORE
+from attention_nodes.results import Detection
 from attention_nodes.task import Task
 
 _MISSES_TO_HIDE = 2
 _MISSES_TO_END = 6  # longer than hiding, so that an object keeps its id through a brief occlusion
 _FRAMES_UNEXAMINED = 60  # ends a track whose revisits never come back
+_RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 12, 4
+_DOUBTFUL = 0.5  # of the threshold
+_HOLDING = 0.7  # of the threshold: once confirmed, a track is not dropped for a slightly worse view
+_CHANGED = 0.3  # a glimpse that scores this much more, or less, than the last shows something else
 _MOST_TRACKS = 64
 _IN_VIEW = 0.97
 
@@ -21,25 +26,55 @@ class _Track:
     id: int
     label: str
     box: Box
-    score: float
-    confirmed: bool
     seen_ns: int
+    glimpse: float = 0.0
+    salience: float = 0.0
+    score: float = 0.0  # a running mean over checks
+    checks: int = 0
+    sightings: int = 0
+    confirmed: bool = False
     misses: int = 0
     frames_waited: int = 0
+    frames_unchecked: int = 0
+    changed: bool = False
 
-    def see(self, fixation: Fixation, frame: Frame) -> None:
+    def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
+        if sighting.checked:
+            self.score = (self.score + sighting.score) / 2 if self.checks and not self.changed else sighting.score
+            self.checks, self.frames_unchecked, self.changed = self.checks + 1, 0, False
+        else:
+            self.changed |= (
+                bool(self.glimpse) and (self.glimpse - sighting.score) * (1 if self.confirmed else -1) > _CHANGED
+            )
+            self.glimpse = (self.glimpse + sighting.score) / 2 if self.glimpse else sighting.score
+        if not sighting.checked or sighting.score >= min(LEAD_SCORE, threshold):
+            self._follow(sighting.box, frame)
+            self.salience = max(sighting.salience, 0.99 * self.salience)
+            self.sightings, self.seen_ns, self.misses, self.frames_waited = self.sightings + 1, frame.stamp_ns, 0, 0
+        needed = threshold * (_HOLDING if self.confirmed else 1)
+        self.confirmed = bool(self.checks) and self.score >= needed and self.sightings > 1
+
+    def _follow(self, box: Box, frame: Frame) -> None:
         # A box fitted to the visible part of an object that the camera is turning from would slide onto its neighbour.
         if side(clipped(self.box, frame.width, frame.height)) > _IN_VIEW * side(self.box):
-            width, height = (self.box.width + fixation.box.width) / 2, (self.box.height + fixation.box.height) / 2
-            self.box = clipped(box_around(fixation.x, fixation.y, width, height), frame.width, frame.height)
-        self.score = (self.score + fixation.score) / 2
-        self.confirmed, self.seen_ns, self.misses, self.frames_waited = True, frame.stamp_ns, 0, 0
+            width, height = (self.box.width + box.width) / 2, (self.box.height + box.height) / 2
+            self.box = clipped(box_around(*centre(box), width, height), frame.width, frame.height)
+
+    def check_urgency(self, threshold: float) -> float:
+        """0 if no check is due. The unchecked come first, by their promise."""
+        if not self.checks or self.changed:
+            return 1 + self.glimpse
+        doubtful = not self.confirmed and self.score > _DOUBTFUL * threshold
+        overdue = self.frames_unchecked - (_DOUBTFUL_RECHECK_FRAMES if doubtful else _RECHECK_FRAMES)
+        worthwhile = self.confirmed or doubtful or self.frames_waited < 2
+        return min(1 + self.score / 2 + overdue / 100, 2) if overdue >= 0 and worthwhile else 0.0
 
 
 class Tracks:
     def __init__(self) -> None:
         self._tracks: list[_Track] = []
         self._last_id = 0
+        self._threshold = 0.0
 
     def clear(self) -> None:
         self._tracks = []
@@ -49,17 +84,22 @@ class Tracks:
             track.box = shifted(track.box, dx, dy)
 
     def update(self, sightings: Sightings, task: Task) -> None:
-        frame = sightings.frame
-        unseen = list(self._tracks)
-        examined = overlaps([track.box for track in unseen], sightings.examined).max(axis=1, initial=0) > 0.4
-        for track, was_examined in zip(unseen, examined.tolist(), strict=True):
+        frame, self._threshold = sightings.frame, sightings.threshold
+        for track in self._tracks:
             # A miss counts only where salience looked. A sighting below undoes it.
-            track.misses += was_examined
-            track.frames_waited = 0 if was_examined else track.frames_waited + 1
-        for fixation in sightings.fixations:
-            if task.wants(fixation.label, fixation.box, frame):
-                self._assign(fixation, unseen, frame)
+            examined = track.id in sightings.examined
+            track.misses += examined
+            track.frames_waited = 0 if examined else track.frames_waited + 1
+            track.frames_unchecked += 1
+        unseen = {track.id for track in self._tracks}
+        for sighting in sorted(sightings.sightings, key=lambda one: (not one.checked, not one.track_id, -one.score)):
+            if frame.still:
+                self._add_to_still(sighting, frame)
+            elif (track := self._track_of(sighting, unseen, frame)) and track.id in unseen:
+                unseen.remove(track.id)
+                track.see(sighting, frame, self._threshold)
         view = Box(0, 0, frame.width, frame.height)
+        self._tracks.sort(key=lambda track: (not track.confirmed, track.id))
         self._tracks = [
             track
             for n, track in enumerate(self._tracks)
@@ -70,20 +110,35 @@ class Tracks:
             and not any(_same(older, track.label, track.box) for older in self._tracks[:n])
         ]
 
-    def _assign(self, fixation: Fixation, unseen: list[_Track], frame: Frame) -> None:
-        matches = [track for track in self._tracks if _same(track, fixation.label, fixation.box)]
-        if not matches and (frame.still or len(self._tracks) < _MOST_TRACKS):
-            self._last_id += 1
-            found = fixation.outcome is Outcome.FOUND
-            self._tracks.append(
-                _Track(self._last_id, fixation.label, fixation.box, fixation.score, found, frame.stamp_ns)
-            )
-        elif matches and matches[0] in unseen:
-            unseen.remove(track := matches[0])
-            if not frame.still:
-                track.see(fixation, frame)
-            elif fixation.score > track.score:
-                track.box, track.score = fixation.box, fixation.score
+    def _new(self, sighting: Sighting, frame: Frame) -> _Track:
+        self._last_id += 1
+        self._tracks.append(_Track(self._last_id, sighting.label, sighting.box, frame.stamp_ns))
+        return self._tracks[-1]
+
+    def _add_to_still(self, sighting: Sighting, frame: Frame) -> None:
+        if sighting.checked and sighting.score >= self._threshold:
+            same = (track for track in self._tracks if _same(track, sighting.label, sighting.box))
+            track = next(same, None) or self._new(sighting, frame)
+            if sighting.score >= track.score:
+                track.box, track.score, track.confirmed = sighting.box, sighting.score, True
+
+    def _track_of(self, sighting: Sighting, unseen: set[int], frame: Frame) -> _Track | None:
+        revisited = next((track for track in self._tracks if track.id == sighting.track_id), None)
+        if revisited and revisited.label == sighting.label:
+            return revisited
+        if revisited:  # the check has named another target
+            revisited.see(Sighting(revisited.label, sighting.box, 0.0, 0.0, revisited.id, True), frame, self._threshold)
+        if track := next((one for one in self._tracks if _same(one, sighting.label, sighting.box)), None):
+            return track
+        if sighting.score < min(LEAD_SCORE, self._threshold):
+            return None
+        if len(self._tracks) >= _MOST_TRACKS:
+            weakest = min(self._tracks, key=lambda one: (one.confirmed, one.score, one.glimpse))
+            if weakest.confirmed:
+                return None
+            self._tracks.remove(weakest)
+        unseen.add((track := self._new(sighting, frame)).id)
+        return track
 
     def detections(self, frame: Frame, task: Task) -> tuple[Detection, ...]:
         """The most relevant first, and among equals the surest."""
@@ -97,13 +152,20 @@ class Tracks:
                 last_seen_ns=track.seen_ns,
             )
             for track in self._tracks
-            if track.confirmed and (frame.still or track.misses < _MISSES_TO_HIDE)
+            if track.confirmed and track.misses < _MISSES_TO_HIDE
         ]
         return tuple(sorted(detections, key=lambda detection: (-detection.relevance, -detection.score)))
 
     def revisits(self) -> tuple[Revisit, ...]:
-        overdue = sorted(self._tracks, key=lambda track: (-track.frames_waited, track.confirmed))
-        return tuple(Revisit(track.id, track.label, track.box) for track in overdue)
+        """The two that most need a check, and then the confirmed ones, the longest waiting first."""
+        by_urgency = sorted(self._tracks, key=lambda track: -track.check_urgency(self._threshold))
+        due = [track for track in by_urgency[:2] if track.check_urgency(self._threshold)]
+        held = [track for track in self._tracks if track.confirmed or track.score >= self._threshold > 0]
+        waiting = [track for track in sorted(held, key=lambda one: -one.frames_waited) if track not in due]
+        return tuple(
+            Revisit(one.id, one.label, one.box, one.salience, one.score if one.confirmed else 0.0, one in due)
+            for one in due + waiting
+        )
 
 
 def _same(track: _Track, label: str, box: Box) -> bool:

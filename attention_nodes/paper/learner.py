@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -15,7 +15,7 @@ from attention_nodes.paper.feature_maps import MAPS
 from attention_nodes.paper.hierarchy import Node, merged
 from attention_nodes.salience.peaks import cell_grid, local_maxima
 
-BACKGROUND = -1
+BACKGROUND, REFUSED = -1, -2
 _MOST_INSTANCES = 8
 _BACKGROUND_VIEWS = 24
 _RESPONSE_UNIT = 3.0  # sets how much the 1 in 1 + sd counts
@@ -26,6 +26,7 @@ class Views:
     instances: Array  # (instances, 9, MAPS)
     responses: Array  # the same views of the maps after competition
     background: Array  # (views, MAPS), at the picture's other salient places
+    refused: Array  # (views, MAPS), of what the user has said is not the object
 
 
 def feature_weights(instances: Sequence[Array]) -> Array:
@@ -38,29 +39,36 @@ class ViewLearner:
     def warm_up(self) -> None:
         """There is nothing to work out ahead."""
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None) -> Views:
+    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Views:
         """Each box is an instance, seen from a 3x3 grid around its most salient point."""
         channels = Channels(Pyramid(image))
         salience = channels.salience()
         points = (cell_grid(*salience.shape) + 0.5) * channels.cell
         on_mask = True if mask is None else cv2.resize(mask, salience.shape[::-1]).ravel() > 127
         grid = (cell_grid(3, 3).reshape(-1, 2) - 1) * channels.cell
-        instances, responses = [], []
-        for box in sorted(boxes, key=side, reverse=True)[:_MOST_INSTANCES]:
-            inside = np.flatnonzero(covered(points, box)[:, 0] & on_mask)
-            fixation = points.reshape(-1, 2)[inside[salience.ravel()[inside].argmax()]] if len(inside) else centre(box)
-            instances.append([channels.view(*point) for point in fixation + grid])
-            responses.append([channels.view(x, y, channels.leaves) for x, y in fixation + grid])
-        clear = covered(points, [grown(box, 1.5) for box in boxes]).sum(axis=1).reshape(salience.shape) == 0
-        background = [channels.view(*point) for point in points[local_maxima(salience, clear, _BACKGROUND_VIEWS)]]
-        return Views(np.array(instances), _RESPONSE_UNIT * np.array(responses), np.reshape(background, (-1, MAPS)))
+
+        def views(at: Iterable[Array], maps: Array | None = None) -> Array:
+            return np.reshape([channels.view(x, y, maps) for x, y in at], (-1, MAPS))
+
+        def around(some: Sequence[Box], allowed: Array | bool) -> Iterator[Array]:
+            for box in sorted(some, key=side, reverse=True)[:_MOST_INSTANCES]:
+                inside = np.flatnonzero(covered(points, box)[:, 0] & allowed)
+                best = points.reshape(-1, 2)[inside[salience.ravel()[inside].argmax()]] if len(inside) else centre(box)
+                yield from best + grid
+
+        instances = views(around(boxes, on_mask)).reshape(-1, len(grid), MAPS)
+        responses = _RESPONSE_UNIT * views(around(boxes, on_mask), channels.leaves).reshape(instances.shape)
+        clear = ~covered(points, [grown(box, 1.5) for box in boxes]).any(axis=1).reshape(salience.shape)
+        background = views(points[local_maxima(salience, clear, _BACKGROUND_VIEWS * bool(boxes))])
+        return Views(instances, responses, background, views(around(refused, True)))
 
     def gains(self, lessons: Sequence[Views]) -> Array:
         """From the maps after competition, which say what stands out about the object and not only what it has."""
         return feature_weights([instance for lesson in lessons for instance in lesson.responses])
 
-    def object_model(self, lessons: Sequence[Views], rivals: Sequence[Views]) -> Array:
-        """A row for each view: the number of its instance, or BACKGROUND, and then its features."""
+    def object_model(self, lessons: Sequence[Views], rivals: Sequence[Views]) -> tuple[Array, ...]:
+        """A row for each view: the number of its instance, BACKGROUND or REFUSED, and then its features."""
         groups = list(enumerate(instance for lesson in lessons for instance in lesson.instances))
         groups += [(BACKGROUND, lesson.background) for lesson in lessons]
-        return np.vstack([np.insert(views, 0, number, axis=1) for number, views in groups], dtype=np.float32)
+        groups += [(REFUSED, lesson.refused) for lesson in lessons]
+        return (np.vstack([np.insert(views, 0, number, axis=1) for number, views in groups]).astype(np.float32),)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.images import Array
-from attention_nodes.messages import Candidates, Model
+from attention_nodes.messages import Candidates, ObjectModel
 from attention_nodes.paper.hierarchy import Node, best_match, merged
-from attention_nodes.paper.learner import BACKGROUND
+from attention_nodes.paper.learner import BACKGROUND, REFUSED
+from attention_nodes.recognition.matches import Matches
 
 # The paper gives a single view no variance. We take a share of each value, and a floor.
 _VIEW_SHARE, _VIEW_FLOOR = 0.25, 2.0
@@ -18,14 +18,14 @@ _TEMPERATURE = 8.0  # the features are far from independent, so their joint like
 _MOST_SURPRISE = 1.5  # mean squared standard score
 
 
-def _views(rows: Array, name: str = "") -> list[Node]:
-    return [Node(view, (_VIEW_SHARE * view + _VIEW_FLOOR) ** 2, name=name) for view in rows[:, 1:].astype(float)]
+def _views(model: ObjectModel, number: float, name: str = "") -> list[Node]:
+    rows = model.matrices[0][model.matrices[0][:, 0] == number, 1:].astype(float)
+    return [Node(view, (_VIEW_SHARE * view + _VIEW_FLOOR) ** 2, name=name) for view in rows]
 
 
-def _object(model: Model) -> Node:
-    numbers = model.matrix[:, 0]
-    instances = [model.matrix[numbers == number] for number in np.unique(numbers[numbers != BACKGROUND])]
-    return merged([merged(_views(rows, model.name), model.name) for rows in instances], model.name)
+def _object(model: ObjectModel) -> Node:
+    instances = [number for number in np.unique(model.matrices[0][:, 0]) if number >= 0]
+    return merged([merged(_views(model, number, model.name), model.name) for number in instances], model.name)
 
 
 class HierarchyMatcher:
@@ -33,22 +33,24 @@ class HierarchyMatcher:
 
     reorders = False
 
-    def set_models(self, models: Sequence[Model]) -> None:
+    def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._objects = [_object(model) for model in models]
         classes = defaultdict(list)
         for model, node in zip(models, self._objects, strict=True):
             classes[model.parent].append(node)
         self._root = merged(classes.pop("", []) + [merged(members) for members in classes.values()])
-        background = [view for model in models for view in _views(model.matrix[model.matrix[:, 0] == BACKGROUND])]
+        background = [view for model in models for view in _views(model, BACKGROUND)]
+        self._refused = {model.name: _views(model, REFUSED) for model in models}
         self._background = merged(background) if background else None
 
-    def match(self, batch: Candidates) -> tuple[Array, Array]:
+    def match(self, batch: Candidates) -> Matches:
         scores = np.zeros((len(batch.candidates), len(self._objects)))
         for row, features in zip(scores, batch.samples.astype(float), strict=True):
             node, likelihood = best_match(self._root, features)
-            if node.name:  # a class alone names no object
+            # A class alone names no object.
+            if node.name and all(view.log_likelihood(features) < likelihood for view in self._refused[node.name]):
                 log_odds = 2 * (_MOST_SURPRISE - node.surprise(features) / len(features))
                 if self._background:
                     log_odds = min(log_odds, (likelihood - self._background.log_likelihood(features)) / _TEMPERATURE)
                 row[[one.name for one in self._objects].index(node.name)] = 0.5 + 0.5 * np.tanh(log_odds / 2)
-        return scores, np.array([candidate.box for candidate in batch.candidates])
+        return Matches(scores, np.array([candidate.box for candidate in batch.candidates]), np.ones(len(scores), bool))

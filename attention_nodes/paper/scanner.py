@@ -14,7 +14,7 @@ from attention_nodes.paper.feature_maps import MAPS
 from attention_nodes.relevance_map import map_shape
 from attention_nodes.salience.peaks import Peaks
 from attention_nodes.salience.proto_objects import proto_objects
-from attention_nodes.salience.scanner import Field
+from attention_nodes.salience.scanner import Field, Order
 
 _FIXATIONS_PER_FRAME = 2  # a shift of attention takes 30 to 70 ms
 _PEAKS_PER_FRAME = 8
@@ -32,29 +32,23 @@ class ChannelScanner:
     def fixations_per_frame(self, budget: int) -> int:
         return _FIXATIONS_PER_FRAME
 
-    def scan(
-        self,
-        pyramid: Pyramid,
-        frame: Frame,
-        gains: Gains,
-        priorities: Mapping[str, float],
-        budget: int,
-        most_peaks: int,
-    ) -> Field:
-        channels = Channels(pyramid)
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
+        channels, priorities = Channels(pyramid), order.priorities
         by_name = {model.name: model.matrix for model in gains.models} or {"": UNBIASED}
         names = list(by_name) if frame.still or len(by_name) == 1 else [self._next_target(priorities)]
         maps, peaks = [], []
         for name in names:
             salience, leaves = channels.salience(by_name[name]), channels.leaves * by_name[name][:, None]
-            most = most_peaks if frame.still else _PEAKS_PER_FRAME
+            most = order.most_peaks if frame.still else _PEAKS_PER_FRAME
             peaks.append(proto_objects(salience, frame, gains.task.area(frame), most, name, leaves))
             maps.append(salience * np.float32(priorities.get(name, 1) / max(priorities.get(one, 1) for one in names)))
 
         def samples(candidates: list[Candidate]) -> Array:
             return np.reshape([channels.view(candidate.x, candidate.y) for candidate in candidates], (-1, MAPS))
 
-        return Field(cv2.resize(np.max(maps, axis=0), map_shape(frame)[::-1]), Peaks.joined(peaks), samples)
+        return Field(
+            cv2.resize(np.max(maps, axis=0), map_shape(frame)[::-1]), Peaks.joined(peaks), samples, order.checks
+        )
 
     def _next_target(self, priorities: Mapping[str, float]) -> str:
         """The most pressing first. The others get frames in proportion, so an absent target cannot starve them."""

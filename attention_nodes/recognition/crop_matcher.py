@@ -1,4 +1,4 @@
-"""The matcher of the `deep` and `lite` profiles: a second look at a crop of each candidate."""
+"""The matcher of the `deep` and `lite` profiles: a second look at every candidate, and a check of the promising ones."""
 
 from __future__ import annotations
 
@@ -7,17 +7,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.features import Features
-from attention_nodes.geometry import decoded_boxes
+from attention_nodes.features.scrutiny import WHOLE_BOX, scrutinise
+from attention_nodes.geometry import Box, centre, decoded_boxes
 from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Candidates, Model
+from attention_nodes.messages import Candidate, Candidates, ObjectModel
+from attention_nodes.recognition.matches import LEAD_SCORE, Matches
 from attention_nodes.salience.top_down import log_odds
 
 # A model answers 1 for its taught crops and 0 for the rest. What led attention there is a second, weaker opinion.
-_EVEN_RESPONSE = 0.65
+_EVEN_GLIMPSE, _EVEN_CHECK = 0.65, 0.55
 _STEEPNESS = 8.0
 _PER_LOG_ODDS = 0.1
 _MOST_SUPPORT = 0.4
-_TRACK_SUPPORT = 0.18
+_CHECK_SHARE = 0.7
+_LOOK_ALIKE = 0.55  # an object that gets this share of the best response
+_CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
 
 
 class CropMatcher:
@@ -26,20 +30,61 @@ class CropMatcher:
     def __init__(self, features: Features) -> None:
         self._features = features
 
-    def set_models(self, models: Sequence[Model]) -> None:
-        self._matrix = np.hstack([model.matrix for model in models])
+    def set_models(self, models: Sequence[ObjectModel]) -> None:
+        self._names = [model.name for model in models]
+        self._glimpse, self._looks, self._details = (
+            np.hstack(kind) for kind in zip(*(one.matrices for one in models), strict=True)
+        )
 
-    def match(self, batch: Candidates) -> tuple[Array, Array]:
-        answers = self._features.describe(batch.samples) @ self._matrix[:-1] + self._matrix[-1]
-        answers = answers.reshape(len(answers), -1, 5).astype(float)
-        responses = answers[..., 0] + np.array(list(map(_support, batch.candidates)))[:, None]
-        boxes = np.array([candidate.box for candidate in batch.candidates])
-        codes = answers[np.arange(len(answers)), responses.argmax(axis=1), 1:]
-        scores = 1 / (1 + np.exp(_STEEPNESS * (_EVEN_RESPONSE - responses)))
-        return scores, decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
+    def match(self, batch: Candidates) -> Matches:
+        candidates = batch.candidates
+        answers = _applied(self._glimpse, self._features.describe(batch.samples)).reshape(len(candidates), -1, 5)
+        responses, support = answers[..., 0], np.array(list(map(_support, candidates)))[:, None]
+        scores = _score(responses + support, _EVEN_GLIMPSE)
+        wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
+        promise = np.where(wanted, scores, 0) if wanted.any() else scores
+        likeliest = promise.argmax(axis=1)
+        for n, candidate in enumerate(candidates):
+            if candidate.track_id and candidate.target in self._names:
+                likeliest[n] = self._names.index(candidate.target)
+        codes = answers[np.arange(len(answers)), likeliest, 1:]
+
+        due = np.array(
+            [
+                one.check_due if one.track_id else own >= LEAD_SCORE
+                for one, own in zip(candidates, promise.max(axis=1), strict=True)
+            ]
+        )
+        order = np.lexsort([-promise.max(axis=1), [not one.track_id for one in candidates]])
+        checked = np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
+        if checked.any():
+            in_crops = decoded_boxes(codes[checked], centre(WHOLE_BOX), WHOLE_BOX.width)
+            seen = scrutinise(self._features, batch.samples[checked], [Box(*box) for box in in_crops.tolist()])
+            both = (1 - _CHECK_SHARE) * responses[checked] + _CHECK_SHARE * _applied(self._looks, seen.looks)
+            settled = np.array(list(map(_told_apart, both, _applied(self._details, seen.details))))
+            scores[checked] = _score(settled + support[checked] / 2, _EVEN_CHECK)
+        boxes = np.array([candidate.box for candidate in candidates])
+        return Matches(scores, decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:]), checked)
+
+
+def _applied(matrix: Array, descriptors: Array) -> Array:
+    return np.asarray(descriptors @ matrix[:-1] + matrix[-1], float)
+
+
+def _score(responses: Array, even: float) -> Array:
+    return np.asarray(1 / (1 + np.exp(_STEEPNESS * (even - responses))))
+
+
+def _told_apart(responses: Array, details: Array) -> Array:
+    """Among objects that respond alike, fine detail decides. The winner takes the best response, less any doubt."""
+    alike = responses > _LOOK_ALIKE * responses.max()
+    if alike.sum() < 2:
+        return responses
+    merits = responses + details
+    second, first = np.sort(merits[alike])[-2:]
+    best = responses.max() - _DOUBT * max(_CLEAR_LEAD - (first - second), 0)
+    return np.where(alike, best - (first - merits), np.minimum(responses, best))
 
 
 def _support(candidate: Candidate) -> float:
-    support = min(_PER_LOG_ODDS * log_odds(candidate.salience), _MOST_SUPPORT) if candidate.target else 0.0
-    # A small tracked object raises no peak in the frames whose tiles are elsewhere.
-    return max(support, _TRACK_SUPPORT) if candidate.track_id else support
+    return min(_PER_LOG_ODDS * log_odds(candidate.salience), _MOST_SUPPORT) if candidate.target else 0.0

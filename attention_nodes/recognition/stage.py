@@ -9,12 +9,11 @@ import numpy as np
 
 from attention_nodes.geometry import Box, centre, clipped
 from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Candidates, Frame, ObjectModels, Sightings
+from attention_nodes.messages import Candidate, Candidates, Frame, ObjectModels, Sighting, Sightings
 from attention_nodes.profiles import Profile
+from attention_nodes.recognition.matches import LEAD_SCORE
 from attention_nodes.results import Fixation, Outcome
 from attention_nodes.task import UNKNOWN
-
-_SURE_SCORE = 0.95  # needs no second frame
 
 
 class Recognition:
@@ -31,14 +30,45 @@ class Recognition:
     def recognise(self, batch: Candidates, threshold: float) -> Sightings:
         self._profile.check_version(batch.feature_version, "salience")
         fixations = [_unrecognised(candidate, batch.frame) for candidate in batch.candidates]
+        sightings = []
         if self._names and fixations:
             relevances = np.array([batch.task.relevance(name) for name in self._names])
-            for n, (scores, box) in enumerate(zip(*self._matcher.match(batch), strict=True)):
+            for n, (candidate, scores, fitted, checked) in enumerate(
+                zip(batch.candidates, *self._matcher.match(batch), strict=True)
+            ):
+                box = clipped(Box(*fitted.tolist()), batch.frame.width, batch.frame.height)
+                if min(box.width, box.height) < 1:
+                    continue
+                if sighting := self._sighting(candidate, scores, box, bool(checked), batch, threshold):
+                    sightings.append(sighting)
+                    if candidate.track_score and not checked:  # the track's checks know better than a glimpse
+                        scores = np.minimum(scores, candidate.track_score * 0.99)
+                        scores[self._names.index(sighting.label)] = candidate.track_score
                 fixations[n] = self._scored(fixations[n], scores, relevances)
-                box = clipped(Box(*box.tolist()), batch.frame.width, batch.frame.height)
-                if fixations[n].best_label and fixations[n].score >= threshold and min(box.width, box.height) >= 1:
-                    fixations[n] = self._named(fixations[n], box, batch.candidates[n], batch)
-        return Sightings(batch.frame, batch.task.id, in_order(fixations), batch.examined)
+                if fixations[n].best_label and fixations[n].score >= threshold:
+                    settled = batch.frame.still or bool(candidate.track_id and (checked or candidate.track_score))
+                    fixations[n] = self._named(fixations[n], box, settled, batch)
+        return Sightings(batch.frame, batch.task.id, in_order(fixations), tuple(sightings), batch.examined, threshold)
+
+    def _sighting(
+        self, candidate: Candidate, scores: Array, box: Box, checked: bool, batch: Candidates, threshold: float
+    ) -> Sighting | None:
+        """What tracking should hear: a verdict on a target, or a glimpse that may be one."""
+        best = int(scores.argmax())
+        if checked and scores[best] >= threshold and batch.task.wants(self._names[best], box, batch.frame):
+            label = self._names[best]
+        elif candidate.track_id:
+            label = candidate.target
+        else:
+            by_score = (self._names[n] for n in np.argsort(-scores, kind="stable") if scores[n] >= LEAD_SCORE)
+            label = next((name for name in by_score if batch.task.wants(name, box, batch.frame)), "")
+        if label not in self._names:
+            return None
+        score = float(scores[self._names.index(label)])
+        if checked and label != self._names[best]:
+            score *= 1 - float(scores[best])  # it is more like something else
+        worth_hearing = score >= min(LEAD_SCORE, threshold) or (checked and candidate.track_id)
+        return Sighting(label, box, score, candidate.salience, candidate.track_id, checked) if worth_hearing else None
 
     def _scored(self, fixation: Fixation, scores: Array, relevances: Array) -> Fixation:
         ranked = [(self._names[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:2] if scores[n] > 0]
@@ -48,14 +78,12 @@ class Recognition:
             fixation, best_label=best, score=score, runner_up=second, runner_up_score=second_score, priority=priority
         )
 
-    def _named(self, fixation: Fixation, box: Box, candidate: Candidate, batch: Candidates) -> Fixation:
+    def _named(self, fixation: Fixation, box: Box, settled: bool, batch: Candidates) -> Fixation:
         name, target = fixation.best_label, batch.task.target(fixation.best_label)
         if not batch.task.wants(name, box, batch.frame):
             outcome = Outcome.CUE if target and target.cue else Outcome.IRRELEVANT
-        elif batch.frame.still or fixation.score >= _SURE_SCORE or (candidate.track_id and candidate.target == name):
-            outcome = Outcome.FOUND
         else:
-            outcome = Outcome.UNCONFIRMED
+            outcome = Outcome.FOUND if settled else Outcome.UNCONFIRMED
         x, y = centre(box) if self._matcher.reorders else (fixation.x, fixation.y)
         return replace(fixation, x=x, y=y, box=box, label=name, outcome=outcome)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ class Peaks:
 NO_PEAKS = Peaks(np.zeros((0, 2)), np.zeros((0, 4)), np.zeros(0), np.zeros(0, str))
 
 
+@functools.lru_cache(maxsize=32)
 def cell_grid(rows: int, columns: int) -> Array:
     """The column and row of every cell, as (rows, columns, 2)."""
     return np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)

@@ -16,6 +16,15 @@ class Field:
     salience: Array  # of `map_shape`
     peaks: Peaks
     samples: Callable[[list[Candidate]], Array]  # what recognition needs to see of each candidate
+    checks: int  # how many of them the budget lets recognition check
+
+
+@dataclass(frozen=True)
+class Order:
+    priorities: Mapping[str, float]  # how pressing each of the gains' targets is
+    budget: int
+    most_peaks: int  # of one map
+    checks: int  # how many are wanted
 
 
 class Scanner(Protocol):
@@ -26,13 +35,5 @@ class Scanner(Protocol):
 
     def fixations_per_frame(self, budget: int) -> int: ...
 
-    def scan(
-        self,
-        pyramid: Pyramid,
-        frame: Frame,
-        gains: Gains,
-        priorities: Mapping[str, float],
-        budget: int,
-        most_peaks: int,
-    ) -> Field:
-        """`priorities` says how pressing each of the gains' targets is. A still has no budget and changes no state."""
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
+        """A still has no budget and changes no state."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.geometry import Box, covered, overlaps
+from attention_nodes.geometry import Box, covered, pairwise_overlaps
 from attention_nodes.images import Array
 from attention_nodes.messages import Candidate, Frame, Revisit
 from attention_nodes.salience.peaks import Peaks
@@ -16,10 +16,11 @@ _RETURN_S = 0.3
 _MOST_INHIBITED = 128
 
 
-def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> Array:
-    """Whether each peak (rows) would look at what each box did. A cup on an attended table is something new."""
-    needed = np.where(peaks.targets[:, None] == targets[None], 0.2, 0.5)
-    return np.asarray(covered(peaks.points, boxes) & (overlaps(peaks.boxes, boxes) > needed))
+def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> tuple[Array, Array]:
+    """The pairs of a peak and a box that look at one thing, as indices. A cup on an attended table is something new."""
+    peak, box = np.nonzero(covered(peaks.points, boxes))
+    same = pairwise_overlaps(peaks.boxes[peak], boxes[box]) > np.where(peaks.targets[peak] == targets[box], 0.2, 0.5)
+    return peak[same], box[same]
 
 
 class Selection:
@@ -38,14 +39,15 @@ class Selection:
 
     def winners(self, peaks: Peaks, guidance: Array, tracked: Sequence[Revisit], count: int) -> list[Candidate]:
         """The peaks of highest guidance, each inhibiting its surroundings. What is tracked needs no finding."""
-        inhibition = (_same_thing(peaks, self._boxes, self._targets) * self._strengths).max(axis=1, initial=0)
+        inhibition, (peak, box) = np.zeros(len(guidance)), _same_thing(peaks, self._boxes, self._targets)
+        np.maximum.at(inhibition, peak, self._strengths[box])
         labels = np.array([revisit.label for revisit in tracked], str)
         on_track = covered(peaks.points, [revisit.box for revisit in tracked]) & (peaks.targets[:, None] == labels)
         guidance = guidance * (1 - inhibition) * ~on_track.any(axis=1)
         chosen: list[int] = []
         while len(chosen) < count and guidance.max(initial=0) > 0:
             chosen.append(winner := int(guidance.argmax()))
-            guidance = guidance * ~_same_thing(peaks, peaks.boxes[[winner]], peaks.targets[[winner]])[:, 0]
+            guidance[_same_thing(peaks, peaks.boxes[[winner]], peaks.targets[[winner]])[0]] = 0
             guidance[winner] = 0
         keep = np.s_[:] if self._frame.still else np.s_[-_MOST_INHIBITED:]
         self._boxes = np.vstack([self._boxes, peaks.boxes[chosen]])[keep]
@@ -58,7 +60,6 @@ class Selection:
                 box=Box(*peaks.boxes[n].tolist()),
                 salience=float(peaks.salience[n]),
                 target=str(peaks.targets[n]),
-                track_id=0,
             )
             for n in chosen
         ]

@@ -15,7 +15,7 @@ from attention_nodes.salience.guidance import guidance, search_priorities
 from attention_nodes.salience.motion import StreamFollower
 from attention_nodes.salience.peaks import NO_PEAKS, Peaks
 from attention_nodes.salience.proto_objects import proto_objects
-from attention_nodes.salience.scanner import Field
+from attention_nodes.salience.scanner import Field, Order
 from attention_nodes.salience.selection import Selection
 from attention_nodes.settings import Settings
 from attention_nodes.task import Task
@@ -23,6 +23,7 @@ from attention_nodes.task import Task
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
 _PEAKS_PER_MAP = 24
 _FLICKER_PEAKS = 4
+_LOST_FRAMES = 8  # feedback that is older says nothing of what needs a check
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,25 @@ class Scan:
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
         now = _brought_to(frame, task, feedback)
-        revisits = [_revisit(one, peaks) for one in (() if frame.still else now.revisits[: count // 2])]
+        # One that is not confirmed is worth a crop only if it can be checked.
+        affordable = [
+            one for n, one in enumerate(now.revisits) if one.score or not one.check_due or n < self.field.checks
+        ]
+        revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: count // 2])]
         values = guidance(peaks, self.gains, frame, now.places, now.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, now.revisits, count - len(revisits))
-        examined = tuple(candidate.box for candidate in revisits)
+        examined = tuple(candidate.track_id for candidate in revisits)
         if self.flat:
             chosen = []  # but the tracks' places count as examined, and empty
-        return Candidates(frame, self.gains.feature_version, task, tuple(chosen), self.field.samples(chosen), examined)
+        return Candidates(
+            frame,
+            self.gains.feature_version,
+            task,
+            tuple(chosen),
+            self.field.samples(chosen),
+            examined,
+            self.field.checks,
+        )
 
 
 def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
@@ -56,7 +69,9 @@ def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
         proposed = peaks.boxes[on_track][peaks.salience[on_track].argmax()]
         if salience > 0.5 and overlaps(proposed, box)[0, 0] > 0.4:
             box = Box(*((proposed + box) / 2).tolist())
-    return Candidate(*centre(box), box, salience, revisit.label, revisit.track_id)
+    # A small object raises no peak in the frames whose tiles are elsewhere, so a check goes by its earlier peaks.
+    salience = max(salience, revisit.salience if revisit.check_due else 0.5)
+    return Candidate(*centre(box), box, salience, revisit.label, revisit.track_id, revisit.score, revisit.check_due)
 
 
 def _brought_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback:
@@ -64,7 +79,7 @@ def _brought_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback
     if feedback is None or feedback.frame.epoch != frame.epoch:
         return Feedback(frame, task.id, NO_PLACES, (), ())
     motion, view = frame.motion_since(feedback.frame), Box(0, 0, frame.width, frame.height)
-    moved = [Revisit(one.track_id, one.label, shifted(one.box, *motion)) for one in feedback.revisits]
+    moved = [replace(one, box=shifted(one.box, *motion)) for one in feedback.revisits]
     places = carried(feedback.places, feedback.frame, frame) if feedback.task_id == task.id else NO_PLACES
     return Feedback(
         frame, task.id, places, tuple(one for one in moved if contains(view, *centre(one.box))), feedback.found
@@ -95,7 +110,13 @@ class Salience:
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
         self._selection.advance(frame)
-        scan = self._scan(pyramid, frame, gains, self._selection, settings.budget, _PEAKS_PER_MAP)
+        feedback = self._feedback
+        if feedback and feedback.frame.epoch == frame.epoch and frame.number - feedback.frame.number < _LOST_FRAMES:
+            found, checks = feedback.found, sum(one.check_due for one in feedback.revisits)
+        else:  # recognition then chooses what to check
+            found, checks = (), 1
+        order = Order(search_priorities(gains, found), settings.budget, _PEAKS_PER_MAP, checks)
+        scan = self._scan(pyramid, frame, gains, self._selection, order)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, self._follower.flicker(), settings.flicker)
         # The newest feedback, which may have come in while the features were computed.
@@ -105,16 +126,14 @@ class Salience:
         """Leaves the stream's state alone."""
         pyramid = Pyramid(checked_image(image))
         frame = Frame(0, "", pyramid.width, pyramid.height, still=True)
-        return self._scan(pyramid, frame, self._gains, Selection(frame), 0, _PEAKS_PER_MAP + 2 * fixations)
+        order = Order(search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, checks=fixations)
+        return self._scan(pyramid, frame, self._gains, Selection(frame), order)
 
-    def _scan(
-        self, pyramid: Pyramid, frame: Frame, gains: Gains, selection: Selection, budget: int, peaks: int
-    ) -> Scan:
+    def _scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, selection: Selection, order: Order) -> Scan:
         if flat := is_flat(pyramid[0]):
-            field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0))
+            field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), checks=order.checks)
         else:
-            found = self._feedback.found if self._feedback and not frame.still else ()
-            field = self._scanner.scan(pyramid, frame, gains, search_priorities(gains, found), budget, peaks)
+            field = self._scanner.scan(pyramid, frame, gains, order)
         return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP)
 
 
@@ -123,5 +142,5 @@ def _with_flicker(scan: Scan, flicker: Array, weight: float) -> Scan:
     field = scan.field
     if not scan.gains.models:
         changes = proto_objects(flicker, scan.frame, scan.gains.task.area(scan.frame), _FLICKER_PEAKS)
-        field = Field(np.maximum(field.salience, flicker), Peaks.joined([field.peaks, changes]), field.samples)
+        field = replace(field, salience=np.maximum(field.salience, flicker), peaks=Peaks.joined([field.peaks, changes]))
     return replace(scan, field=field, boost=1 + weight * flicker)

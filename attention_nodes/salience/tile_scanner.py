@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import cv2
 import numpy as np
 
@@ -13,45 +11,68 @@ from attention_nodes.messages import Candidate, Frame, Gains
 from attention_nodes.relevance_map import map_shape, region_mask
 from attention_nodes.salience.bottom_up import bottom_up_map
 from attention_nodes.salience.proto_objects import proto_objects
-from attention_nodes.salience.scanner import Field
-from attention_nodes.salience.tiles import TileSchedule, coarse_tile, crops_within, still_tiles
+from attention_nodes.salience.scanner import Field, Order
+from attention_nodes.salience.tiles import (
+    TILE_PIXELS,
+    Tile,
+    TileSchedule,
+    coarse_tile,
+    crops_within,
+    spare_within,
+    still_tiles,
+)
 from attention_nodes.salience.top_down import BiasedSalience
+
+_REUSE_WITHIN_S = 0.15
+_CHECK_SHARE = 0.25  # of a budget that is not tight
 
 
 class TileScanner:
     fixations_per_round = 5
 
     def __init__(self, features: Features) -> None:
-        self._features, self._schedule = features, TileSchedule()
+        self._features = features
+        self.restart()
 
     def restart(self) -> None:
         self._schedule = TileSchedule()
+        self._last_coarse: tuple[Frame, Tile, Array] | None = None
 
     def fixations_per_frame(self, budget: int) -> int:
         return crops_within(budget)
 
-    def scan(
-        self,
-        pyramid: Pyramid,
-        frame: Frame,
-        gains: Gains,
-        priorities: Mapping[str, float],
-        budget: int,
-        most_peaks: int,
-    ) -> Field:
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
         def crops(candidates: list[Candidate]) -> Array:
             return np.array([pyramid.crop(candidate.box) for candidate in candidates], np.uint8)
 
-        region = gains.task.area(frame)
         if not gains.models:
             salience = cv2.resize(bottom_up_map(pyramid), map_shape(frame)[::-1])
-            return Field(salience, proto_objects(salience, frame, region, most_peaks), crops)
-        biased = BiasedSalience(self._features, gains, pyramid, frame, most_peaks)
+            peaks = proto_objects(salience, frame, gains.task.area(frame), order.most_peaks)
+            return Field(salience, peaks, crops, order.checks if frame.still else 0)
+        biased, checks = BiasedSalience(self._features, gains, pyramid, frame, order), order.checks
         if frame.still:
-            tiles = still_tiles(pyramid)
+            for tile in still_tiles(pyramid):
+                biased.add(tile, biased.cells(tile))
         else:
-            biased.add(coarse := coarse_tile(pyramid, budget))
-            tiles = self._schedule.next_tiles(pyramid, coarse, biased.map * region_mask(region, frame), budget)
-        for tile in tiles:
-            biased.add(tile)
-        return Field(biased.map, biased.peaks, crops)
+            checks = self._spend(biased, pyramid, frame, gains, order)
+        return Field(biased.map, biased.peaks, crops, checks)
+
+    def _spend(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> int:
+        """Divides the budget, and returns how many checks it pays for.
+
+        On a tight budget, every second frame makes do with the last coarse pass, and spends that on a check or a tile.
+        """
+        coarse, spare, cost = coarse_tile(pyramid, order.budget), spare_within(order.budget), self._features.check_cost
+        tight, odd = spare < coarse.pixels + TILE_PIXELS + cost, frame.number % 2
+        last, self._last_coarse = self._last_coarse, None
+        if last and tight and odd and last[1] == coarse and frame.age_s - last[0].age_s < _REUSE_WITHIN_S:
+            biased.add(coarse, last[2], frame.motion_since(last[0]))
+        else:
+            self._last_coarse = frame, coarse, biased.cells(coarse)
+            biased.add(coarse, self._last_coarse[2])
+            spare -= coarse.pixels
+        checks = min(order.checks, spare // cost, odd if tight else max(int(_CHECK_SHARE * order.budget) // cost, 1))
+        guidance = biased.map * region_mask(gains.task.area(frame), frame)
+        for tile in self._schedule.next_tiles(pyramid, coarse, guidance, order.budget, spare - checks * cost):
+            biased.add(tile, biased.cells(tile))
+        return checks

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention_nodes.images import CROP_SIDE, Array, Pyramid
+from attention_nodes.images import GLIMPSE_SIDE, Array, Pyramid
 
 _TILE_SIDE = 256
+TILE_PIXELS = _TILE_SIDE**2
 _TILE_OVERLAP = 32  # a tile's outermost cells lack context, and its neighbour covers them
 _CROP_SHARE = 0.19
 _COARSE_SHARE = 0.45
@@ -36,7 +37,11 @@ def _whole(pyramid: Pyramid, level: int) -> Tile:
 
 
 def crops_within(budget: int) -> int:
-    return min(int(budget * _CROP_SHARE) // CROP_SIDE**2, _MOST_CROPS)
+    return min(int(budget * _CROP_SHARE) // GLIMPSE_SIDE**2, _MOST_CROPS)
+
+
+def spare_within(budget: int) -> int:
+    return budget - crops_within(budget) * GLIMPSE_SIDE**2
 
 
 def _split(whole: Tile, side: int) -> list[Tile]:
@@ -64,12 +69,12 @@ class TileSchedule:
     def __init__(self) -> None:
         self._waited: dict[Tile, int] = {}
 
-    def next_tiles(self, pyramid: Pyramid, coarse: Tile, guidance: Array, budget: int) -> list[Tile]:
-        """The tiles that fit in the budget beside the coarse pass and the crops. `guidance` covers the frame."""
-        spare = budget - coarse.pixels - crops_within(budget) * CROP_SIDE**2
+    def next_tiles(self, pyramid: Pyramid, coarse: Tile, guidance: Array, budget: int, spare: int) -> list[Tile]:
+        """The tiles that fit in `spare` pixels. `guidance` covers the frame."""
+        usual = spare_within(budget) - coarse.pixels  # sets the tiling, which must not change from frame to frame
         finer = [_whole(pyramid, level) for level in reversed(range(coarse.level))]
-        if sum(tile.pixels for tile in finer) > spare:
-            side = min(_TILE_SIDE, math.isqrt(max(spare, 128**2)) // 16 * 16)
+        if sum(tile.pixels for tile in finer) > usual:
+            side = min(_TILE_SIDE, math.isqrt(max(usual, 128**2)) // 16 * 16)
             finer = [tile for whole in finer for tile in _split(whole, side)]
         self._waited = {tile: self._waited.get(tile, len(finer)) + 1 for tile in finer}
 

@@ -6,15 +6,17 @@ import cv2
 import numpy as np
 
 from attention_nodes.features import Features
-from attention_nodes.geometry import decoded_boxes
+from attention_nodes.geometry import NO_BOX, covered, decoded_boxes
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.messages import Frame, Gains
-from attention_nodes.relevance_map import NO_PLACES, map_shape, relevance_at
-from attention_nodes.salience.peaks import NO_PEAKS, Peaks, cell_grid, local_maxima
+from attention_nodes.relevance_map import map_shape
+from attention_nodes.salience.peaks import NO_PEAKS, Peaks, cell_grid
+from attention_nodes.salience.scanner import Order
 from attention_nodes.salience.tiles import Tile
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
 _ODDS_PER_UNIT = 2.0
+_MOST_MAPS = 3  # many targets share the peaks of so many maps, so that they cost little more than a few
 
 
 def _salience(log_odds: Array) -> Array:
@@ -28,11 +30,17 @@ def log_odds(salience: float) -> float:
 class BiasedSalience:
     """One frame's salience map and peaks, built up tile by tile."""
 
-    def __init__(self, features: Features, gains: Gains, pyramid: Pyramid, frame: Frame, peaks_per_map: int) -> None:
-        self._features, self._gains, self._pyramid, self._peaks_per_map = features, gains, pyramid, peaks_per_map
-        self._matrix = np.hstack([model.matrix for model in gains.models])
-        relevances = np.array([gains.task.relevance(model.name) for model in gains.models], np.float32)
-        self._shares = relevances / relevances.max()
+    def __init__(self, features: Features, gains: Gains, pyramid: Pyramid, frame: Frame, order: Order) -> None:
+        self._features, self._pyramid = features, pyramid
+        self._matrices = [model.matrix for model in gains.models]
+        self._odds = np.column_stack([matrix[:, 0] for matrix in self._matrices])
+        self._names = np.array([model.name for model in gains.models])
+        relevances = np.array([gains.task.relevance(name) for name in self._names], np.float32)
+        self._shares, self._priorities = (
+            relevances / relevances.max(),
+            np.array([order.priorities[name] for name in self._names]),
+        )
+        self._most_peaks = order.most_peaks * min(len(self._names), _MOST_MAPS)
         self._peaks, self._region = [NO_PEAKS], gains.task.area(frame)
         self.map: Array = np.zeros(map_shape(frame), np.float32)
 
@@ -40,25 +48,42 @@ class BiasedSalience:
     def peaks(self) -> Peaks:
         return Peaks.joined(self._peaks)
 
-    def add(self, tile: Tile) -> None:
-        features, level = self._features, self._pyramid[tile.level]
-        cells = features.cells(level[tile.y : tile.y + tile.height, tile.x : tile.x + tile.width])
-        rows, columns, channels = cells.shape
-        responses = (cells.reshape(-1, channels) @ self._matrix[:-1] + self._matrix[-1]).reshape(rows, columns, -1, 5)
-        salience = _salience(responses[..., 0])
+    def cells(self, tile: Tile) -> Array:
+        return self._features.cells(
+            self._pyramid[tile.level][tile.y : tile.y + tile.height, tile.x : tile.x + tile.width]
+        )
 
-        zoom = 2**tile.level
-        points = (cell_grid(rows, columns) * features.stride + features.origin + tile[1:3]) * zoom
+    def add(self, tile: Tile, cells: Array, moved: tuple[float, float] = (0, 0)) -> None:
+        """`moved` is how far the picture has moved since the cells were computed."""
+        features, pyramid, zoom = self._features, self._pyramid, 2**tile.level
+        rows, columns, channels = cells.shape
+        odds = (cells.reshape(-1, channels) @ self._odds[:-1] + self._odds[-1]).reshape(rows, columns, -1)
+        salience = _salience(odds)
+        points = (cell_grid(rows, columns) * features.stride + features.origin + tile[1:3]) * zoom + moved
         trusted = np.zeros((rows, columns), bool)
-        right, bottom = tile.x + tile.width < level.shape[1], tile.y + tile.height < level.shape[0]
+        right, bottom = (
+            tile.x + tile.width < pyramid.width >> tile.level,
+            tile.y + tile.height < pyramid.height >> tile.level,
+        )
         trusted[int(tile.y > 0) : rows - bottom, int(tile.x > 0) : columns - right] = True
         self._paint((salience * self._shares).max(axis=2) * trusted, points[0, 0], features.stride * zoom)
 
-        trusted &= relevance_at(points, NO_PLACES, self._region).reshape(rows, columns) > 0
-        for n, model in enumerate(self._gains.models):
-            at = local_maxima(np.ascontiguousarray(responses[:, :, n, 0]), trusted, self._peaks_per_map)
-            boxes = decoded_boxes(responses[:, :, n, 1:][at], points[at], zoom)
-            self._peaks.append(Peaks(points[at], boxes, salience[..., n][at], np.full(len(boxes), model.name)))
+        for area in ((0, 0, pyramid.width, pyramid.height) if any(moved) else NO_BOX, self._region):
+            if area != NO_BOX:
+                trusted &= covered(points, area).reshape(rows, columns)
+        maxima = np.flatnonzero((odds >= _highest_around(odds)) & trusted[..., None])
+        promise = salience.ravel()[maxima] * self._priorities[maxima % len(self._names)]
+        row, column, target = np.unravel_index(
+            maxima[np.argsort(-promise, kind="stable")[: self._most_peaks]], odds.shape
+        )
+        codes = np.empty((len(target), 4))
+        for n in set(target.tolist()):
+            own, matrix = target == n, self._matrices[n]
+            codes[own] = (cells[row[own], column[own]] @ matrix[:-1] + matrix[-1])[:, 1:]
+        at = points[row, column]
+        self._peaks.append(
+            Peaks(at, decoded_boxes(codes, at, zoom), salience[row, column, target], self._names[target])
+        )
 
     def _paint(self, values: Array, first_point: Array, spacing: float) -> None:
         rows, columns = self.map.shape
@@ -67,3 +92,14 @@ class BiasedSalience:
         padded = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         to_map = np.column_stack([np.diag(spacing / cell), (first_point - spacing) / cell - 0.5])
         np.maximum(self.map, cv2.warpAffine(padded, to_map, (columns, rows)), out=self.map)
+
+
+def _highest_around(maps: Array) -> Array:
+    """The maximum over 3x3 cells, for any number of maps."""
+    down = maps.copy()
+    np.maximum(down[1:], maps[:-1], out=down[1:])
+    np.maximum(down[:-1], maps[1:], out=down[:-1])
+    around = down.copy()
+    np.maximum(around[:, 1:], down[:, :-1], out=around[:, 1:])
+    np.maximum(around[:, :-1], down[:, 1:], out=around[:, :-1])
+    return around

@@ -1,6 +1,6 @@
 """The paper's models, tInd and tMRF: a Gaussian for each word, with priors that weight the features, fitted by EM.
 
-The paper leaves the updates to Carbonetto, de Freitas, Gustafson and Thompson (2003). The constants are the thesis's.
+The paper leaves the updates to Carbonetto et al. (2003). The constants are the thesis's.
 """
 
 from __future__ import annotations

@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+string name
+string parent
+InternalArray[] matrices

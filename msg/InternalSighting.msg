@@ -1,0 +1,7 @@
+# Unstable: for use between the nodes only.
+string label
+Box box
+float32 score
+float32 salience
+uint64 track_id
+bool checked
