@@ -32,7 +32,7 @@ install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/attention_nodes/s
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/attention DESTINATION bin)
 install(PROGRAMS scripts/attention DESTINATION lib/${PROJECT_NAME})
-foreach(node salience biasing recognition working_memory)
+foreach(node salience biasing recognition working_memory console together)
   configure_file(scripts/node.in scripts/${node} @ONLY)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/scripts/${node} DESTINATION lib/${PROJECT_NAME})
 endforeach()

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from attention_nodes.attention import Attention
     from attention_nodes.errors import AttentionError, Code
     from attention_nodes.geometry import Box
+    from attention_nodes.optics import Calibration, Position, Vector
     from attention_nodes.results import (
         Annotation,
         Detection,
@@ -25,6 +26,7 @@ __all__ = [
     "Attention",
     "AttentionError",
     "Box",
+    "Calibration",
     "Code",
     "Detection",
     "Explanation",
@@ -33,11 +35,13 @@ __all__ = [
     "Keyword",
     "LearnedWords",
     "Outcome",
+    "Position",
     "Role",
     "Step",
     "TaughtObject",
+    "Vector",
 ]
-_MODULES = ("errors", "geometry", "task", "results", "attention")
+_MODULES = ("errors", "geometry", "optics", "task", "results", "attention")
 
 
 def __getattr__(name: str) -> Any:

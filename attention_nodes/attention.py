@@ -11,19 +11,20 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from attention_nodes.biasing.catalogue import add_example, forget, taught_objects
+from attention_nodes.biasing.catalogue import add_example, forget, smallest_sides, taught_objects
 from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
 from attention_nodes.errors import AttentionError, about
-from attention_nodes.images import Array
+from attention_nodes.images import Array, checked_image
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.scene import Scene
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Recipe, Report
+from attention_nodes.optics import Calibration, CameraState, checked_depth, checked_pose
 from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.results import Annotation, Explanation, Fixation, Glance, LearnedWords, TaughtObject
+from attention_nodes.results import Annotation, Detection, Explanation, Fixation, Glance, LearnedWords, TaughtObject
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.settings import Settings
 from attention_nodes.task import Keywords, Task, as_keywords, checked_region
@@ -50,6 +51,8 @@ class Attention:
         threshold: float = Settings.threshold,
         flicker: float = Settings.flicker,
         prior: float = Settings.prior,
+        remember_for: float = Settings.remember_for,
+        gaze_range: float = Settings.gaze_range,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
         self._settings = Settings(
@@ -61,9 +64,11 @@ class Attention:
             threshold=threshold,
             flicker=flicker,
             prior=prior,
+            remember_for=remember_for,
+            gaze_range=gaze_range,
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
-        self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), prior)
+        self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), self._settings)
         self._working_memory.restore(Task(), self._store.kept_experience())
         self._profile = load_profile(self._settings)
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
@@ -132,12 +137,17 @@ class Attention:
         """Why a taught object or a word of the ontology is relevant, or not, to the keywords or the current task."""
         return self._working_memory.explain(entity, None if keywords is None else as_keywords(keywords))
 
-    def look(self, image: Array, fixations: int = 20) -> Glance:
+    def look(
+        self, image: Array, fixations: int = 20, *, calibration: Calibration | None = None, depth: Array | None = None
+    ) -> Glance:
         """Attend to a still, with at most so many fixations. Nothing carries over to other calls."""
         if not isinstance(fixations, numbers.Integral) or fixations < 1:
             raise AttentionError(f"fixations is {fixations!r}; ask for a whole number of at least 1")
         self._bias()
-        scan, scratch, feedback = self._salience.scan_still(image, fixations), Scene(), None
+        scan = self._salience.scan_still(
+            image, fixations, _camera(image, calibration, depth), smallest_sides(self._store)
+        )
+        scratch, feedback = Scene(self._settings), None
         scanpath: list[Fixation] = []
         while True:
             batch = scan.candidates(min(self._profile.scanner.fixations_per_round, fixations - len(scanpath)), feedback)
@@ -147,16 +157,39 @@ class Attention:
             if len(scanpath) == fixations or not batch.candidates:
                 return _glance(scan, in_order(scanpath), report, scratch)
 
-    def step(self, image: Array, stamp: float | Fraction) -> Glance:
-        """Attend to a stream's next frame, taken at `stamp` seconds. An earlier stamp than the last starts afresh."""
+    def step(
+        self,
+        image: Array,
+        stamp: float | Fraction,
+        *,
+        calibration: Calibration | None = None,
+        depth: Array | None = None,
+        pose: Array | None = None,
+        frame_id: str = "camera",
+        fixed_frame: str = "world",
+    ) -> Glance:
+        """Attend to a stream's next frame, taken at `stamp` seconds. An earlier stamp than the last starts afresh.
+
+        `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
+        and `pose` (4x4, from the optical frame to a fixed one) puts them in the fixed frame.
+        """
         if not isinstance(stamp, numbers.Real) or not math.isfinite(stamp):
             raise AttentionError(f"the stamp is {stamp!r}; give the frame's time in seconds")
         self._bias()
-        batch, scan = self._salience.step(image, round(stamp * 10**9), "", self._settings)
+        camera = _camera(image, calibration, depth, pose, fixed_frame)
+        batch, scan = self._salience.step(image, round(stamp * 10**9), frame_id, self._settings, camera)
         sightings = self._recognition.recognise(batch, self._settings.threshold)
         report, feedback = self._working_memory.observe(sightings)
         self._salience.set_feedback(feedback)
         return _glance(scan, sightings.fixations, report, self._working_memory.scene)
+
+    def where_is(self, name: str = "") -> list[Detection]:
+        """Each instance of an object or a class, or of everything, as it was last seen; the most recent first."""
+        return self._working_memory.where_is(name)
+
+    def clear_remembered(self, name: str = "") -> int:
+        """Forget where things were seen, but not what was taught. Returns how many entries went."""
+        return self._working_memory.clear_remembered(name)
 
     def likely_places(self) -> Array:
         """The mean task-relevance map over all frames with this task's keywords, fixed to the camera. 1 is neutral."""
@@ -186,6 +219,17 @@ def _numbered(captions: Iterable[tuple[Array, Iterable[str]]]) -> Iterator[tuple
             yield checked_caption(image, words)
 
 
+def _camera(
+    image: Array, calibration: Calibration | None, depth: Array | None, pose: Array | None = None, fixed_frame: str = ""
+) -> CameraState:
+    if calibration is None and depth is None and pose is None:
+        return CameraState()
+    if not isinstance(calibration, Calibration):
+        raise AttentionError("depth and pose need the camera's calibration; give Calibration(fx, fy, cx, cy)")
+    depth = None if depth is None else checked_depth(depth, *checked_image(image).shape[1::-1])
+    return CameraState(calibration, depth, None if pose is None else checked_pose(pose), fixed_frame)
+
+
 def _glance(scan: Scan, fixations: Iterable[Fixation], report: Report, scene: Scene) -> Glance:
     relevance, warning = scene.relevance_map(scan.gains.task, scan.frame), FLAT_WARNING if scan.flat else ""
-    return Glance(list(fixations), list(report.detections), scan.field.salience, relevance, warning)
+    return Glance(list(fixations), list(report.detections), scan.field.salience, relevance, warning, report.gaze_target)

@@ -15,7 +15,6 @@ class Code(IntEnum):
     NO_CAMERA = 4
     STORAGE_ERROR = 5
     UNAVAILABLE = 6
-    UNSUPPORTED = 7
     NOT_FOUND = 8
     CANCELED = 9
     PREEMPTED = 10

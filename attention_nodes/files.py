@@ -6,6 +6,10 @@ from pathlib import Path
 PARTIAL_SUFFIX = ".partial"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "task_attention"
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """The caller holds a lock on the folder, so the temporary name is free."""
     partial = path.with_name(path.name + PARTIAL_SUFFIX)

@@ -59,6 +59,14 @@ def clipped(box: Box, width: int, height: int) -> Box:
     return intersection(box, Box(0.0, 0.0, float(width), float(height)))
 
 
+def whole_pixels(box: Box, factor: float, width: int, height: int) -> tuple[int, int, int, int]:
+    """The box, grown by the factor, as at least one pixel of an image."""
+    x, y, across, down = grown(box, factor)
+    left, top = min(max(math.floor(x), 0), width - 1), min(max(math.floor(y), 0), height - 1)
+    right, bottom = min(math.ceil(x + across), width), min(math.ceil(y + down), height)
+    return left, top, max(right - left, 1), max(bottom - top, 1)
+
+
 def same_place(a: Box, b: Box) -> bool:
     """Whether two boxes of one label mark one object: either may cover only a part of it."""
     return side(intersection(a, b)) ** 2 > 0.4 * min(side(a), side(b)) ** 2

@@ -4,35 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
+from attention_nodes.optics import Position
 from attention_nodes.results import Detection, Fixation, TaughtObject
 from attention_nodes.task import Task
-
-
-@dataclass(frozen=True)
-class Frame:
-    """A frame without its pixels."""
-
-    stamp_ns: int
-    frame_id: str
-    width: int
-    height: int
-    number: int = 0  # counts the frames of an epoch
-    epoch: int = 0  # changes when time rewinds or the size changes; nothing carries over between epochs
-    age_s: float = 0.0  # time since the epoch began, which advances even if a camera's stamps do not
-    motion_x: float = 0.0  # how far the picture has moved since the epoch began
-    motion_y: float = 0.0
-    still: bool = False
-
-    def log_size(self, boxes: Array) -> Array:
-        """The sizes of boxes in a form that does not depend on the resolution."""
-        return np.asarray(0.5 * np.log(boxes[:, 2] * boxes[:, 3] / (self.width * self.height)))
-
-    def motion_since(self, earlier: Frame) -> tuple[float, float]:
-        return self.motion_x - earlier.motion_x, self.motion_y - earlier.motion_y
 
 
 @dataclass(frozen=True)
@@ -121,9 +98,10 @@ class Candidate:
     box: Box
     salience: float
     target: str  # whose gains or track led here; empty if bottom-up
-    track_id: int = 0  # 0 unless this is a revisit
+    track_id: int = 0  # 0 unless this is a revisit; below 0 for a remembered object's place
     track_score: float = 0.0  # 0 unless the track is confirmed
     check_due: bool = False
+    depth: float = 0.0  # metres; 0 if it is not known
 
 
 @dataclass(frozen=True)
@@ -149,6 +127,7 @@ class Sighting:
     salience: float
     track_id: int
     checked: bool  # otherwise the score is from a glimpse alone
+    depth: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -171,6 +150,7 @@ class Revisit:
     salience: float
     score: float  # 0 unless it is confirmed
     check_due: bool
+    depth: float
 
 
 @dataclass(frozen=True)
@@ -191,3 +171,4 @@ class Report:
     frame: Frame
     task_id: int
     detections: tuple[Detection, ...]
+    gaze_target: Position | None = None

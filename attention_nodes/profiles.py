@@ -41,7 +41,7 @@ class Learner(Protocol):
 
 
 class Matcher(Protocol):
-    reorders: bool  # whether its opinion may move fixations and change their order
+    reorders: bool  # whether its opinion may move fixations
 
     def set_models(self, models: Sequence[ObjectModel]) -> None: ...
 

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import NO_BOX, Box, covered, overlaps
 from attention_nodes.images import Array
-from attention_nodes.messages import Frame
 
 NO_PLACES: Array = np.zeros((0, 5))
 NEUTRAL_MAP: Array = np.ones((1, 1), np.float32)
@@ -29,7 +29,7 @@ def map_shape(frame: Frame) -> tuple[int, int]:
 def carried(places: Array, earlier: Frame, frame: Frame) -> Array:
     """Places moved with the picture and faded towards neutral, so that a thing put there later is found."""
     fade = math.exp(-max(frame.age_s - earlier.age_s, 0) / _FADE_S)
-    places = np.column_stack([places[:, :2] + frame.motion_since(earlier), places[:, 2:4], places[:, 4] ** fade])
+    places = np.column_stack([frame.carried(places[:, :4], earlier), places[:, 4] ** fade])
     return np.asarray(places[np.abs(np.log(places[:, 4])) > 0.03])
 
 

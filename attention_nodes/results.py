@@ -7,6 +7,7 @@ from enum import Enum
 
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
+from attention_nodes.optics import Position, Vector
 
 
 class Outcome(str, Enum):
@@ -31,7 +32,8 @@ class Fixation:
     runner_up: str
     runner_up_score: float
     salience: float
-    priority: float  # the highest relevance times score among the targets, which orders fixations; 0 in `paper`
+    priority: float  # orders fixations: a target's relevance times how likely it is here; 0 in `paper`
+    bearing: Vector | None = None  # a unit vector in the optical frame, if the camera is calibrated
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Detection:
     box: Box
     relevance: float
     last_seen_ns: int
+    bearing: Vector | None = None
+    position: Position | None = None  # if there is valid depth too
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Glance:
     salience: Array  # from 0 to 1, covering the image at a lower resolution
     relevance: Array  # the task-relevance map on the same grid; 1 is neutral
     warning: str  # why the image gave nothing to attend to, if it did not
+    gaze_target: Position | None = None  # where to point a calibrated camera that streams
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from attention_nodes.errors import AttentionError
 
 PROFILES = ("deep", "lite", "paper")
 DEFAULT_RELEVANCE = 2.0
+NODES = ("salience", "biasing", "recognition", "working_memory")
 _WITH_FEATURES = ("salience", "biasing", "recognition")
 
 
@@ -61,6 +62,20 @@ class Settings:
         "How strongly the places and sizes of earlier finds guide a search. 0: not at all.",
         (0.0, 10.0),
     )
+    fixed_frame: str = _parameter(
+        "", ("salience",), "TF frame to remember objects in, such as map or odom. Empty: TF is not used."
+    )
+    remember_for: float = _parameter(
+        0.0, ("working_memory",), "Seconds after which an unseen object's place is forgotten. 0: never.", (0.0, 1e9)
+    )
+    gaze_range: float = _parameter(
+        2.0, ("working_memory",), "Metres to the gaze target where there is no depth.", (0.01, 1000.0)
+    )
+    autostart: bool = _parameter(True, NODES, "Become active at start. false: wait for a lifecycle manager.")
+    console_host: str = _parameter(
+        "127.0.0.1", ("console",), "Address that the console listens on. Any but loopback needs a token."
+    )
+    console_port: int = _parameter(8420, ("console",), "The console's port. 0: any free one.", (0, 65535))
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:

@@ -17,7 +17,7 @@ from attention_nodes.limits import LONGEST_NAME, MOST_KEYWORDS, within_limit
 from attention_nodes.settings import DEFAULT_RELEVANCE
 
 if TYPE_CHECKING:
-    from attention_nodes.messages import Frame
+    from attention_nodes.frames import Frame
 
 UNKNOWN = "unknown"
 _HIGHEST_RELEVANCE = 1000

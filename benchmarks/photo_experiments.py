@@ -10,13 +10,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 from intervals import print_table, stated
-from photographs import MOST_FIXATIONS, fixations_needed, is_on, taught
+from photographs import taught
 
 from attention_nodes import Attention, Glance
+from attention_nodes.evaluation import MOST_FIXATIONS, fixations_needed, is_on
 from attention_nodes.geometry import side
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.io.coco import Labelled, read_coco
-from attention_nodes.io.pictures import read_picture
 from attention_nodes.paper.channels import UNBIASED, Channels
 from attention_nodes.paper.learner import ViewLearner, feature_weights
 from attention_nodes.salience.peaks import local_maxima
@@ -45,7 +45,7 @@ def biasing(folders: Sequence[Path]) -> None:
             read_coco(folder / "scenes.json"),
         )
         for trial in trials:
-            image, task, exact = read_picture(trial.picture), {trial.name: 2.0}, Attention("paper")
+            image, task, exact = trial.picture.read(), {trial.name: 2.0}, Attention("paper")
             exact.teach(trial.name, image, trial.boxes)
             glances = {
                 "unbiased": _look(general, {}, image),
@@ -74,10 +74,10 @@ def causes(folders: Sequence[Path]) -> None:
     for folder in folders:
         lessons = defaultdict(list)
         for example in read_coco(folder / "teach.json", 5):
-            lessons[example.name].append(learner.lesson(read_picture(example.picture), example.boxes, None, ()))
+            lessons[example.name].append(learner.lesson(example.picture.read(), example.boxes, None, ()))
         names = list(lessons)
         for trial in read_coco(folder / "scenes.json"):
-            image, own = read_picture(trial.picture), lessons[trial.name]
+            image, own = trial.picture.read(), lessons[trial.name]
             raw, channels = [views for lesson in own for views in lesson.instances], Channels(Pyramid(image))
             readings = {
                 "unbiased": UNBIASED,
@@ -114,7 +114,7 @@ def two_targets_and_recognition(folders: Sequence[Path]) -> None:
         attention = taught(folder, "paper", 5)
         said: Counter[tuple[str, str]] = Counter()
         for picture, group in itertools.groupby(read_coco(folder / "scenes.json"), lambda one: one.picture):
-            image, present = read_picture(picture), list(group)
+            image, present = picture.read(), list(group)
             free = _look(attention, {}, image)
             for fixation in free.fixations:
                 truth = next(

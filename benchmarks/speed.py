@@ -18,7 +18,6 @@ from photographs import taught
 from attention_nodes import Attention
 from attention_nodes.images import Array, Pyramid
 from attention_nodes.io.coco import read_coco
-from attention_nodes.io.pictures import read_picture
 from attention_nodes.paper.channels import Channels
 from attention_nodes.settings import PROFILES
 
@@ -42,7 +41,7 @@ def main() -> None:
     sift, spent = partial(cv2.SIFT.create().detectAndCompute, mask=None), defaultdict(list)
     peer = []
     for picture in list(dict.fromkeys(one.picture for one in read_coco(folder / "scenes.json")))[::20]:
-        scene = cv2.resize(read_picture(picture), _SIZES[0])
+        scene = cv2.resize(picture.read(), _SIZES[0])
         for n in range(_FRAMES_PER_SCENE):
             frame = np.roll(scene, round(12 * np.sin(n / 3)), axis=1)
             for (name, size), job in jobs.items():

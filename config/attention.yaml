@@ -12,3 +12,9 @@
     flicker: 0.0
     ontology: ""
     prior: 0.0
+    fixed_frame: ""
+    remember_for: 0.0
+    gaze_range: 2.0
+    autostart: true
+    console_host: 127.0.0.1
+    console_port: 8420

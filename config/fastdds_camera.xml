@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Used by the salience node, unless you have set a Fast DDS profile or transport of your own.
+  Used by the salience and console nodes, unless you have set a Fast DDS profile or transport of your own.
   A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
   only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
 -->

@@ -1,10 +1,10 @@
-uint64 id  # stays the same while the object is tracked
+uint64 id  # stays the same while the object is tracked, or is remembered in the fixed frame
 string label
 float32 score  # from 0 to 1
 float32 relevance
 Box box
 builtin_interfaces/Time last_seen  # stamp of the last frame in which it was recognised
-bool has_bearing  # reserved: always false
+bool has_bearing  # true if the camera is calibrated
 geometry_msgs/Vector3 bearing  # unit vector in the image's frame
-bool has_position  # reserved: always false
-geometry_msgs/PointStamped position  # metres, in the frame that it names
+bool has_position  # true if there is valid depth too
+geometry_msgs/PointStamped position  # metres: in the fixed frame if the camera's pose is known, or else in the image's

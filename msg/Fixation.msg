@@ -14,6 +14,6 @@ float32 score  # of best_label, from 0 to 1
 string runner_up
 float32 runner_up_score
 float32 salience  # from 0 to 1
-float32 priority  # the highest relevance times score among the targets; 0 in the paper profile
-bool has_bearing  # reserved: always false
+float32 priority  # orders fixations: a target's relevance times how likely it is here; 0 in the paper profile
+bool has_bearing  # true if the camera is calibrated
 geometry_msgs/Vector3 bearing  # unit vector in the image's frame

@@ -4,6 +4,7 @@ float32 y
 Box box
 float32 salience
 string target
-uint64 track_id
+int64 track_id
 float32 track_score
 bool check_due
+float32 depth

@@ -4,5 +4,5 @@ string feature_version
 InternalTask task
 InternalCandidate[] candidates
 InternalArray samples
-uint64[] examined
+int64[] examined
 uint32 checks

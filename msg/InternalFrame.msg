@@ -9,3 +9,7 @@ float64 age_s
 float64 motion_x
 float64 motion_y
 bool still
+InternalCalibration calibration
+float64[] pose
+string fixed_frame
+float64 typical_depth

@@ -1,7 +1,8 @@
 # Unstable: for use between the nodes only.
-uint64 track_id
+int64 track_id
 string label
 Box box
 float32 salience
 float32 score
 bool check_due
+float32 depth

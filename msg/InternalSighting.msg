@@ -3,5 +3,6 @@ string label
 Box box
 float32 score
 float32 salience
-uint64 track_id
+int64 track_id
 bool checked
+float32 depth

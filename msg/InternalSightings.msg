@@ -3,5 +3,5 @@ InternalFrame frame
 uint64 task_id
 Fixation[] fixations
 InternalSighting[] sightings
-uint64[] examined
+int64[] examined
 float32 threshold

@@ -1,8 +1,9 @@
 import pytest
 
 from attention_nodes import Box, Code, Detection
+from attention_nodes.frames import Frame
 from attention_nodes.memory.errand import Errand
-from attention_nodes.messages import Frame, Report
+from attention_nodes.messages import Report
 from attention_nodes.task import Keyword, Target, Task
 
 TASK = Task(

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from attention_nodes import AttentionError
-from attention_nodes.bringup import ARGUMENTS, NODES, plan_nodes
-from attention_nodes.settings import Settings
+from attention_nodes.bringup import ARGUMENTS, TOGETHER, plan_processes
+from attention_nodes.settings import NODES, Settings
 
 ROOT = Path(__file__).parents[1]
 
@@ -49,13 +49,16 @@ def test_the_config_file_and_the_docs_match_the_declarations():
     for setting in fields(Settings):
         assert re.search(rf"\| `{setting.name}` \|.*{re.escape(setting.metadata['description'])}", docs), setting.name
     assert [name for name in ARGUMENTS if f"`{name}`" not in docs] == []
-    assert f"foreach(node {' '.join(NODES)})" in (ROOT / "CMakeLists.txt").read_text()
+    assert f"foreach(node {' '.join(NODES)} console {TOGETHER})" in (ROOT / "CMakeLists.txt").read_text()
 
 
 def test_arguments_reach_only_the_nodes_that_use_them():
-    plans = {plan.name: plan for plan in plan_nodes({"memory": "~/cups", "profile": "lite", "use_sim_time": "True"})}
-    assert plans["biasing"].parameters == {"profile": "lite", "memory": str(Path.home() / "cups"), "use_sim_time": True}
-    assert plans["working_memory"].parameters == {"use_sim_time": True}
+    plans = {
+        plan.name: plan.parameters[plan.name]
+        for plan in plan_processes({"memory": "~/cups", "profile": "lite", "use_sim_time": "True"})
+    }
+    assert plans["biasing"] == {"profile": "lite", "memory": str(Path.home() / "cups"), "use_sim_time": True}
+    assert plans["working_memory"] == {"use_sim_time": True}
 
 
 @pytest.mark.parametrize(
@@ -65,9 +68,11 @@ def test_arguments_reach_only_the_nodes_that_use_them():
         ({"profile": "big"}, "deep, lite"),
         ({"image": "/my camera"}, "not a ROS name"),
         ({"params_file": "nowhere.yaml"}, "does not exist"),
+        ({"nodes": "salience,eyes"}, "give some of salience,biasing"),
+        ({"nodes": "salience", "single_process": "true"}, "all for single_process"),
         ({"use_sim_time": "maybe"}, "true or false"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_node_starts(given, words):
     with pytest.raises(AttentionError, match=words):
-        plan_nodes(given)
+        plan_processes(given)

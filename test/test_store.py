@@ -140,7 +140,7 @@ def test_a_failed_write_is_explained_and_loses_nothing(folder):
     [
         (lambda text: text[:40], "cannot be read.*backup"),
         (lambda text: json.dumps({**json.loads(text), "format": 99}), "format 99.*upgrade"),
-        (lambda text: text.replace('"picture": "', '"picture": "../'), "not a picture's name"),
+        (lambda text: text.replace('"picture": "', '"picture": "../'), "not the name of a picture"),
     ],
 )
 def test_a_spoilt_index_is_refused_and_left_alone(folder, spoil, words):

@@ -12,6 +12,7 @@ from attention_nodes.biasing.catalogue import taught_objects
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
+from attention_nodes.images import GLIMPSE_SIDE
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Feedback, Gains, ObjectModels
@@ -109,7 +110,7 @@ class Ring:
         profile, store = regression_profile(features or LiteFeatures()), Store(memory)
         knowledge = Biasing(profile, store).knowledge()
         self.salience, self.recognition = Salience(profile), Recognition(profile)
-        self.memory, self.deliver = WorkingMemory(load_ontology(""), prior=0), deliver
+        self.memory, self.deliver = WorkingMemory(load_ontology(""), Settings()), deliver
         self.memory.set_objects(taught_objects(store))
         self.memory.set_task([Keyword("cup")], Region())
         self.salience.set_gains(knowledge.gains_for(self.memory.targets))
@@ -181,7 +182,12 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
     for n in range(4):
         features.pixels = 0
         ring.step(scene(1, size=size), n, budget)
-        assert min(budget / 2, size[0] * size[1] / 4) <= features.pixels + ring.batch.samples[..., 0].size <= budget
+        glimpses = len(ring.batch.samples) * GLIMPSE_SIDE**2
+        assert (
+            min(budget / 3, size[0] * size[1] / 4)
+            <= features.pixels + glimpses
+            <= budget - ring.batch.checks * features.check_cost
+        )
 
 
 def test_a_stream_gives_the_same_results_twice(memory):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ from scenes import attention_command
 from skimage import data
 
 from attention_nodes import Attention, AttentionError
-from attention_nodes.features import resnet, weights
+from attention_nodes.features import deep, dino, resnet, runtime, weights
+
+RESNET, DINO = weights._SOURCES
 
 
-@pytest.fixture(scope="module")
-def source():
-    return Path(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+def original(source):
+    return Path(hf_hub_download(source.repository, "model.safetensors"))
 
 
 @pytest.fixture(scope="module")
@@ -43,25 +45,38 @@ def test_a_copied_folder_needs_no_network(prepared, tmp_path):
     assert run_offline(tmp_path, "--weights", shutil.copytree(prepared, tmp_path / "copy")).returncode == 0
 
 
-def test_a_folder_with_the_original_weights_needs_no_network(source, tmp_path):
+def test_a_folder_with_the_original_weights_needs_no_network(tmp_path):
     (folder := tmp_path / "original").mkdir()
-    shutil.copy(source, folder / "model.safetensors")
+    for source in (RESNET, DINO):
+        shutil.copy(original(source), folder / f"{source.name}.safetensors")
     assert run_offline(tmp_path, "--weights", folder).returncode == 0
-    assert [path.name for path in folder.iterdir()] == ["model.safetensors"]
+    assert sorted(path.name for path in folder.iterdir()) == ["dinov2.safetensors", "resnet18.safetensors"]
 
 
 def test_a_model_that_was_cut_short_is_refused_and_prepare_mends_it(prepared, tmp_path):
     folder = shutil.copytree(prepared, tmp_path / "copy")
-    os.truncate(next(folder.glob("*.onnx")), 1000)
+    os.truncate(RESNET.prepared(folder), 1000)
     with pytest.raises(AttentionError, match="undamaged"):
         Attention(weights=folder)
-    assert weights.load_model(weights.prepare(folder)) == weights.load_model(prepared)
+    assert weights._intact(RESNET, weights.prepare(folder)).model == weights._intact(RESNET, prepared).model
 
 
 def test_other_weights_are_refused(tmp_path):
-    (tmp_path / "model.safetensors").write_bytes(b"something else")
-    with pytest.raises(AttentionError, match="not the expected"):
+    RESNET.original(tmp_path).write_bytes(b"something else")
+    with pytest.raises(AttentionError, match="is damaged or is not"):
         weights.prepare(tmp_path)
+
+
+def test_int8_that_disagrees_with_float32_is_refused(monkeypatch, prepared):
+    monkeypatch.setattr(resnet, "LARGEST_WEIGHT", 255)  # overflows, as sums do on a processor that saturates
+    spoilt = resnet.resnet_model(weights._read_tensors(RESNET, original(RESNET)), True)
+    with pytest.raises(AttentionError, match="agrees with float32 to only"):
+        deep.checked_session(replace(weights._intact(RESNET, prepared), model=spoilt), 1, "CPUExecutionProvider")
+
+
+def test_a_provider_that_is_not_there_is_named():
+    with pytest.raises(AttentionError, match=r"no provider 'Abacus'.*CPUExecutionProvider"):
+        Attention(provider="Abacus")
 
 
 def plain_resnet(tensors, rgb):
@@ -88,8 +103,19 @@ def plain_resnet(tensors, rgb):
     return x.transpose(1, 2, 0)
 
 
-def test_the_int8_model_agrees_with_the_network_as_defined(source, prepared):
+def output(source, prepared, blocks):
+    return runtime.open_session(weights._intact(source, prepared).model).run(None, {runtime.INPUT: blocks})[-1]
+
+
+def test_the_int8_resnet_agrees_with_the_network_as_defined(prepared):
     rgb = data.astronaut()[:224, 100:356]
-    session = resnet.open_session(weights.load_model(prepared), threads=1)
-    layer3 = session.run(None, {resnet.INPUT: resnet.as_input(rgb[None, :, :, ::-1])})[1][0]
-    assert np.corrcoef(layer3.ravel(), plain_resnet(weights._read_tensors(source), rgb).ravel())[0, 1] > 0.96
+    layer3 = output(RESNET, prepared, resnet.as_input(rgb[None, :, :, ::-1]))
+    exact = plain_resnet(weights._read_tensors(RESNET, original(RESNET)), rgb)
+    assert np.corrcoef(layer3.ravel(), exact.ravel())[0, 1] > 0.96
+
+
+def test_the_int8_dino_sees_a_face_in_other_light_as_more_alike_than_a_cup(prepared):
+    face, cup = data.astronaut()[40:208:2, 140:308:2, ::-1], data.coffee()[:336:4, 120:456:4, ::-1]
+    tokens = [output(DINO, prepared, dino.as_patches(crop)).ravel() for crop in (face, face // 2, cup)]
+    _, dimmed, other = np.corrcoef(tokens)[0]
+    assert dimmed > 0.9 > other

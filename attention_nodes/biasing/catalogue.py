@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from attention_nodes.biasing.examples import Example, Teaching
 from attention_nodes.biasing.store import Store
 from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import side
 from attention_nodes.results import TaughtObject
 from attention_nodes.task import checked_name, unknown_object
 from attention_nodes.words.captions import word_counts
@@ -41,6 +42,11 @@ def taught_objects(store: Store) -> list[TaughtObject]:
         for name in sorted({one.name for one in (*store.examples, *learned.examples) if not one.negative})
         for own in [taught.get(name, ())]
     ]
+
+
+def smallest_sides(store: Store) -> dict[str, float]:
+    shown = grouped("name", (one for one in store.examples if not one.negative))
+    return {name: min(side(box) for one in own for box in one.boxes) for name, own in shown.items()}
 
 
 def add_example(store: Store, teaching: Teaching) -> int:

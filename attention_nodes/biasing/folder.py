@@ -67,6 +67,17 @@ class Folder:
                 Code.STORAGE_ERROR,
             ) from error
 
+    def claim(self) -> bool:
+        """False if another running system has the folder. The claim ends with the process."""
+        assert self.path
+        self._claim = FileLock(self.path / ".running", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._claim.acquire()
+        except OSError as error:  # a folder that cannot be written is reported when something is to be stored
+            return not isinstance(error, Timeout)
+        return True
+
     def save(self, content: bytes, suffix: str) -> str:
         name = _digest(content) + suffix
         if self.path:

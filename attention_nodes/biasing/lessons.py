@@ -106,7 +106,7 @@ def _shown(
     jittered = _around(boxes, _TARGET_CROPS, 0.16, random)
     codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
     anywhere = [
-        box_around(*random.uniform(0, (picture.width, picture.height)), *_jittered(box, random, 0.3)[2:])
+        box_around(*np.append(random.uniform(0, (picture.width, picture.height)), _jittered(box, random, 0.3)[2:]))
         for box in truths[:_RANDOM_CROPS]
     ]
     distractors, beside, anywhere = (

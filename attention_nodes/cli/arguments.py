@@ -47,7 +47,7 @@ def _add_memory_or_namespace(parser: argparse.ArgumentParser) -> None:
 
 def _add_input(parser: argparse.ArgumentParser, kinds: str) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help=kinds)
-    parser.add_argument("--topic", help="The camera's topic in a bag that has several.")
+    parser.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
     parser.add_argument("--fps", type=rate, help="Take a folder's pictures as a stream at this rate.")
 
 
@@ -109,13 +109,41 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
+    run.add_argument("--camera-info", default="", metavar="TOPIC", help="In a bag. Default: beside the camera's.")
+    run.add_argument("--depth", default="", metavar="TOPIC", help="In a bag. Default: depth in the camera's frame.")
+    run.add_argument("--pose", default="", metavar="TOPIC", help="In a bag: PoseStamped of the camera's optical frame.")
+    run.add_argument("--fixed-frame", default="", metavar="FRAME", help="Take the pose in this frame from a bag's TF.")
     _add_settings(
         run, "profile", "weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior"
     )
 
+    evaluate = command("evaluate", "evaluate:evaluate", "Measure search and detection on your own labelled pictures.")
+    evaluate.add_argument("scenes", type=Path, metavar="SCENES", help="A COCO file with every instance labelled.")
+    source = evaluate.add_mutually_exclusive_group(required=True)
+    source.add_argument("--teach", type=Path, metavar="FILE", help="A COCO file of other pictures, to teach from.")
+    source.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
+    evaluate.add_argument("--shots", type=count, metavar="N", help="Use each object's first N pictures of --teach.")
+    evaluate.add_argument(
+        "--partly-labelled", action="append", default=[], metavar="NAME", help="Leave it out of precision and recall."
+    )
+    evaluate.add_argument("--sheet", type=Path, metavar="FILE", help="A picture of the worst failures.")
+    evaluate.add_argument("--json", type=Path, metavar="FILE", help="The figures, for programs.")
+    _add_settings(evaluate, "profile", "weights", "threads", "provider", "threshold")
+
+    doctor = command("doctor", "doctor:doctor", "Check versions, weights, the memory folder and the camera.")
+    doctor.add_argument("--image", default=CAMERA_TOPIC, metavar="TOPIC", help="Default: %(default)s. '': no check.")
+    doctor.add_argument("--timeout", type=rate, default=5.0, help="Seconds to wait for a frame. Default: %(default)s.")
+    _add_settings(doctor, "profile", "weights", "provider", "memory")
+
     table = "\n".join(f"  {name}:={default}\n      {text}" for name, (default, text) in ARGUMENTS.items())
     formatter = argparse.RawDescriptionHelpFormatter
-    up = command("up", "up:up", "Start the four nodes.", epilog=f"arguments:\n{table}", formatter_class=formatter)
+    up = command(
+        "up",
+        "up:up",
+        "Start the nodes, and start again any that is killed.",
+        epilog=f"arguments:\n{table}",
+        formatter_class=formatter,
+    )
     up.add_argument("assignments", nargs="*", metavar="NAME:=VALUE")
 
     task = command("task", "live:task", "Set the running system's task. With no names, attention is bottom-up.")
@@ -157,7 +185,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
     resume = command("resume", "live:resume", "Undo pause.")
-    for live in (task, find, pause, resume, caption):
+    where_is = command("where-is", "live:where_is", "Say where the running system last saw things.")
+    where_is.add_argument("name", nargs="?", default="", metavar="NAME", help="An object or a class. Default: all.")
+    for live in (task, find, pause, resume, caption, where_is, doctor):
         _add_namespace(live)
 
     play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")

@@ -9,6 +9,7 @@ from attention_nodes.bringup import checked_ros_name
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.errors import AttentionError
+from attention_nodes.results import Detection
 
 _SUBSCRIBER_WAIT_S = 5.0
 
@@ -24,7 +25,18 @@ def find(arguments: Namespace) -> None:
     keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
         for found in client.find(keywords, arguments.region, arguments.all, arguments.timeout):
-            print(f"{found.label}\tbox {' '.join(f'{value:.0f}' for value in found.box)}\tscore {found.score:.2f}")
+            print(_described(found))
+
+
+def where_is(arguments: Namespace) -> None:
+    with connected(arguments.namespace) as client:
+        for found in client.where_is(arguments.name):
+            print(f"{_described(found)}\tid {found.id}\tlast seen {found.last_seen_ns / 1e9:.3f}")
+
+
+def _described(found: Detection) -> str:
+    text = f"{found.label}\tbox {' '.join(f'{value:.0f}' for value in found.box)}\tscore {found.score:.2f}"
+    return text + ("\tat {:.3f} {:.3f} {:.3f} in {}".format(*found.position) if found.position else "")
 
 
 def pause(arguments: Namespace) -> None:
@@ -41,6 +53,7 @@ def resume(arguments: Namespace) -> None:
 
 def play(arguments: Namespace) -> None:
     require_ros()
+    from attention_nodes.io.bags import BagTopics
     from attention_nodes.io.sources import open_recording
     from attention_nodes.nodes.player import Player
     from attention_nodes.nodes.session import spinning_node
@@ -51,7 +64,7 @@ def play(arguments: Namespace) -> None:
     with spinning_node("attention_play") as node:
         player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
         while not sent or arguments.loop:
-            with open_recording(arguments.input, arguments.topic, arguments.fps) as recording:
+            with open_recording(arguments.input, BagTopics(arguments.topic), arguments.fps) as recording:
                 if not sent:
                     heard = player.wait_for_subscriber(_SUBSCRIBER_WAIT_S)
                     tell(f"playing on {arguments.to}{'' if heard else ', to which nothing subscribes yet'}")

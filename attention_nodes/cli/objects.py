@@ -56,11 +56,11 @@ def teach(arguments: Namespace) -> None:
 def _teach_coco(arguments: Namespace) -> None:
     examples = read_coco(arguments.coco, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
-        with about(f"{arguments.coco}, {example.name!r} in {example.picture.name}"):
-            checked_teaching(example.name, read_picture(example.picture), example.boxes, None, arguments.parent)
+        with about(f"{arguments.coco}, {example.name!r} in {example.picture.path.name}"):
+            checked_teaching(example.name, *example.shown(), arguments.parent)
     with _learner(arguments) as learner:
         for example in tqdm(examples, desc="teaching", unit="example", disable=None):
-            learner.teach(example.name, read_picture(example.picture), example.boxes, parent=arguments.parent)
+            learner.teach(example.name, *example.shown(), parent=arguments.parent)
     print(f"taught {len(examples)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 

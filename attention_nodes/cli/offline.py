@@ -15,10 +15,14 @@ from attention_nodes.cli.connecting import existing_memory
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.errors import AttentionError
 from attention_nodes.features import weights
+from attention_nodes.images import Array
+from attention_nodes.io.bags import BagTopics
 from attention_nodes.io.outputs import AnnotatedVideo, JsonLines
-from attention_nodes.io.recording import Recording
+from attention_nodes.io.recording import RecordedFrame, Recording
 from attention_nodes.io.result_bag import ResultBag
 from attention_nodes.io.sources import open_recording
+from attention_nodes.optics import CameraState
+from attention_nodes.results import Glance
 
 _Output = JsonLines | AnnotatedVideo | ResultBag
 _MOST_WARNINGS = 5
@@ -32,7 +36,10 @@ def prepare(arguments: Namespace) -> None:
 def run(arguments: Namespace) -> None:
     _check_outputs(arguments)
     with ExitStack() as stack:
-        recording = stack.enter_context(open_recording(arguments.input, arguments.topic, arguments.fps))
+        topics = BagTopics(
+            arguments.topic, arguments.camera_info, arguments.depth, arguments.pose, arguments.fixed_frame
+        )
+        recording = stack.enter_context(open_recording(arguments.input, topics, arguments.fps))
         names = ("weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior")
         settings = {name: getattr(arguments, name) for name in names}
         attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
@@ -43,6 +50,8 @@ def run(arguments: Namespace) -> None:
         raise AttentionError(f"{arguments.input} has no frame that can be processed")
     finds = "".join(f"; {name} in {seen[name]}" for name in sorted(seen)) or ("; found nothing" if keywords else "")
     print(f"processed {processed} frames{f', skipped {skipped}' if skipped else ''}{finds}", file=sys.stderr)
+    if recording.warning:
+        print(f"attention: {recording.warning}", file=sys.stderr)
     if recording.count and processed + skipped < 0.9 * recording.count - 1:  # a video's count can be an estimate
         raise AttentionError(
             f"{arguments.input} ended after {processed + skipped} of its {recording.count} frames; "
@@ -87,18 +96,19 @@ def _process(attention: Attention, recording: Recording, outputs: list[_Output])
         for number, frame in enumerate(bar, start=1):
             try:
                 image = frame.load()
-                glance = (
-                    attention.look(image)
-                    if recording.stills
-                    else attention.step(image, Fraction(frame.stamp_ns, 10**9))
-                )
+                glance, problems = (attention.look(image), []) if recording.stills else _step(attention, frame, image)
             except AttentionError as error:
                 skipped, warning = skipped + 1, f"skipped: {error}"
             else:
-                processed, warning = processed + 1, glance.warning
+                processed, warning = processed + 1, "; ".join(filter(None, [glance.warning, *problems]))
                 seen.update({detection.label for detection in glance.detections})
                 for output in outputs:
                     output.write(frame, image, glance)
             if warning and (warnings := warnings + 1) <= _MOST_WARNINGS:
                 tqdm.write(f"attention: {frame.file_name or f'frame {number}'}: {warning}", file=sys.stderr)
     return processed, skipped, seen
+
+
+def _step(attention: Attention, frame: RecordedFrame, image: Array) -> tuple[Glance, list[str]]:
+    camera, problems = frame.camera(image.shape[1], image.shape[0]) if frame.camera else (CameraState(), [])
+    return attention.step(image, Fraction(frame.stamp_ns, 10**9), frame_id=frame.frame_id, **vars(camera)), problems

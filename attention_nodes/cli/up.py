@@ -1,10 +1,9 @@
-"""up: the four nodes as child processes, without `ros2 launch`."""
+"""up: the nodes as child processes, without `ros2 launch`."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
-import json
 import os
 import signal
 import subprocess
@@ -15,11 +14,12 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from attention_nodes.bringup import NodePlan, plan_nodes
+from attention_nodes.bringup import REFUSED_STATUS, RESTART_DELAY_S, ProcessPlan, plan_processes
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.errors import AttentionError
 
 _GRACE_S = 3.0
+_MOST_RESTARTS, _WITHIN_S = 5, 30.0
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,17 +30,26 @@ def up(arguments: Namespace) -> None:
         contextlib.suppress(KeyboardInterrupt),
         running(dict(text.split(":=", 1) for text in arguments.assignments)) as nodes,
     ):
-        while not (ended := [name for name, process in nodes.items() if process.poll() is not None]):
-            time.sleep(0.1)
-        raise AttentionError(
-            f"{ended[0]} ended with status {nodes[ended[0]].returncode}, so the other nodes were stopped"
-        )
+        endings: dict[str, list[float]] = {name: [] for name in nodes}
+        while True:
+            time.sleep(RESTART_DELAY_S)
+            for name, process in nodes.items():
+                if (status := process.poll()) is None:
+                    continue
+                endings[name] = [
+                    *(one for one in endings[name] if one > time.monotonic() - _WITHIN_S),
+                    time.monotonic(),
+                ]
+                if status == REFUSED_STATUS or len(endings[name]) > _MOST_RESTARTS:
+                    raise AttentionError(f"{name} cannot run (status {status}), so the other nodes were stopped")
+                print(f"attention: {name} ended with status {status}, and is started again", file=sys.stderr)
+                nodes[name] = subprocess.Popen(process.args, preexec_fn=_detach)
 
 
 @contextlib.contextmanager
 def running(arguments: Mapping[str, str]) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
     """The nodes' processes, by name. They end with the block, or with this process if it is killed."""
-    plans = plan_nodes(arguments)
+    plans = plan_processes(arguments)
     require_ros()
     nodes: dict[str, subprocess.Popen[bytes]] = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -66,15 +75,9 @@ def _detach() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _command(plan: NodePlan, folder: Path) -> list[str]:
-    files = list(plan.parameter_files)
-    if plan.parameters:
-        # Under the node's full name, as launch_ros does, so that these win. Quoted, so that text stays text.
-        document = {f"{plan.namespace.rstrip('/')}/{plan.name}": {"ros__parameters": plan.parameters}}
-        (own := folder / f"{plan.name}.yaml").write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
-        files.append(str(own))
+def _command(plan: ProcessPlan, folder: Path) -> list[str]:
     rules = [f"__ns:={plan.namespace}", *(f"{old}:={new}" for old, new in plan.remappings)]
-    options = [("--params-file", file) for file in files] + [("--remap", rule) for rule in rules]
+    options = [("--params-file", file) for file in plan.files_in(folder)] + [("--remap", rule) for rule in rules]
     return [
         sys.executable,
         "-m",

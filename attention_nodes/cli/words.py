@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 import cv2
-import numpy as np
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
@@ -15,7 +14,7 @@ from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.errors import AttentionError, about
 from attention_nodes.images import Array, checked_image
 from attention_nodes.io.captions_file import Captioned, read_captions
-from attention_nodes.io.drawing import word_overlay
+from attention_nodes.io.drawing import commonest_words, word_overlay
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture
 
 
@@ -56,6 +55,5 @@ def annotate(arguments: Namespace) -> None:
     attention = Attention(arguments.profile, existing_memory(arguments.memory), weights=arguments.weights)
     annotation = attention.annotate(image)
     output.write_bytes(cv2.imencode(output.suffix, word_overlay(image, annotation))[1].tobytes())
-    shares = np.bincount(annotation.labels.ravel()) / annotation.labels.size
-    for n in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
-        print(f"{annotation.words[n]}\t{shares[n]:.0%}")
+    for n, share in commonest_words(annotation.labels):
+        print(f"{annotation.words[n]}\t{share:.0%}")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import json
-import os
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from attention_nodes.features.deep import DeepFeatures, Network, checked_session
 from attention_nodes.features.dino import dino_model
 from attention_nodes.features.resnet import resnet_model
 from attention_nodes.features.runtime import INPUT, open_session
-from attention_nodes.files import write_atomically
+from attention_nodes.files import cache_folder, write_atomically
 from attention_nodes.images import Array
 from attention_nodes.settings import Settings
 
@@ -60,10 +59,6 @@ _SOURCES = (
 )
 
 
-def _cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "task_attention"
-
-
 def _unavailable(cause: str) -> AttentionError:
     return AttentionError(f"the `deep` profile cannot start: {cause}. {_REMEDIES}", Code.UNAVAILABLE)
 
@@ -71,7 +66,7 @@ def _unavailable(cause: str) -> AttentionError:
 def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
     """A folder that the user names is only read, and never leads to a download."""
     _require_runtime()
-    folder = Path(settings.weights).expanduser() if settings.weights else _cache()
+    folder = Path(settings.weights).expanduser() if settings.weights else cache_folder()
 
     def loaded(source: _Source) -> Network:
         if network := _intact(source, folder):
@@ -81,7 +76,7 @@ def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
                 f"{folder} holds neither an undamaged {source.prepared(folder).name} nor the weights of "
                 f"{source.repository} as {source.original(folder).name}"
             )
-        return _intact(source, _cache()) or _converted(source, folder, _cache())
+        return _intact(source, cache_folder()) or _converted(source, folder, cache_folder())
 
     resnet, dino = map(loaded, _SOURCES)
     return DeepFeatures(resnet, dino, settings.threads, settings.provider)
@@ -90,7 +85,7 @@ def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
 def prepare(folder: Path | None) -> Path:
     """Put the converted networks in the folder, by default the cache, and return the folder."""
     _require_runtime()
-    folder = folder or _cache()
+    folder = folder or cache_folder()
     for source in _SOURCES:
         checked_session(_converted(source, folder, folder), Settings.threads, Settings.provider)
     return folder

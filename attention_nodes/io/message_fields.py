@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import Box
-from attention_nodes.messages import Frame
-from attention_nodes.results import Detection
+from attention_nodes.optics import Position
+from attention_nodes.results import Detection, Fixation
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
@@ -39,6 +40,16 @@ def fields_of(value: Any) -> Any:
     if not is_dataclass(value):
         return value
     fields = {name: fields_of(item) for name, item in vars(value).items()}
+    if isinstance(value, (Fixation, Detection)):
+        fields |= {"has_bearing": bool(value.bearing), "bearing": value.bearing._asdict() if value.bearing else {}}
     if isinstance(value, Detection):
         fields["last_seen"] = time_fields(fields.pop("last_seen_ns"))
+        position = point_fields(value.position, value.last_seen_ns) if value.position else {}
+        fields |= {"has_position": bool(position), "position": position}
     return fields
+
+
+def point_fields(position: Position, stamp_ns: int) -> dict[str, Any]:
+    """A PointStamped."""
+    header = {"stamp": time_fields(stamp_ns), "frame_id": position.frame_id}
+    return {"header": header, "point": dict(zip("xyz", position[:3], strict=True))}

@@ -9,17 +9,21 @@ from typing import Any, TextIO
 import cv2
 
 from attention_nodes.errors import AttentionError
+from attention_nodes.geometry import Box
 from attention_nodes.images import Array
 from attention_nodes.io.drawing import annotated
 from attention_nodes.io.recording import RecordedFrame
+from attention_nodes.optics import Position
 from attention_nodes.results import Glance
 
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 
 def _rounded(value: Any) -> Any:
+    if isinstance(value, Position):
+        return {name: _rounded(part) for name, part in value._asdict().items()}
     if isinstance(value, tuple):
-        return [round(number, 1) for number in value]
+        return [round(number, 1 if isinstance(value, Box) else 4) for number in value]
     return round(value, 3) if isinstance(value, float) else value
 
 
@@ -31,7 +35,8 @@ class JsonLines:
         line: dict[str, Any] = {"stamp": source.stamp_ns / 10**9}
         for name, items in (("fixations", glance.fixations), ("detections", glance.detections)):
             line[name] = [{key: _rounded(value) for key, value in vars(item).items()} for item in items]
-        line |= {key: text for key, text in (("file", source.file_name), ("warning", glance.warning)) if text}
+        extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": _rounded(glance.gaze_target)}
+        line |= {key: value for key, value in extras.items() if value}
         print(json.dumps(line), file=self._file)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,12 @@ from attention_nodes.errors import AttentionError, Code
 from attention_nodes.images import Array
 
 PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+
+
+def in_counting_order(path: Path) -> tuple[list[str | int], str]:
+    """frame2 comes before frame10."""
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if n % 2 else part for n, part in enumerate(parts)], path.name
 
 
 def read_picture(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:

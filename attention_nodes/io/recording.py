@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from attention_nodes.images import Array
+from attention_nodes.optics import CameraState
 
 DEFAULT_FPS = 30.0
 
@@ -17,6 +18,8 @@ class RecordedFrame:
     load: Callable[[], Array]  # separate, so that one bad frame does not end the recording
     frame_id: str = "camera"
     file_name: str = ""
+    # From the image's width and height, with any problems. It holds only until the next frame is taken.
+    camera: Callable[[int, int], tuple[CameraState, list[str]]] | None = None
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,4 @@ class Recording:
     fps: float
     stills: bool = False  # unrelated pictures, not a stream
     live: bool = False
+    warning: str = ""

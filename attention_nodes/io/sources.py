@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -13,38 +12,32 @@ import cv2
 import numpy as np
 
 from attention_nodes.errors import AttentionError
-from attention_nodes.io.bags import is_bag, open_bag
-from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture
+from attention_nodes.io.bags import BagTopics, is_bag, open_bag
+from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, read_picture
 from attention_nodes.io.recording import DEFAULT_FPS, RecordedFrame, Recording
 
 _KINDS = "a ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures"
 
 
-def open_recording(path: Path, topic: str | None = None, fps: float | None = None) -> AbstractContextManager[Recording]:
-    """`topic` picks a bag's camera. `fps` makes a folder's pictures a stream."""
+def open_recording(path: Path, topics: BagTopics, fps: float | None = None) -> AbstractContextManager[Recording]:
+    """`fps` makes a folder's pictures a stream."""
     if not path.exists():
         raise AttentionError(f"{path} does not exist; name {_KINDS}")
     pictures = not is_bag(path) and (path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES)
     if fps and not pictures:
         raise AttentionError(f"--fps is for a folder of pictures, and {path} has its own times; leave it out")
     if is_bag(path):
-        return open_bag(path, topic)
-    if topic:
-        raise AttentionError(f"--topic picks a camera in a bag, and {path} is not a bag; leave it out")
+        return open_bag(path, topics)
+    if topics != BagTopics():
+        raise AttentionError(f"topics and frames are for a bag, and {path} is not a bag; leave them out")
     return nullcontext(_pictures(path, fps)) if pictures else _open_video(path)
-
-
-def _in_counting_order(path: Path) -> tuple[list[str | int], str]:
-    """frame2 comes before frame10."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if n % 2 else part for n, part in enumerate(parts)], path.name
 
 
 def _pictures(path: Path, fps: float | None) -> Recording:
     files = [path]
     if path.is_dir():
-        visible = (file for file in path.iterdir() if not file.name.startswith("."))
-        files = sorted((file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES), key=_in_counting_order)
+        visible = (file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
+        files = sorted((file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES), key=in_counting_order)
     if not files:
         raise AttentionError(f"{path} holds no pictures and no bag; name {_KINDS}")
     times = (round(n * 1e9 / (fps or DEFAULT_FPS)) for n in itertools.count())

@@ -10,9 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import Box, centre, contains, grown, shifted
 from attention_nodes.images import Array
-from attention_nodes.messages import Frame, Sightings
+from attention_nodes.messages import Sightings
 from attention_nodes.results import Outcome
 from attention_nodes.task import UNKNOWN, Task
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import networkx as nx
+
 from attention_nodes.errors import AttentionError, Code
+from attention_nodes.limits import MOST_KEYWORDS
 from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology import Ontology
 from attention_nodes.memory.task_graph import TaskGraph
@@ -13,6 +16,7 @@ from attention_nodes.messages import Neighbours
 from attention_nodes.results import Explanation, TaughtObject
 from attention_nodes.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
 
+_FURTHEST = 4  # edges from a taught object to a word that is offered
 _MOST_CUES = 2  # more would crowd the targets out of the fixations
 
 
@@ -67,6 +71,21 @@ class Planner:
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue][_MOST_CUES:]
         return tuple(target for target in targets if target not in spare)
+
+    def members(self, name: str) -> set[str]:
+        """The taught objects that are, or are of the class, `name`."""
+        name = self._entity(name)
+        return {one for one in self._objects if name in (one, *self._ontology.ancestors(one))}
+
+    def keywords(self) -> list[Keyword]:
+        """The taught names, and then the words of the ontology that one of them answers."""
+        entities, graph = self._ontology.entities, self._ontology.graph
+        near = {
+            word for name in self._objects for word in nx.single_source_shortest_path_length(graph, name, _FURTHEST)
+        }
+        words = [Keyword(word, role=entities[word].role) for word in sorted(near - set(self._objects))[:MOST_KEYWORDS]]
+        answered = [word for word in words if any(target.answers for target in self.targets([word], 0))]
+        return [Keyword(name, role=entities[name].role) for name in self._objects] + answered
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
         entity, graph = self._entity(entity), self._graph(self._known(keywords))

@@ -1,15 +1,19 @@
-"""What is known of the scene in view: the tracks and the task-relevance map."""
+"""What is known of the scene: the tracks, the task-relevance map, and the objects that were seen in it."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.images import Array
 from attention_nodes.memory.experience import neighbourhood
+from attention_nodes.memory.gaze import Gaze
+from attention_nodes.memory.remembered import Remembered
 from attention_nodes.memory.tracks import Tracks
-from attention_nodes.messages import Feedback, Frame, Report, Sightings
+from attention_nodes.messages import Feedback, Report, Sightings
 from attention_nodes.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, marked, region_mask, rendered
 from attention_nodes.results import Fixation, Outcome
+from attention_nodes.settings import Settings
 from attention_nodes.task import Task
 
 _IRRELEVANT = 0.5
@@ -17,8 +21,9 @@ _UNRECOGNISED = 0.7
 
 
 class Scene:
-    def __init__(self) -> None:
-        self._tracks = Tracks()
+    def __init__(self, settings: Settings) -> None:
+        self._tracks, self._gaze = Tracks(), Gaze(settings.gaze_range)
+        self.remembered = Remembered(settings.remember_for)
         self._frame: Frame | None = None
         self._places = NO_PLACES
         self._rendered: Array | None = None
@@ -33,13 +38,18 @@ class Scene:
     def relevance_map(self, task: Task, frame: Frame) -> Array:
         return np.asarray(self.marks * region_mask(task.area(frame), frame))
 
+    def recall(self, snapshot: str) -> None:
+        self.remembered.restore(snapshot)
+        self._tracks.clear()
+        self._tracks.last_id = max([self._tracks.last_id, *(one.id for one in self.remembered.where_is())])
+
     def clear_marks(self) -> None:
         self._places = NO_PLACES
 
     def observe(self, sightings: Sightings, task: Task) -> tuple[Report, Feedback]:
         frame = sightings.frame
         if self._frame and self._frame.epoch == frame.epoch:
-            self._tracks.move(*frame.motion_since(self._frame))
+            self._tracks.move(self._frame, frame)
             self._places = carried(self._places, self._frame, frame)
         else:
             self._tracks.clear()
@@ -52,8 +62,20 @@ class Scene:
             self._places = marked(self._places, np.reshape(new, (-1, 5)))
         detections = self._tracks.detections(frame, task)
         found = tuple(dict.fromkeys(detection.label for detection in detections))
-        feedback = Feedback(frame, task.id, self._places, self._tracks.revisits(), found)
-        return Report(frame, sightings.task_id, detections), feedback
+        revisits, gaze_target = self._tracks.revisits(), None
+        if not frame.still:
+            detections = tuple(self.remembered.observe(sightings, detections, self._tracks.ids))
+            # Behind the checks that tracks need, since salience takes them in order.
+            revisits = tuple(
+                sorted([*revisits, *self.remembered.probes(frame, detections)], key=lambda one: not one.check_due)
+            )
+            wanted = [
+                one for one in self.remembered.placed(frame) if (target := task.target(one.label)) and not target.cue
+            ]
+            distraction = None if task.keywords else next(iter(sightings.fixations), None)
+            gaze_target = self._gaze.target(frame, task.id, detections, wanted, distraction)
+        feedback = Feedback(frame, task.id, self._places, revisits, found)
+        return Report(frame, sightings.task_id, detections, gaze_target), feedback
 
 
 def _place(fixation: Fixation, task: Task) -> tuple[float, ...]:

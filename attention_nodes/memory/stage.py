@@ -13,17 +13,18 @@ from attention_nodes.memory.planner import Planner
 from attention_nodes.memory.scene import Scene
 from attention_nodes.messages import Feedback, Neighbours, Report, Sightings, Targets
 from attention_nodes.relevance_map import NEUTRAL_MAP
-from attention_nodes.results import Explanation, TaughtObject
+from attention_nodes.results import Detection, Explanation, TaughtObject
+from attention_nodes.settings import Settings
 from attention_nodes.task import Keyword, Region, Task
 
 
 class WorkingMemory:
     """`targets` is replaced by a new object whenever biasing has to hear of a change."""
 
-    def __init__(self, ontology: Ontology, prior: float) -> None:
-        self._planner, self._prior = Planner(ontology, Experience()), prior
+    def __init__(self, ontology: Ontology, settings: Settings) -> None:
+        self._planner, self._prior = Planner(ontology, Experience()), settings.prior
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
-        self.scene = Scene()
+        self.scene = Scene(settings)
         self._last_task_id = 0
 
     @property
@@ -39,6 +40,7 @@ class WorkingMemory:
         self._planner.neighbours = before if neighbours is None else neighbours
         if self._planner.set_objects(objects) or self._planner.neighbours != before:
             self._plan_again()
+        self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
 
     def set_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
         """The standing order. During an errand it waits its turn."""
@@ -58,6 +60,16 @@ class WorkingMemory:
 
     def explain(self, entity: str, keywords: Iterable[Keyword] | None) -> Explanation:
         return self._planner.explain(entity, self.targets.current.keywords if keywords is None else keywords)
+
+    def keywords(self) -> list[Keyword]:
+        return self._planner.keywords()
+
+    def where_is(self, name: str) -> list[Detection]:
+        """Of an object, of the members of a class, or, with no name, of everything."""
+        return self.scene.remembered.where_is(self._planner.members(name) if name else None)
+
+    def clear_remembered(self, name: str) -> int:
+        return self.scene.remembered.clear(self._planner.members(name) if name else None)
 
     def likely_places(self) -> Array:
         return self.experience.likely_places(self.targets.current)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attention_nodes.geometry import Box, box_around, centre, clipped, contains, same_place, shifted, side
-from attention_nodes.messages import Frame, Revisit, Sighting, Sightings
+from attention_nodes.frames import Frame
+from attention_nodes.geometry import Box, box_around, centre, clipped, contains, same_place, side
+from attention_nodes.messages import Revisit, Sighting, Sightings
+from attention_nodes.optics import bearing
 from attention_nodes.recognition.matches import LEAD_SCORE
 from attention_nodes.results import Detection
 from attention_nodes.task import Task
@@ -37,6 +39,7 @@ class _Track:
     frames_waited: int = 0
     frames_unchecked: int = 0
     changed: bool = False
+    depth: float = 0.0  # at the last sighting
 
     def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
         if sighting.checked:
@@ -49,6 +52,7 @@ class _Track:
             self.glimpse = (self.glimpse + sighting.score) / 2 if self.glimpse else sighting.score
         if not sighting.checked or sighting.score >= min(LEAD_SCORE, threshold):
             self._follow(sighting.box, frame)
+            self.depth = sighting.depth
             self.salience = max(sighting.salience, 0.99 * self.salience)
             self.sightings, self.seen_ns, self.misses, self.frames_waited = self.sightings + 1, frame.stamp_ns, 0, 0
         needed = threshold * (_HOLDING if self.confirmed else 1)
@@ -73,15 +77,20 @@ class _Track:
 class Tracks:
     def __init__(self) -> None:
         self._tracks: list[_Track] = []
-        self._last_id = 0
+        self.last_id = 0
         self._threshold = 0.0
 
     def clear(self) -> None:
         self._tracks = []
 
-    def move(self, dx: float, dy: float) -> None:
-        for track in self._tracks:
-            track.box = shifted(track.box, dx, dy)
+    @property
+    def ids(self) -> set[int]:
+        return {track.id for track in self._tracks}
+
+    def move(self, earlier: Frame, frame: Frame) -> None:
+        boxes = frame.carried([one.box for one in self._tracks], earlier, [one.depth for one in self._tracks])
+        for track, box in zip(self._tracks, boxes.tolist(), strict=True):
+            track.box = Box(*box)
 
     def update(self, sightings: Sightings, task: Task) -> None:
         frame, self._threshold = sightings.frame, sightings.threshold
@@ -91,28 +100,27 @@ class Tracks:
             track.misses += examined
             track.frames_waited = 0 if examined else track.frames_waited + 1
             track.frames_unchecked += 1
-        unseen = {track.id for track in self._tracks}
+        unseen = self.ids
         for sighting in sorted(sightings.sightings, key=lambda one: (not one.checked, not one.track_id, -one.score)):
             if frame.still:
                 self._add_to_still(sighting, frame)
-            elif (track := self._track_of(sighting, unseen, frame)) and track.id in unseen:
-                unseen.remove(track.id)
-                track.see(sighting, frame, self._threshold)
-        view = Box(0, 0, frame.width, frame.height)
+            elif (own := self._track_of(sighting, unseen, frame)) and own.id in unseen:
+                unseen.remove(own.id)
+                own.see(sighting, frame, self._threshold)
         self._tracks.sort(key=lambda track: (not track.confirmed, track.id))
         self._tracks = [
             track
             for n, track in enumerate(self._tracks)
             if task.wants(track.label, track.box, frame)
-            and contains(view, *centre(track.box))
+            and contains(frame.view, *centre(track.box))
             and (frame.still or track.misses < (_MISSES_TO_END if track.confirmed else 1))
             and (frame.still or track.frames_waited < _FRAMES_UNEXAMINED)
             and not any(_same(older, track.label, track.box) for older in self._tracks[:n])
         ]
 
     def _new(self, sighting: Sighting, frame: Frame) -> _Track:
-        self._last_id += 1
-        self._tracks.append(_Track(self._last_id, sighting.label, sighting.box, frame.stamp_ns))
+        self.last_id += 1
+        self._tracks.append(_Track(self.last_id, sighting.label, sighting.box, frame.stamp_ns))
         return self._tracks[-1]
 
     def _add_to_still(self, sighting: Sighting, frame: Frame) -> None:
@@ -120,7 +128,12 @@ class Tracks:
             same = (track for track in self._tracks if _same(track, sighting.label, sighting.box))
             track = next(same, None) or self._new(sighting, frame)
             if sighting.score >= track.score:
-                track.box, track.score, track.confirmed = sighting.box, sighting.score, True
+                track.box, track.score, track.depth, track.confirmed = (
+                    sighting.box,
+                    sighting.score,
+                    sighting.depth,
+                    True,
+                )
 
     def _track_of(self, sighting: Sighting, unseen: set[int], frame: Frame) -> _Track | None:
         revisited = next((track for track in self._tracks if track.id == sighting.track_id), None)
@@ -150,6 +163,8 @@ class Tracks:
                 box=clipped(track.box, frame.width, frame.height),
                 relevance=task.relevance(track.label),
                 last_seen_ns=track.seen_ns,
+                bearing=bearing(frame.calibration, *centre(track.box)),
+                position=frame.position(track.box, track.depth),
             )
             for track in self._tracks
             if track.confirmed and track.misses < _MISSES_TO_HIDE
@@ -163,7 +178,9 @@ class Tracks:
         held = [track for track in self._tracks if track.confirmed or track.score >= self._threshold > 0]
         waiting = [track for track in sorted(held, key=lambda one: -one.frames_waited) if track not in due]
         return tuple(
-            Revisit(one.id, one.label, one.box, one.salience, one.score if one.confirmed else 0.0, one in due)
+            Revisit(
+                one.id, one.label, one.box, one.salience, one.score if one.confirmed else 0.0, one in due, one.depth
+            )
             for one in due + waiting
         )
 

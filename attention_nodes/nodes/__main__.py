@@ -1,4 +1,4 @@
-"""Runs one node: python -m attention_nodes.nodes NAME [--ros-args ...]"""
+"""Runs a node, or the four stages' nodes `together`: python -m attention_nodes.nodes NAME [--ros-args ...]"""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ import contextlib
 import importlib
 import os
 import sys
+import threading
 from typing import Any, NoReturn
 
+from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
 from attention_nodes.errors import AttentionError
 from attention_nodes.process import set_up_process
+from attention_nodes.settings import NODES
 from attention_nodes.share import SHARE
 
 _OWN_DDS_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
@@ -17,44 +20,51 @@ _OWN_DDS_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 
 def main(name: str, arguments: list[str]) -> NoReturn:
     set_up_process()
-    if name == "salience" and not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
+    names = NODES if name == TOGETHER else (name,)
+    if {"salience", "console"} & set(names) and not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
         os.environ[_OWN_DDS_SETTINGS[0]] = str(SHARE / "config" / "fastdds_camera.xml")
     status = 0
     try:
-        _run(name, arguments)
+        _run(names, arguments)
     except KeyboardInterrupt:
         pass
     except AttentionError as error:
         print(f"{name}: {error}", file=sys.stderr)
-        status = 1
+        status = REFUSED_STATUS
     # Worker threads may be inside native code, which a normal exit would wait for or crash in. The store is atomic.
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)
 
 
-def _run(name: str, arguments: list[str]) -> None:
+def _run(names: tuple[str, ...], arguments: list[str]) -> None:
     import rclpy
 
-    node_type = getattr(
-        importlib.import_module(f"attention_nodes.nodes.{name}"), f"{name.title().replace('_', '')}Node"
-    )
+    modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}") for name in names}
     try:
         rclpy.init(args=arguments)
     except RuntimeError as error:
         raise AttentionError(f"ROS refused its arguments or a parameter file: {error}") from error
-    node = None
+    nodes: list[Any] = []
+    threads: list[threading.Thread] = []
     try:
-        node = node_type()
-        node.get_logger().info("ready")
-        _spin(node)
+        nodes += (getattr(module, f"{name.title().replace('_', '')}Node")() for name, module in modules.items())
+        for node in nodes:
+            node.start()
+        # An executor for each, so that a check in recognition does not hold up the camera.
+        for node in nodes[1:]:
+            threads.append(threading.Thread(target=_spin, args=[node], daemon=True))
+            threads[-1].start()
+        _spin(nodes[0])
     except Exception:
         if rclpy.ok():  # otherwise a signal has pulled the context from under the node
             raise
     finally:
         with contextlib.suppress(Exception):  # the signal handler's own shutdown may be under way
             rclpy.try_shutdown()
-        if node is not None:
+        for thread in threads:
+            thread.join(1.0)
+        for node in nodes:
             node.destroy_node()
 
 
@@ -67,7 +77,7 @@ def _spin(node: Any) -> None:
         try:
             executor.spin_once()
         except Exception as error:
-            node.complain(node.explain(error)[1])
+            node.survive(error)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,22 @@
-"""What the four nodes have in common: parameters, replies, waiting and health."""
+"""What the four nodes have in common: their life cycle, replies and waiting."""
 
 from __future__ import annotations
 
 import time
 import traceback
 from collections.abc import Awaitable, Callable
-from dataclasses import fields
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
-from rclpy.exceptions import ParameterException
-from rclpy.node import Node
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.task import Future
 
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.nodes import qos
-from attention_nodes.settings import Settings
+from attention_nodes.nodes.health import Health
+from attention_nodes.nodes.parameters import declared_settings
 
 _POLL_S = 0.01
 PEER_WAIT_S = 10.0
@@ -31,32 +28,77 @@ def set_outcome(reply: Any, code: Code, message: str) -> Any:
     return reply
 
 
-class StageNode(Node):
-    """Runs on a single-threaded executor. Requests that have to wait are coroutines, so they hold up nothing."""
+class StageNode(LifecycleNode):
+    """Runs on a single-threaded executor. Requests that have to wait are coroutines, so they hold up nothing.
+
+    All is loaded before the node is configured. Only while it is active does it take frames and requests.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self.state = "unconfigured"
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self._warned_at: dict[object, float] = {}
-        self._problem = ""
-        self._setting_names = [setting.name for setting in fields(Settings) if name in setting.metadata["nodes"]]
-        for setting in fields(Settings):
-            if setting.name in self._setting_names:
-                self._declare(setting.name, setting.default, **setting.metadata)
+        self.settings = declared_settings(self)
+        self.health = Health(self)
+        self.complain = self.health.complain
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = self._refusing_invalid_transitions(service.callback)
 
-    def settings(self) -> Settings:
-        return Settings(**{name: self.get_parameter(name).value for name in self._setting_names})
+    @property
+    def active(self) -> bool:
+        return self.state == "active"
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+    def start(self) -> None:
+        if self.settings().autostart:
+            self.trigger_configure()
+            self.trigger_activate()
+        self.get_logger().info("ready")
+
+    def on_configure(self, _: Any) -> Any:
+        return self._enter("inactive")
+
+    def on_activate(self, _: Any) -> Any:
+        return self._enter("active")
+
+    def on_deactivate(self, _: Any) -> Any:
+        return self._enter("inactive")
+
+    def on_cleanup(self, _: Any) -> Any:
+        return self._enter("unconfigured")
+
+    def on_shutdown(self, _: Any) -> Any:
+        return self._enter("finalized")
+
+    def _enter(self, state: str) -> Any:
+        self.state = state
+        return TransitionCallbackReturn.SUCCESS
+
+    def _refusing_invalid_transitions(self, change: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        def answer(request: Any, reply: Any) -> Any:
+            try:
+                return change(request, reply)
+            except RuntimeError:  # rclpy raises, and would leave the caller without a reply
+                self.get_logger().warning(f"transition {request.transition.id} is not possible from {self.state}")
+                return reply
+
+        return answer
+
+    def require_active(self) -> None:
+        if not self.active:
+            raise AttentionError(f"the {self.get_name()} node is {self.state}; activate it", Code.UNAVAILABLE)
+
+    def every(self, seconds: float, callback: Callable[[], object], group: Any = None) -> Any:
         """A timer on wall time, which also runs while a simulated clock stands still."""
-        return self.create_timer(seconds, callback, clock=self._wall_clock)
+        return self.create_timer(seconds, callback, group, clock=self._wall_clock)
 
     def serve(self, service_type: Any, name: str, handler: Callable[[Any, Any], Awaitable[str]]) -> None:
         """The handler fills the reply and returns its message, or raises."""
 
         async def answer(request: Any, reply: Any) -> Any:
             try:
+                self.require_active()
                 return set_outcome(reply, Code.OK, await handler(request, reply))
             except Exception as error:
                 return set_outcome(reply, *self.explain(error))
@@ -69,6 +111,7 @@ class StageNode(Node):
         async def execute(handle: Any) -> Any:
             result = action_type.Result()
             try:
+                self.require_active()
                 code, message = await run(handle, result)
             except Exception as error:
                 code, message = self.explain(error)
@@ -85,31 +128,8 @@ class StageNode(Node):
             self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=_REPEAT_WARNING_S)
         return Code.INTERNAL_ERROR, f"{self.get_name()} failed ({error!r}); see its log, and please report this"
 
-    def complain(self, problem: str) -> None:
-        """Logs a problem that may come with every frame, now and then, and shows it in the next health report."""
-        self._problem, kind = problem, "".join(filter(str.isalpha, problem))[:40]
-        if self.context.ok() and time.monotonic() >= self._warned_at.get(kind, 0):
-            self._warned_at[kind] = time.monotonic() + _REPEAT_WARNING_S
-            self.get_logger().warning(problem)
-
-    def report_health(self, values: Callable[[], dict[str, object]]) -> None:
-        publisher = self.create_publisher(DiagnosticArray, "/diagnostics", qos.RESULTS)
-
-        def publish() -> None:
-            pairs = [KeyValue(key=key, value=str(value)) for key, value in values().items()]
-            problem, self._problem = self._problem, ""
-            status = DiagnosticStatus(
-                level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
-                name=self.get_fully_qualified_name(),
-                message=problem or "ok",
-                hardware_id=self.get_namespace(),
-                values=pairs,
-            )
-            report = DiagnosticArray(status=[status])
-            report.header.stamp = self.get_clock().now().to_msg()
-            publisher.publish(report)
-
-        self.every(1.0, publish)
+    def survive(self, error: Exception) -> None:
+        self.complain(self.explain(error)[1])
 
     async def until(self, condition: Callable[[], object], timeout_s: float = float("inf")) -> bool:
         """Polls, because rclpy's futures have no timeout and do not wake the executor from another thread."""
@@ -135,19 +155,3 @@ class StageNode(Node):
         if not (reply := future.result()).success:
             raise AttentionError(reply.message, Code(reply.code))
         return reply
-
-    def _declare(
-        self, name: str, default: Any, description: str, limits: tuple[Any, Any] | None, live: bool, nodes: object
-    ) -> None:
-        descriptor = ParameterDescriptor(description=description, read_only=not live)
-        if limits and isinstance(default, int):
-            descriptor.integer_range = [IntegerRange(from_value=limits[0], to_value=limits[1])]
-        elif limits:
-            descriptor.floating_point_range = [FloatingPointRange(from_value=limits[0], to_value=limits[1])]
-        try:
-            self.declare_parameter(name, default, descriptor)
-        except ParameterException as error:
-            bounds = f" from {limits[0]} to {limits[1]}" if limits else ""
-            raise AttentionError(
-                f"the parameter {name} is wrong ({error}); give a value{bounds} written like {default!r}"
-            ) from error

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
 import task_attention.msg as ros
@@ -14,8 +12,10 @@ from task_attention.srv import Caption, Forget, GetExample, InternalGetFrame, Li
 
 from attention_nodes.biasing.catalogue import add_example, find_example, forget, taught_objects
 from attention_nodes.biasing.examples import checked_teaching
+from attention_nodes.biasing.head_start import HeadStart
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
+from attention_nodes.bringup import memory_folder
 from attention_nodes.errors import AttentionError
 from attention_nodes.geometry import Box
 from attention_nodes.images import Array
@@ -34,11 +34,6 @@ from attention_nodes.words.stage import Words
 _Result = TypeVar("_Result")
 
 
-def _default_memory(namespace: str) -> Path:
-    ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
-    return ros_home / "task_attention" / (namespace.strip("/").replace("/", "-") or "-")
-
-
 def _is_given(image: Any) -> bool:
     return bool(image.width or image.height or len(image.data))
 
@@ -47,22 +42,38 @@ class BiasingNode(StageNode):
     def __init__(self) -> None:
         super().__init__("biasing")
         settings = self.settings()
-        folder = Path(settings.memory or _default_memory(self.get_namespace())).expanduser().absolute()
+        folder = memory_folder(settings.memory, self.get_namespace())
         self._store = Store(folder)
         profile = load_profile(settings)
         self._stage = Biasing(profile, self._store)
         self._standing, self._experience = self._store.kept_task(), self._store.kept_experience().to_json()
         self._targets: Targets | None = None
         self._knowledge: Knowledge | None = None
-        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._revision = 0  # tells those who list the objects when to list them again
+        self._worker, self._keeper = ThreadPoolExecutor(max_workers=1), ThreadPoolExecutor(max_workers=1)
 
         self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
         self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
         self._kept = self.create_publisher(ros.InternalKept, "internal/kept", qos.LATCHED)
         # Before the services exist, so that a client that has found them finds a system that is ready.
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
-        self._share(self._stage.knowledge())
+        self._head_start, self._cached = HeadStart(self._store, profile.version), self._stage.learned
+        self._share(self._head_start.load() or self._learn())
         self._worker.submit(profile.learner.warm_up)
+        self._relearning = self.every(0.1, self._relearn, self.waiting_group)
+        self._keeps_state = self._store.folder.claim()
+        if not self._keeps_state:
+            self.get_logger().warning(
+                f"another running system uses {folder}. What is taught is stored for both, but this one's task and "
+                "experience will not outlast a restart; give it a folder of its own with memory:="
+            )
+        self.health.details = lambda: {
+            "memory": folder,
+            "examples": len(self._store.examples),
+            "revision": self._revision,
+        }
+        remembered = self.create_publisher(String, "internal/kept_remembered", qos.LATCHED)
+        self.create_subscription(String, "internal/remembered", remembered.publish, qos.NEWEST)
 
         self.create_subscription(
             ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
@@ -76,11 +87,22 @@ class BiasingNode(StageNode):
         self.serve(Caption, "caption", self._caption)
         self._words = WordServer(self, Words(profile, self._store), lambda: self._change(lambda: None))
 
+    def _learn(self) -> Knowledge:
+        if (knowledge := self._stage.knowledge(self._sought)) is not self._cached:
+            self._head_start.save(knowledge)
+            self._cached = knowledge
+        return knowledge
+
+    async def _relearn(self) -> None:
+        self._relearning.cancel()
+        await self._change(lambda: None)
+
     def _share(self, knowledge: Knowledge) -> None:
         if knowledge is not self._knowledge:
             self._knowledge = knowledge
             self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
             self._publish_gains()
+        self._revision += 1
         self._publish_kept()
 
     def _publish_gains(self) -> None:
@@ -121,11 +143,12 @@ class BiasingNode(StageNode):
                 self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
 
         self._publish_kept()
-        self._worker.submit(try_to_save)
+        if self._keeps_state:
+            self._keeper.submit(try_to_save)
 
     async def _change(self, change: Callable[[], _Result]) -> _Result:
         """Changes the store and learns from it in the worker, while this thread goes on answering."""
-        job = self._worker.submit(lambda: (change(), self._stage.knowledge(self._sought)))
+        job = self._worker.submit(lambda: (change(), self._learn()))
         await self.until(job.done)
         result, _ = job.result()
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken

@@ -1,4 +1,4 @@
-"""Subscribing to a camera of either image type and either reliability, and keeping its recent frames."""
+"""The camera: its newest frame, and its recent ones."""
 
 from __future__ import annotations
 
@@ -8,19 +8,20 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image
-
 from attention_nodes.errors import AttentionError, Code
 from attention_nodes.io.image_messages import stamp_ns
-from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
+from attention_nodes.nodes.feed import IMAGE_TYPES, Feed
+from attention_nodes.nodes.live_rig import LiveRig
 
-_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
 _LATEST_FOR_S = 10.0
-_SILENT_AFTER_S = 5.0
+_SILENT_AFTER_S = 3.0
 _RECEIVE_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
+
+
+def _buffer_is_small() -> bool:
+    return _RECEIVE_BUFFER_LIMIT.exists() and int(_RECEIVE_BUFFER_LIMIT.read_text()) < 2**22
 
 
 class Camera:
@@ -31,8 +32,8 @@ class Camera:
         self.topic: str = node.resolve_topic_name("image")
         self.paused = False
         self.received = self.dropped = 0
-        self._subscription: Any = None
-        self._source: tuple[str, str, bool] | None = None
+        self._feed = Feed(node, [self.topic, f"{self.topic}/compressed"], IMAGE_TYPES, self._receive)
+        self.rig = LiveRig(node, self.topic)
         self._recent: deque[Any] = deque()
         self._recent_bytes = 0
         self._heard_at = time.monotonic()
@@ -71,35 +72,19 @@ class Camera:
         return self._recent[-1]
 
     def _follow_publishers(self) -> None:
-        source = None if self.paused else self._best_source() or self._source
-        if source != self._source:
-            if self._subscription is not None:
-                self._node.destroy_subscription(self._subscription)
-            self._source, self._subscription = source, source and self._subscribe(*source)
-        if not self.paused and time.monotonic() - self._heard_at > _SILENT_AFTER_S:
-            self._node.complain(f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=")
-
-    def _best_source(self) -> tuple[str, str, bool] | None:
-        """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""
-        for topic in (self.topic, f"{self.topic}/compressed"):
-            if publishers := [
-                one for one in self._node.get_publishers_info_by_topic(topic) if one.topic_type in _TYPES
-            ]:
-                reliable = all(one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers)
-                return topic, publishers[0].topic_type, reliable
-        return None
-
-    def _subscribe(self, topic: str, type_name: str, reliable: bool) -> Any:
-        log = self._node.get_logger()
-        log.info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
-        if not reliable and _RECEIVE_BUFFER_LIMIT.exists() and int(_RECEIVE_BUFFER_LIMIT.read_text()) < 2**22:
-            log.warning(
+        self.rig.follow(wanted := self._node.active and not self.paused)
+        if self._feed.follow(wanted) and self._feed.source and not self._feed.source[2] and _buffer_is_small():
+            self._node.get_logger().warning(
                 "large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart"
             )
-        profile = qos.RELIABLE_CAMERA if reliable else qos.BEST_EFFORT_CAMERA
-        return self._node.create_subscription(_TYPES[type_name], topic, self._receive, profile)
+        if wanted and time.monotonic() - self._heard_at > _SILENT_AFTER_S:
+            self._node.complain(
+                f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=", True
+            )
 
     def _receive(self, message: Any) -> None:
+        if not self._node.active:
+            return
         self._heard_at = time.monotonic()
         with self._arrival:
             self.received += 1

@@ -9,16 +9,37 @@ from typing import Any
 import numpy as np
 from rclpy.action import ActionClient
 from task_attention.action import Find, LearnWords
-from task_attention.srv import Caption, Explain, Forget, ListObjects, Pause, SetTask, Teach
+from task_attention.srv import (
+    Caption,
+    Explain,
+    Forget,
+    GetExample,
+    ListKeywords,
+    ListObjects,
+    Pause,
+    SetTask,
+    Teach,
+    WhereIs,
+)
 from tqdm import tqdm
 
 from attention_nodes.bringup import NAMESPACE, absolute_namespace
 from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import Box
 from attention_nodes.images import Array, checked_image
+from attention_nodes.io.image_messages import decode_image
 from attention_nodes.io.message_fields import fields_of
 from attention_nodes.nodes.convert import filled, from_message, image_message
 from attention_nodes.results import Detection, Explanation, LearnedWords, TaughtObject
-from attention_nodes.task import Keywords, as_keywords, checked_box, checked_keywords, checked_name, checked_region
+from attention_nodes.task import (
+    Keyword,
+    Keywords,
+    as_keywords,
+    checked_box,
+    checked_keywords,
+    checked_name,
+    checked_region,
+)
 
 _REPLY_WAIT_S = 120.0
 
@@ -57,6 +78,9 @@ class Client:
             "pause": Pause,
             "explain": Explain,
             "caption": Caption,
+            "where_is": WhereIs,
+            "get_example": GetExample,
+            "list_keywords": ListKeywords,
         }
         self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
         actions = {"find": Find, "learn_words": LearnWords}
@@ -94,6 +118,17 @@ class Client:
     def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
         reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
         return from_message(Explanation, reply.explanation)
+
+    def where_is(self, name: str = "") -> list[Detection]:
+        reply = self._call("where_is", {"name": name and checked_name(name)})
+        return [from_message(Detection, one) for one in reply.instances]
+
+    def list_keywords(self) -> list[Keyword]:
+        return [from_message(Keyword, one) for one in self._call("list_keywords", {}).keywords]
+
+    def get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
+        reply = self._call("get_example", {"name": checked_name(name), "example_id": example_id})
+        return decode_image(reply.image), [from_message(Box, box) for box in reply.boxes]
 
     def pause(self, paused: bool) -> None:
         self._call("pause", {"paused": paused})

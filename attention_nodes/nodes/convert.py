@@ -17,6 +17,8 @@ from attention_nodes.geometry import Box
 from attention_nodes.images import Array
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.io.message_fields import fields_of
+from attention_nodes.io.poses import xyz
+from attention_nodes.optics import Position, Vector
 
 _Value = TypeVar("_Value")
 _field_types = functools.cache(typing.get_type_hints)
@@ -58,12 +60,18 @@ def _restored(value_type: Any, message: Any) -> Any:
         return Box(message.x, message.y, message.width, message.height)
     if typing.get_origin(value_type) is tuple:
         return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
-    return value_type(
-        **{
-            name: stamp_ns(message.last_seen) if name == "last_seen_ns" else _restored(kind, getattr(message, name))
-            for name, kind in _field_types(value_type).items()
-        }
-    )
+    return value_type(**{name: _field(message, name, kind) for name, kind in _field_types(value_type).items()})
+
+
+def _field(message: Any, name: str, kind: Any) -> Any:
+    if name == "last_seen_ns":
+        return stamp_ns(message.last_seen)
+    if name == "bearing":
+        return Vector(*xyz(message.bearing)) if message.has_bearing else None
+    if name == "position":
+        where = message.position
+        return Position(*xyz(where.point), where.header.frame_id) if message.has_position else None
+    return _restored(kind, getattr(message, name))
 
 
 def image_message(image: Array, header: Any) -> Any:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from attention_nodes.bringup import ARGUMENTS, plan_nodes
+from attention_nodes.bringup import ARGUMENTS, REFUSED_STATUS, RESTART_DELAY_S, plan_processes
 
 
 def attention_actions(**defaults: str) -> list[Any]:
@@ -20,20 +23,19 @@ def attention_actions(**defaults: str) -> list[Any]:
 
 
 def _nodes(context: Any) -> list[Any]:
+    plans = plan_processes({name: context.launch_configurations[name] for name in ARGUMENTS})
+    atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp()), ignore_errors=True)
     return [
         Node(
             package="task_attention",
             executable=plan.name,
-            name=plan.name,
             namespace=plan.namespace,
-            # With their types stated, since launch would read a folder named 2024 as a number.
-            parameters=[
-                *plan.parameter_files,
-                *({name: ParameterValue(value, value_type=type(value))} for name, value in plan.parameters.items()),
-            ],
+            parameters=plan.files_in(folder),
             remappings=plan.remappings,
             output="screen",
-            on_exit=Shutdown(),  # three nodes of a ring can do nothing
+            respawn=True,
+            respawn_delay=RESTART_DELAY_S,
+            on_exit=lambda event, _: Shutdown() if event.returncode == REFUSED_STATUS else None,
         )
-        for plan in plan_nodes({name: context.launch_configurations[name] for name in ARGUMENTS})
+        for plan in plans
     ]

@@ -1,4 +1,4 @@
-"""The overlay topic. It belongs to the salience node, which alone has the frames."""
+"""The topics that need both a frame and its results. They belong to the salience node, which alone has the frames."""
 
 from __future__ import annotations
 
@@ -6,27 +6,33 @@ from collections import deque
 from typing import Any
 
 from sensor_msgs.msg import Image
-from task_attention.msg import Detections, Fixations
+from task_attention.msg import Crop, Crops, Detections, Fixations
 
+from attention_nodes.geometry import Box, whole_pixels
+from attention_nodes.images import CROP_CONTEXT
 from attention_nodes.io.drawing import annotated
 from attention_nodes.io.image_messages import decode_image, stamp_ns
+from attention_nodes.io.message_fields import fields_of
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
-from attention_nodes.nodes.convert import from_message, image_message
+from attention_nodes.nodes.convert import filled, from_message, image_message
 from attention_nodes.results import Detection, Fixation
+
+_MOST_CROPS = 4
 
 
 class Overlay:
     def __init__(self, node: StageNode, camera: Camera) -> None:
         self._node, self._camera = node, camera
-        self._publisher = node.create_publisher(Image, "overlay", qos.NEWEST)
+        self._pictures = node.create_publisher(Image, "overlay", qos.NEWEST)
+        self._crops = node.create_publisher(Crops, "crops", qos.NEWEST)
         self._subscriptions: list[Any] = []
         self._unpaired: deque[Any] = deque(maxlen=10)
         node.every(0.2, self._follow_subscribers)
 
     def _follow_subscribers(self) -> None:
-        if not self._publisher.get_subscription_count():
+        if not (self._pictures.get_subscription_count() or self._crops.get_subscription_count()):
             while self._subscriptions:
                 self._node.destroy_subscription(self._subscriptions.pop())
         elif not self._subscriptions:
@@ -47,7 +53,18 @@ class Overlay:
         if (frame := self._camera.recent(stamp_ns(result.header.stamp))) is None:
             return
         scanpath, found = (result, other) if isinstance(result, Fixations) else (other, result)
-        fixations = [from_message(Fixation, one) for one in scanpath.fixations]
-        detections = [from_message(Detection, one) for one in found.detections]
-        picture = annotated(decode_image(frame), fixations, detections)
-        self._publisher.publish(image_message(picture, result.header))
+        image = decode_image(frame)
+        if self._pictures.get_subscription_count():
+            fixations = [from_message(Fixation, one) for one in scanpath.fixations]
+            picture = annotated(image, fixations, [from_message(Detection, one) for one in found.detections])
+            self._pictures.publish(image_message(picture, result.header))
+        if self._crops.get_subscription_count():
+            head = {name: getattr(scanpath, name) for name in ("header", "image_width", "image_height", "task_id")}
+            crops = [_crop(one, image, result.header) for one in scanpath.fixations[:_MOST_CROPS]]
+            self._crops.publish(Crops(**head, crops=crops))
+
+
+def _crop(fixation: Any, image: Any, header: Any) -> Any:
+    x, y, width, height = box = whole_pixels(from_message(Box, fixation.box), CROP_CONTEXT, *image.shape[1::-1])
+    picture = image_message(image[y : y + height, x : x + width], header)
+    return filled(Crop(fixation=fixation, image=picture), {"box": fields_of(Box(*box))})

@@ -7,7 +7,7 @@ from typing import Any
 from task_attention.msg import Fixations, InternalCandidates, InternalObjectModels, InternalSightings
 
 from attention_nodes.io.message_fields import result_fields
-from attention_nodes.messages import Candidates, Frame, ObjectModels
+from attention_nodes.messages import Candidates, ObjectModels
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, to_message
@@ -19,25 +19,21 @@ class RecognitionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("recognition")
         self._stage = Recognition(load_profile(self.settings()))
-        self._last: Frame | None = None
-        self._processed = self._dropped = 0
         self._sightings = self.create_publisher(InternalSightings, "internal/sightings", qos.RESULTS)
         self._fixations = self.create_publisher(Fixations, "fixations", qos.RESULTS)
         self.create_subscription(InternalObjectModels, "internal/object_models", self._on_models, qos.LATCHED)
         self.create_subscription(InternalCandidates, "internal/candidates", self._on_candidates, qos.NEWEST)
-        self.report_health(lambda: {"processed": self._processed, "dropped": self._dropped})
 
     def _on_models(self, message: Any) -> None:
         self._stage.set_models(from_message(ObjectModels, message))
 
     def _on_candidates(self, message: Any) -> None:
+        if not self.active:
+            return
         sightings = self._stage.recognise(from_message(Candidates, message), self.settings().threshold)
         frame = sightings.frame
         self._sightings.publish(internal := to_message(InternalSightings, sightings))
         self._fixations.publish(
             filled(Fixations(fixations=internal.fixations), result_fields(frame, sightings.task_id))
         )
-        if self._last and self._last.epoch == frame.epoch:
-            self._dropped += frame.number - self._last.number - 1
-        self._last = frame
-        self._processed += 1
+        self.health.note(frame)

@@ -28,7 +28,7 @@ class SalienceNode(StageNode):
         super().__init__("salience")
         # An epoch that no earlier run has used, so that working memory starts afresh if this node restarts.
         self._stage = Salience(profile := load_profile(self.settings()), first_epoch=time.time_ns())
-        self._processed = self._bad = 0
+        self._bad = 0
         self._candidates = self.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
         self._map = self.create_publisher(Image, "salience", qos.NEWEST)
         self.create_subscription(InternalGains, "internal/gains", self._on_gains, qos.LATCHED)
@@ -38,7 +38,7 @@ class SalienceNode(StageNode):
         self._annotator = Annotator(self, self._camera, profile)
         self.serve(Pause, "pause", self._pause)
         self.serve(InternalGetFrame, "internal/get_frame", self._get_frame)
-        self.report_health(self._health)
+        self.health.details = self._health
         threading.Thread(target=self._process_frames, daemon=True).start()
 
     def _on_gains(self, message: Any) -> None:
@@ -66,7 +66,6 @@ class SalienceNode(StageNode):
         camera = self._camera
         counts = {
             "received": camera.received,
-            "processed": self._processed,
             "dropped": camera.dropped,
             "bad": self._bad,
         }
@@ -79,7 +78,6 @@ class SalienceNode(StageNode):
             started = time.monotonic()
             try:
                 self._process(message)
-                self._processed += 1
             except Exception as error:
                 self._bad += 1
                 self.complain(f"skipped a frame from {self._camera.topic}: {self.explain(error)[1]}")
@@ -87,9 +85,11 @@ class SalienceNode(StageNode):
                 time.sleep(min(rest, 0.1))  # in steps, so that a new cap takes effect at once
 
     def _process(self, message: Any) -> None:
-        header, settings = message.header, self.settings()
-        batch, scan = self._stage.step(decode_image(message), stamp_ns(header.stamp), header.frame_id, settings)
+        header, image = message.header, decode_image(message)
+        camera = self._camera.rig.state(header, image)
+        batch, scan = self._stage.step(image, stamp_ns(header.stamp), header.frame_id, self.settings(), camera)
         self._candidates.publish(to_message(InternalCandidates, batch))
+        self.health.note(batch.frame)
         if self._map.get_subscription_count():
             self._map.publish(image_message(scan.field.salience, header))
         if scan.flat:

@@ -6,12 +6,13 @@ import json
 from typing import Any
 
 import task_attention.msg as ros
+from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
-from task_attention.srv import Explain, ListObjects, SetTask
+from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 
 from attention_nodes.errors import AttentionError, Code
-from attention_nodes.io.message_fields import fields_of, header_fields, result_fields
+from attention_nodes.io.message_fields import fields_of, header_fields, point_fields, result_fields
 from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
@@ -20,6 +21,8 @@ from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import PEER_WAIT_S, StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.find_server import FindServer
+from attention_nodes.nodes.places import Places
+from attention_nodes.nodes.standard_detections import StandardDetections
 from attention_nodes.results import TaughtObject
 from attention_nodes.task import Keyword, Region, checked_region
 
@@ -29,11 +32,13 @@ _SNAPSHOT_S = 30.0  # each is a write to the robot's disk
 class WorkingMemoryNode(StageNode):
     def __init__(self) -> None:
         super().__init__("working_memory")
-        self._stage = WorkingMemory(load_ontology(self.settings().ontology), self.settings().prior)
+        self._stage = WorkingMemory(load_ontology(self.settings().ontology), self.settings())
         self._published = self._stage.targets
         self._restored = self._has_news = False
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._detections = self.create_publisher(ros.Detections, "detections", qos.RESULTS)
+        self._standard_detections, self._places = StandardDetections(self), Places(self, self._stage)
+        self._gaze = self.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
         self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
@@ -44,6 +49,7 @@ class WorkingMemoryNode(StageNode):
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
+        self.serve(ListKeywords, "list_keywords", self._list_keywords)
         self.every(_SNAPSHOT_S, self._publish_experience)
 
     def _on_kept(self, message: Any) -> None:
@@ -73,13 +79,16 @@ class WorkingMemoryNode(StageNode):
     async def _keywords(self, request: Any) -> list[Keyword]:
         """A request's keywords, once what they can refer to is known."""
         keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
+        await self._catch_up()
+        return keywords
+
+    async def _catch_up(self) -> None:
         if not await self.until(lambda: self._restored, PEER_WAIT_S):
             raise AttentionError("the biasing node is not ready; check that it is running", Code.UNAVAILABLE)
         # Asked each time: the topic could lag behind a `teach` that has just been answered.
         taught = await self.ask(self._objects, ListObjects.Request(), "biasing")
         self._stage.set_objects([from_message(TaughtObject, one) for one in taught.objects])
         self._publish_changes()
-        return keywords
 
     async def _parse(self, request: Any) -> tuple[list[Keyword], Region]:
         return await self._keywords(request), checked_region(from_message(Region, request.region))
@@ -97,13 +106,24 @@ class WorkingMemoryNode(StageNode):
         reply.explanation = to_message(ros.Explanation, explanation)
         return explanation.reason
 
+    async def _list_keywords(self, request: Any, reply: Any) -> str:
+        await self._catch_up()
+        reply.keywords = [to_message(ros.Keyword, one) for one in self._stage.keywords()]
+        return f"{len(reply.keywords)} keywords"
+
     def _on_sightings(self, message: Any) -> None:
+        if not self.active:
+            return
         report, feedback = self._stage.observe(from_message(Sightings, message))
         self._feedback.publish(to_message(ros.InternalFeedback, feedback))
         frame, task = report.frame, self._stage.targets.current
-        self._detections.publish(
-            filled(ros.Detections(), result_fields(frame, report.task_id, detections=report.detections))
-        )
+        detections = filled(ros.Detections(), result_fields(frame, report.task_id, detections=report.detections))
+        self._detections.publish(detections)
+        self._standard_detections.publish(detections)
+        if report.gaze_target:
+            self._gaze.publish(filled(PointStamped(), point_fields(report.gaze_target, frame.stamp_ns)))
+        self.health.note(frame)
+        self._places.note_frame()
         self._find.observe(report)
         self._has_news |= bool(task.keywords)
         self._publish_changes()

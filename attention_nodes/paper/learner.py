@@ -58,7 +58,7 @@ class ViewLearner:
 
         instances = views(around(boxes, on_mask)).reshape(-1, len(grid), MAPS)
         responses = _RESPONSE_UNIT * views(around(boxes, on_mask), channels.leaves).reshape(instances.shape)
-        clear = ~covered(points, [grown(box, 1.5) for box in boxes]).any(axis=1).reshape(salience.shape)
+        clear = np.reshape(~covered(points, [grown(box, 1.5) for box in boxes]).any(axis=1), salience.shape)
         background = views(points[local_maxima(salience, clear, _BACKGROUND_VIEWS * bool(boxes))])
         return Views(instances, responses, background, views(around(refused, True)))
 

@@ -53,4 +53,5 @@ class HierarchyMatcher:
                 if self._background:
                     log_odds = min(log_odds, (likelihood - self._background.log_likelihood(features)) / _TEMPERATURE)
                 row[[one.name for one in self._objects].index(node.name)] = 0.5 + 0.5 * np.tanh(log_odds / 2)
-        return Matches(scores, np.array([candidate.box for candidate in batch.candidates]), np.ones(len(scores), bool))
+        boxes = np.array([candidate.box for candidate in batch.candidates])
+        return Matches(scores, boxes, np.ones(len(scores), bool), np.zeros_like(scores))

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Frame, Gains
+from attention_nodes.messages import Candidate, Gains
 from attention_nodes.paper.channels import UNBIASED, Channels
 from attention_nodes.paper.feature_maps import MAPS
 from attention_nodes.relevance_map import map_shape

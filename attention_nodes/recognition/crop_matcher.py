@@ -1,4 +1,4 @@
-"""The matcher of the `deep` and `lite` profiles: a second look at every candidate, and a check of the promising ones."""
+"""The matcher of `deep` and `lite`: a second look at every candidate, and a check of the promising ones."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _STEEPNESS = 8.0
 _PER_LOG_ODDS = 0.1
 _MOST_SUPPORT = 0.4
 _CHECK_SHARE = 0.7
+_UNCHECKED_DOUBT = 0.1
 _LOOK_ALIKE = 0.55  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
 
@@ -40,10 +41,10 @@ class CropMatcher:
         candidates = batch.candidates
         answers = _applied(self._glimpse, self._features.describe(batch.samples)).reshape(len(candidates), -1, 5)
         responses, support = answers[..., 0], np.array(list(map(_support, candidates)))[:, None]
-        scores = _score(responses + support, _EVEN_GLIMPSE)
+        scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_GLIMPSE)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
-        promise = np.where(wanted, scores, 0) if wanted.any() else scores
-        likeliest = promise.argmax(axis=1)
+        leads = np.where(wanted, scores, 0) if wanted.any() else scores
+        likeliest = leads.argmax(axis=1)
         for n, candidate in enumerate(candidates):
             if candidate.track_id and candidate.target in self._names:
                 likeliest[n] = self._names.index(candidate.target)
@@ -52,19 +53,23 @@ class CropMatcher:
         due = np.array(
             [
                 one.check_due if one.track_id else own >= LEAD_SCORE
-                for one, own in zip(candidates, promise.max(axis=1), strict=True)
+                for one, own in zip(candidates, leads.max(axis=1), strict=True)
             ]
         )
-        order = np.lexsort([-promise.max(axis=1), [not one.track_id for one in candidates]])
+        order = np.lexsort([-leads.max(axis=1), [not one.track_id for one in candidates]])
         checked = np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
+        merits = responses - _UNCHECKED_DOUBT
         if checked.any():
             in_crops = decoded_boxes(codes[checked], centre(WHOLE_BOX), WHOLE_BOX.width)
             seen = scrutinise(self._features, batch.samples[checked], [Box(*box) for box in in_crops.tolist()])
-            both = (1 - _CHECK_SHARE) * responses[checked] + _CHECK_SHARE * _applied(self._looks, seen.looks)
+            looks = _applied(self._looks, seen.looks)
+            merits[checked] = (responses[checked] + looks) / 2
+            both = (1 - _CHECK_SHARE) * responses[checked] + _CHECK_SHARE * looks
             settled = np.array(list(map(_told_apart, both, _applied(self._details, seen.details))))
-            scores[checked] = _score(settled + support[checked] / 2, _EVEN_CHECK)
+            scores[checked] = _score(settled + np.minimum(support[checked], _MOST_SUPPORT) / 2, _EVEN_CHECK)
         boxes = np.array([candidate.box for candidate in candidates])
-        return Matches(scores, decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:]), checked)
+        fitted = decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
+        return Matches(scores, fitted, checked, _score(merits + support, _EVEN_GLIMPSE))
 
 
 def _applied(matrix: Array, descriptors: Array) -> Array:
@@ -83,8 +88,8 @@ def _told_apart(responses: Array, details: Array) -> Array:
     merits = responses + details
     second, first = np.sort(merits[alike])[-2:]
     best = responses.max() - _DOUBT * max(_CLEAR_LEAD - (first - second), 0)
-    return np.where(alike, best - (first - merits), np.minimum(responses, best))
+    return np.asarray(np.where(alike, best - (first - merits), np.minimum(responses, best)))
 
 
 def _support(candidate: Candidate) -> float:
-    return min(_PER_LOG_ODDS * log_odds(candidate.salience), _MOST_SUPPORT) if candidate.target else 0.0
+    return _PER_LOG_ODDS * log_odds(candidate.salience) if candidate.target else 0.0

@@ -11,3 +11,4 @@ class Matches(NamedTuple):
     scores: Array  # (candidates, objects), from 0 to 1
     boxes: Array  # refitted
     checked: Array  # whether each candidate's scores are final, or come from a glimpse alone
+    promise: Array  # like the scores, but for ordering: it also trusts salience, and is not lowered by a look-alike

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import Box, centre, clipped
 from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Candidates, Frame, ObjectModels, Sighting, Sightings
+from attention_nodes.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
+from attention_nodes.optics import bearing
 from attention_nodes.profiles import Profile
 from attention_nodes.recognition.matches import LEAD_SCORE
 from attention_nodes.results import Fixation, Outcome
@@ -33,7 +35,7 @@ class Recognition:
         sightings = []
         if self._names and fixations:
             relevances = np.array([batch.task.relevance(name) for name in self._names])
-            for n, (candidate, scores, fitted, checked) in enumerate(
+            for n, (candidate, scores, fitted, checked, promise) in enumerate(
                 zip(batch.candidates, *self._matcher.match(batch), strict=True)
             ):
                 box = clipped(Box(*fitted.tolist()), batch.frame.width, batch.frame.height)
@@ -44,10 +46,13 @@ class Recognition:
                     if candidate.track_score and not checked:  # the track's checks know better than a glimpse
                         scores = np.minimum(scores, candidate.track_score * 0.99)
                         scores[self._names.index(sighting.label)] = candidate.track_score
-                fixations[n] = self._scored(fixations[n], scores, relevances)
+                        promise = np.maximum(promise, scores * (scores == candidate.track_score))
+                fixations[n] = self._scored(fixations[n], scores, float((promise * relevances).max()))
                 if fixations[n].best_label and fixations[n].score >= threshold:
-                    settled = batch.frame.still or bool(candidate.track_id and (checked or candidate.track_score))
+                    settled = batch.frame.still or bool(candidate.track_id > 0 and (checked or candidate.track_score))
                     fixations[n] = self._named(fixations[n], box, settled, batch)
+        if (lens := batch.frame.calibration).fx:
+            fixations = [replace(one, bearing=bearing(lens, one.x, one.y)) for one in fixations]
         return Sightings(batch.frame, batch.task.id, in_order(fixations), tuple(sightings), batch.examined, threshold)
 
     def _sighting(
@@ -67,13 +72,13 @@ class Recognition:
         score = float(scores[self._names.index(label)])
         if checked and label != self._names[best]:
             score *= 1 - float(scores[best])  # it is more like something else
-        worth_hearing = score >= min(LEAD_SCORE, threshold) or (checked and candidate.track_id)
-        return Sighting(label, box, score, candidate.salience, candidate.track_id, checked) if worth_hearing else None
+        if score < min(LEAD_SCORE, threshold) and not (checked and candidate.track_id):
+            return None
+        return Sighting(label, box, score, candidate.salience, candidate.track_id, checked, candidate.depth)
 
-    def _scored(self, fixation: Fixation, scores: Array, relevances: Array) -> Fixation:
+    def _scored(self, fixation: Fixation, scores: Array, priority: float) -> Fixation:
         ranked = [(self._names[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:2] if scores[n] > 0]
         (best, score), (second, second_score) = [*ranked, ("", 0.0), ("", 0.0)][:2]
-        priority = float((scores * relevances).max()) if self._matcher.reorders else 0.0
         return replace(
             fixation, best_label=best, score=score, runner_up=second, runner_up_score=second_score, priority=priority
         )

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.images import Array
-from attention_nodes.messages import Frame, Gains
+from attention_nodes.messages import Gains
 from attention_nodes.relevance_map import relevance_at, sampled
 from attention_nodes.salience.peaks import Peaks
 

@@ -7,8 +7,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from attention_nodes.frames import Frame
+from attention_nodes.geometry import box_around, centre
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Frame
+from attention_nodes.optics import CameraState
 from attention_nodes.relevance_map import map_shape
 
 _THUMBNAIL_PIXELS = 32_000
@@ -17,30 +19,42 @@ _NOMINAL_PERIOD_S = 1 / 30
 _NOISE = 4.0  # grey levels
 
 
+def seen_by(camera: CameraState, frame: Frame) -> Frame:
+    frame = replace(frame, calibration=camera.calibration)
+    if camera.pose is None or not camera.calibration.fx:
+        return frame
+    pose, depth = tuple(camera.pose.ravel().tolist()), camera.depth_within(frame.view, frame.width)
+    return replace(frame, pose=pose, fixed_frame=camera.fixed_frame, typical_depth=depth)
+
+
 class StreamFollower:
     def __init__(self, first_epoch: int) -> None:
         self._epoch = first_epoch
         self._last: tuple[Frame, Array] | None = None
         self._greys: list[tuple[Frame, Array]] = []
 
-    def follow(self, pyramid: Pyramid, stamp_ns: int, frame_id: str) -> Frame:
+    def follow(self, pyramid: Pyramid, stamp_ns: int, frame_id: str, camera: CameraState) -> Frame:
         level = pyramid.level_within(_THUMBNAIL_PIXELS)
         grey = cv2.cvtColor(pyramid[level], cv2.COLOR_BGR2GRAY).astype(np.float32)
         thumbnail = (grey - grey.mean()) * cv2.createHanningWindow(grey.shape[::-1], cv2.CV_32F)
-        frame = Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch)
+        frame = seen_by(camera, Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch))
         if self._last:
             last, last_thumbnail = self._last
             if stamp_ns < last.stamp_ns or (frame.width, frame.height) != (last.width, last.height):
                 self._epoch += 1
                 frame = replace(frame, epoch=self._epoch)
             else:
-                dx, dy = _shift(last_thumbnail, thumbnail)
+                if frame.is_posed_like(last):
+                    moved = frame.carried(box_around(*centre(last.view), 0, 0), last)[0, :2] - centre(last.view)
+                    dx, dy = np.clip(moved, -2 * frame.width, 2 * frame.width).tolist()
+                else:
+                    dx, dy = (cells * 2**level for cells in _shift(last_thumbnail, thumbnail))
                 frame = replace(
                     frame,
                     number=last.number + 1,
                     age_s=last.age_s + ((stamp_ns - last.stamp_ns) / 1e9 or _NOMINAL_PERIOD_S),
-                    motion_x=last.motion_x + dx * 2**level,
-                    motion_y=last.motion_y + dy * 2**level,
+                    motion_x=last.motion_x + dx,
+                    motion_y=last.motion_y + dy,
                 )
         self._last, self._greys = (frame, thumbnail), [*self._greys[-1:], (frame, grey)]
         return frame

@@ -5,9 +5,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import NO_BOX, Box, covered
 from attention_nodes.images import Array
-from attention_nodes.messages import Frame
 from attention_nodes.salience.peaks import Peaks, cell_grid, local_maxima
 
 _FAINTEST = 1e-3

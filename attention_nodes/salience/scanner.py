@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from attention_nodes.frames import Frame
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Frame, Gains
+from attention_nodes.messages import Candidate, Gains
 from attention_nodes.salience.peaks import Peaks
 
 
@@ -25,6 +26,7 @@ class Order:
     budget: int
     most_peaks: int  # of one map
     checks: int  # how many are wanted
+    smallest: Mapping[str, float] = field(default_factory=dict)  # for a still: the least side taught of each object
 
 
 class Scanner(Protocol):

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import Box, covered, pairwise_overlaps
 from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Frame, Revisit
+from attention_nodes.messages import Candidate, Revisit
 from attention_nodes.salience.peaks import Peaks
 
 _RETURN_S = 0.3
@@ -33,7 +34,7 @@ class Selection:
         self._strengths: Array = np.zeros(0)
 
     def advance(self, frame: Frame) -> None:
-        self._boxes = self._boxes + np.array([*frame.motion_since(self._frame), 0, 0])
+        self._boxes = frame.carried(self._boxes, self._frame)
         self._strengths = self._strengths * math.exp((self._frame.age_s - frame.age_s) / _RETURN_S)
         self._frame = frame
 

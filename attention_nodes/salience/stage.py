@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attention_nodes.geometry import Box, centre, contains, covered, overlaps, shifted
+from attention_nodes.frames import Frame
+from attention_nodes.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.images import Array, Pyramid, checked_image, is_flat
-from attention_nodes.messages import Candidate, Candidates, Feedback, Frame, Gains, Revisit
+from attention_nodes.messages import Candidate, Candidates, Feedback, Gains, Revisit
+from attention_nodes.optics import CameraState
 from attention_nodes.profiles import Profile
 from attention_nodes.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, map_shape, sampled
 from attention_nodes.salience.guidance import guidance, search_priorities
-from attention_nodes.salience.motion import StreamFollower
+from attention_nodes.salience.motion import StreamFollower, seen_by
 from attention_nodes.salience.peaks import NO_PEAKS, Peaks
 from attention_nodes.salience.proto_objects import proto_objects
 from attention_nodes.salience.scanner import Field, Order
@@ -23,6 +26,7 @@ from attention_nodes.task import Task
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
 _PEAKS_PER_MAP = 24
 _FLICKER_PEAKS = 4
+_UNKNOWN_CAMERA = CameraState()
 _LOST_FRAMES = 8  # feedback that is older says nothing of what needs a check
 
 
@@ -36,6 +40,7 @@ class Scan:
     selection: Selection
     flat: bool
     boost: Array  # a map by which flicker multiplies guidance
+    camera: CameraState
 
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
@@ -47,6 +52,8 @@ class Scan:
         revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: count // 2])]
         values = guidance(peaks, self.gains, frame, now.places, now.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, now.revisits, count - len(revisits))
+        if self.camera.depth is not None:
+            chosen = [replace(one, depth=self.camera.depth_within(one.box, frame.width)) for one in chosen]
         examined = tuple(candidate.track_id for candidate in revisits)
         if self.flat:
             chosen = []  # but the tracks' places count as examined, and empty
@@ -78,11 +85,12 @@ def _brought_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback
     """Feedback may be frames old, so it is moved to where its things are now."""
     if feedback is None or feedback.frame.epoch != frame.epoch:
         return Feedback(frame, task.id, NO_PLACES, (), ())
-    motion, view = frame.motion_since(feedback.frame), Box(0, 0, frame.width, frame.height)
-    moved = [replace(one, box=shifted(one.box, *motion)) for one in feedback.revisits]
+    boxes, depths = [one.box for one in feedback.revisits], [one.depth for one in feedback.revisits]
+    now = frame.carried(boxes, feedback.frame, depths).tolist()
+    moved = [replace(one, box=Box(*box)) for one, box in zip(feedback.revisits, now, strict=True)]
     places = carried(feedback.places, feedback.frame, frame) if feedback.task_id == task.id else NO_PLACES
     return Feedback(
-        frame, task.id, places, tuple(one for one in moved if contains(view, *centre(one.box))), feedback.found
+        frame, task.id, places, tuple(one for one in moved if contains(frame.view, *centre(one.box))), feedback.found
     )
 
 
@@ -103,9 +111,11 @@ class Salience:
     def set_feedback(self, feedback: Feedback) -> None:
         self._feedback = feedback
 
-    def step(self, image: Array, stamp_ns: int, frame_id: str, settings: Settings) -> tuple[Candidates, Scan]:
+    def step(
+        self, image: Array, stamp_ns: int, frame_id: str, settings: Settings, camera: CameraState = _UNKNOWN_CAMERA
+    ) -> tuple[Candidates, Scan]:
         pyramid, gains = Pyramid(checked_image(image)), self._gains
-        frame = self._follower.follow(pyramid, stamp_ns, frame_id)
+        frame = self._follower.follow(pyramid, stamp_ns, frame_id, camera)
         if self._episode != (frame.epoch, gains.task.id):
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
@@ -114,27 +124,29 @@ class Salience:
         if feedback and feedback.frame.epoch == frame.epoch and frame.number - feedback.frame.number < _LOST_FRAMES:
             found, checks = feedback.found, sum(one.check_due for one in feedback.revisits)
         else:  # recognition then chooses what to check
-            found, checks = (), 1
+            found, checks = (), int(bool(gains.models))
         order = Order(search_priorities(gains, found), settings.budget, _PEAKS_PER_MAP, checks)
-        scan = self._scan(pyramid, frame, gains, self._selection, order)
+        scan = self._scan(pyramid, frame, gains, self._selection, order, camera)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, self._follower.flicker(), settings.flicker)
         # The newest feedback, which may have come in while the features were computed.
         return scan.candidates(self._scanner.fixations_per_frame(settings.budget), self._feedback), scan
 
-    def scan_still(self, image: Array, fixations: int) -> Scan:
+    def scan_still(self, image: Array, fixations: int, camera: CameraState, smallest: Mapping[str, float]) -> Scan:
         """Leaves the stream's state alone."""
         pyramid = Pyramid(checked_image(image))
-        frame = Frame(0, "", pyramid.width, pyramid.height, still=True)
-        order = Order(search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, checks=fixations)
-        return self._scan(pyramid, frame, self._gains, Selection(frame), order)
+        frame = seen_by(camera, Frame(0, "camera", pyramid.width, pyramid.height, still=True))
+        order = Order(search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, fixations, smallest)
+        return self._scan(pyramid, frame, self._gains, Selection(frame), order, camera)
 
-    def _scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, selection: Selection, order: Order) -> Scan:
+    def _scan(
+        self, pyramid: Pyramid, frame: Frame, gains: Gains, selection: Selection, order: Order, camera: CameraState
+    ) -> Scan:
         if flat := is_flat(pyramid[0]):
             field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), checks=order.checks)
         else:
             field = self._scanner.scan(pyramid, frame, gains, order)
-        return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP)
+        return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP, camera)
 
 
 def _with_flicker(scan: Scan, flicker: Array, weight: float) -> Scan:

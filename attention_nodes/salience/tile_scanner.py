@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from attention_nodes.features import Features
+from attention_nodes.frames import Frame
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Frame, Gains
+from attention_nodes.messages import Candidate, Gains
 from attention_nodes.relevance_map import map_shape, region_mask
 from attention_nodes.salience.bottom_up import bottom_up_map
 from attention_nodes.salience.proto_objects import proto_objects
@@ -48,10 +49,10 @@ class TileScanner:
         if not gains.models:
             salience = cv2.resize(bottom_up_map(pyramid), map_shape(frame)[::-1])
             peaks = proto_objects(salience, frame, gains.task.area(frame), order.most_peaks)
-            return Field(salience, peaks, crops, order.checks if frame.still else 0)
+            return Field(salience, peaks, crops, order.checks if frame.still else min(order.checks, 1))
         biased, checks = BiasedSalience(self._features, gains, pyramid, frame, order), order.checks
         if frame.still:
-            for tile in still_tiles(pyramid):
+            for tile in still_tiles(pyramid, doubled=bool(biased.small.any())):
                 biased.add(tile, biased.cells(tile))
         else:
             checks = self._spend(biased, pyramid, frame, gains, order)

@@ -16,6 +16,7 @@ _CROP_SHARE = 0.19
 _COARSE_SHARE = 0.45
 _MOST_CROPS = 16
 _STILL_LEVELS = 3
+_MOST_DOUBLED_PIXELS = 1280 * 720
 
 
 class Tile(NamedTuple):
@@ -33,7 +34,7 @@ class Tile(NamedTuple):
 
 
 def _whole(pyramid: Pyramid, level: int) -> Tile:
-    return Tile(level, 0, 0, pyramid.width >> level, pyramid.height >> level)
+    return Tile(level, 0, 0, int(pyramid.width * 0.5**level), int(pyramid.height * 0.5**level))
 
 
 def crops_within(budget: int) -> int:
@@ -53,10 +54,11 @@ def _split(whole: Tile, side: int) -> list[Tile]:
     return [Tile(whole.level, x, y, width, height) for y in starts(whole.height) for x in starts(whole.width)]
 
 
-def still_tiles(pyramid: Pyramid) -> list[Tile]:
+def still_tiles(pyramid: Pyramid, doubled: bool) -> list[Tile]:
     """A still has no budget. A large photograph is split only to bound the memory that it takes."""
     coarsest = min(max(pyramid.level_within(320 * 240), _STILL_LEVELS - 1), pyramid.top)
-    return [tile for level in range(coarsest + 1) for tile in _split(_whole(pyramid, level), 1536)]
+    finest = -1 if doubled and pyramid.width * pyramid.height <= _MOST_DOUBLED_PIXELS else 0
+    return [tile for level in range(finest, coarsest + 1) for tile in _split(_whole(pyramid, level), 1536)]
 
 
 def coarse_tile(pyramid: Pyramid, budget: int) -> Tile:

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from attention_nodes.features import Features
+from attention_nodes.frames import Frame
 from attention_nodes.geometry import NO_BOX, covered, decoded_boxes
 from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Frame, Gains
+from attention_nodes.messages import Gains
 from attention_nodes.relevance_map import map_shape
 from attention_nodes.salience.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.salience.scanner import Order
@@ -40,6 +41,8 @@ class BiasedSalience:
             relevances / relevances.max(),
             np.array([order.priorities[name] for name in self._names]),
         )
+        # An object of about one cell raises a clear peak only in the doubled picture.
+        self.small = np.array([order.smallest.get(name, np.inf) < 1.25 * features.stride for name in self._names])
         self._most_peaks = order.most_peaks * min(len(self._names), _MOST_MAPS)
         self._peaks, self._region = [NO_PEAKS], gains.task.area(frame)
         self.map: Array = np.zeros(map_shape(frame), np.float32)
@@ -58,12 +61,13 @@ class BiasedSalience:
         features, pyramid, zoom = self._features, self._pyramid, 2**tile.level
         rows, columns, channels = cells.shape
         odds = (cells.reshape(-1, channels) @ self._odds[:-1] + self._odds[-1]).reshape(rows, columns, -1)
-        salience = _salience(odds)
+        sought = self.small | (tile.level >= 0)
+        salience = _salience(odds) * sought
         points = (cell_grid(rows, columns) * features.stride + features.origin + tile[1:3]) * zoom + moved
         trusted = np.zeros((rows, columns), bool)
         right, bottom = (
-            tile.x + tile.width < pyramid.width >> tile.level,
-            tile.y + tile.height < pyramid.height >> tile.level,
+            tile.x + tile.width < pyramid[tile.level].shape[1],
+            tile.y + tile.height < pyramid[tile.level].shape[0],
         )
         trusted[int(tile.y > 0) : rows - bottom, int(tile.x > 0) : columns - right] = True
         self._paint((salience * self._shares).max(axis=2) * trusted, points[0, 0], features.stride * zoom)
@@ -71,7 +75,7 @@ class BiasedSalience:
         for area in ((0, 0, pyramid.width, pyramid.height) if any(moved) else NO_BOX, self._region):
             if area != NO_BOX:
                 trusted &= covered(points, area).reshape(rows, columns)
-        maxima = np.flatnonzero((odds >= _highest_around(odds)) & trusted[..., None])
+        maxima = np.flatnonzero((odds >= _highest_around(odds)) & trusted[..., None] & sought)
         promise = salience.ravel()[maxima] * self._priorities[maxima % len(self._names)]
         row, column, target = np.unravel_index(
             maxima[np.argsort(-promise, kind="stable")[: self._most_peaks]], odds.shape

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -60,8 +61,8 @@ class FeatureTranslator:
         shares = (captions / captions.sum(axis=1, keepdims=True)).astype(np.float32)
         beliefs = [np.repeat(shares[part][:, None], batches[0].shape[1], axis=1) for part in parts]
         for step in range(_STEPS + 1):
-            counts = sum((own.sum(axis=(0, 1)) for own in beliefs), np.float32(0))
-            sums = sum(
+            counts: Any = sum((own.sum(axis=(0, 1)) for own in beliefs), np.float32(0))
+            sums: Any = sum(
                 (
                     np.tensordot(own, batch.astype(np.float32), ([0, 1], [0, 1]))
                     for own, batch in zip(beliefs, batches, strict=True)

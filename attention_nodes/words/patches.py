@@ -34,8 +34,8 @@ def touching(layout: Array) -> Array:
 
 def colour_patches(image: Array, segments: bool) -> Patches:
     """With the `FEATURES` of Carbonetto's thesis."""
-    upright = np.s_[::-1] if image.shape[0] > image.shape[1] else np.s_[:]
-    (rows, columns), size = _GRID[upright], _WORKING_SIZE[upright]
+    order = -1 if image.shape[0] > image.shape[1] else 1
+    (rows, columns), size = _GRID[::order], _WORKING_SIZE[::order]
     small = cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA)
     layout = _normalized_cuts(small) if segments else grid_layout(rows, columns)
     owners = layout.repeat(size[0] // layout.shape[0], axis=0).repeat(size[1] // layout.shape[1], axis=1).ravel()

@@ -1,0 +1,104 @@
+"""doctor: checks an installation, and says what to do about each fault."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import re
+import shutil
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+
+from attention_nodes.bringup import absolute_namespace, checked_ros_name, memory_folder
+from attention_nodes.cli.connecting import require_ros
+from attention_nodes.errors import AttentionError
+from attention_nodes.settings import Settings
+
+# Module: the least version, and the remedy.
+_LIBRARIES = {
+    "numpy": ("1.21", "apt install python3-numpy"),
+    "cv2": ("4.5.4", "apt install python3-opencv"),
+    "networkx": ("2.4", "apt install python3-networkx"),
+    "yaml": ("5.4", "apt install python3-yaml"),
+    "filelock": ("3.6", "apt install python3-filelock"),
+    "tqdm": ("4.57", "apt install python3-tqdm"),
+}
+_LEAST_FREE_BYTES = 50_000_000
+
+
+def doctor(arguments: Namespace) -> None:
+    checks: dict[str, Callable[[], str]] = {name: partial(_library, name) for name in _LIBRARIES}
+    checks |= {"weights": partial(_weights, arguments), "memory": partial(_memory, arguments)}
+    if arguments.image:
+        checks |= {"ROS": _ros, "camera": partial(_camera, arguments)}
+    faults = 0
+    for name, check in checks.items():
+        try:
+            print(f"ok     {name}: {check()}", flush=True)
+        except (AttentionError, ImportError) as error:
+            print(f"FAULT  {name}: {error}", flush=True)
+            faults += 1
+    if faults:
+        raise AttentionError(f"{faults} of {len(checks)} checks failed")
+
+
+def _library(name: str) -> str:
+    least, remedy = _LIBRARIES[name]
+    try:
+        version = str(importlib.import_module(name).__version__)
+    except (ImportError, AttributeError) as error:
+        if importlib.util.find_spec(name):
+            remedy = "pip uninstall numpy, if pip has put a NumPy 2 over the one that it was built for"
+        raise AttentionError(f"it cannot be imported ({error}); {remedy}") from error
+    if [*map(int, re.findall(r"\d+", version))] < [*map(int, least.split("."))]:
+        raise AttentionError(f"{version} is older than {least}; {remedy}")
+    return version
+
+
+def _weights(arguments: Namespace) -> str:
+    from attention_nodes.features.dead_leaves import dead_leaves
+    from attention_nodes.features.weights import load_features
+    from attention_nodes.images import CROP_SIDE
+
+    settings = Settings(arguments.profile, arguments.weights, provider=arguments.provider)
+    if settings.profile != "deep":
+        return f"the {settings.profile} profile needs none"
+    load_features(settings, download=False).describe_closely(dead_leaves(0, CROP_SIDE)[None])
+    return f"both networks agree with float32 on {settings.provider}"
+
+
+def _memory(arguments: Namespace) -> str:
+    from attention_nodes.biasing.store import Store
+
+    folder = memory_folder(arguments.memory, absolute_namespace(arguments.namespace))
+    store = Store(folder)
+    store.kept_task()
+    store.kept_experience()
+    for name in store.files:
+        store.file(name)
+    nearest = next(one for one in (folder, *folder.parents) if one.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise AttentionError(f"{nearest} cannot be written ({error.strerror}); correct its permissions") from error
+    if (free := shutil.disk_usage(nearest).free) < _LEAST_FREE_BYTES:
+        raise AttentionError(f"the disk of {folder} has {free // 10**6} MB left; free some space")
+    return f"{folder} holds {len(store.examples)} examples and {len(store.vocabulary.captions)} captions"
+
+
+def _ros() -> str:
+    require_ros()
+    absent = [name for name in ("tf2_ros", "vision_msgs", "tornado") if not importlib.util.find_spec(name)]
+    return f"domain {os.environ.get('ROS_DOMAIN_ID', 0)}" + (
+        f"; optional and absent: {', '.join(absent)}" * bool(absent)
+    )
+
+
+def _camera(arguments: Namespace) -> str:
+    require_ros()
+    from attention_nodes.nodes.camera_check import checked_camera
+
+    return checked_camera(checked_ros_name(arguments.image, "topic"), arguments.timeout)

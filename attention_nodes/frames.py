@@ -1,0 +1,69 @@
+"""A frame without its pixels, and where things that were seen in one frame are in another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from attention_nodes.geometry import Box, centre
+from attention_nodes.images import Array
+from attention_nodes.optics import UNCALIBRATED, Calibration, Position, pixels, rays, transformed
+
+_FAR_M = 1000.0  # with no depth, only the camera's turning counts
+
+
+@dataclass(frozen=True)
+class Frame:
+    stamp_ns: int
+    frame_id: str
+    width: int
+    height: int
+    number: int = 0  # counts the frames of an epoch
+    epoch: int = 0  # changes when time rewinds or the size changes; nothing carries over between epochs
+    age_s: float = 0.0  # time since the epoch began, which advances even if a camera's stamps do not
+    motion_x: float = 0.0  # how far the middle of the picture has moved since the epoch began
+    motion_y: float = 0.0
+    still: bool = False
+    calibration: Calibration = UNCALIBRATED
+    pose: tuple[float, ...] = ()  # 4x4 by rows; empty unless both the pose and the calibration are known
+    fixed_frame: str = ""
+    typical_depth: float = 0.0
+
+    @property
+    def view(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    @property
+    def to_fixed(self) -> Array:
+        return np.reshape(self.pose, (4, 4))
+
+    def log_size(self, boxes: Array) -> Array:
+        """The sizes of boxes in a form that does not depend on the resolution."""
+        return np.asarray(0.5 * np.log(boxes[:, 2] * boxes[:, 3] / (self.width * self.height)))
+
+    def motion_since(self, earlier: Frame) -> tuple[float, float]:
+        return self.motion_x - earlier.motion_x, self.motion_y - earlier.motion_y
+
+    def is_posed_like(self, other: Frame) -> bool:
+        return bool(self.pose and other.pose) and self.fixed_frame == other.fixed_frame
+
+    def carried(self, boxes: Any, earlier: Frame, depths: Any = 0.0) -> Array:
+        """Where the things in an earlier frame's boxes are now. A depth of 0 is taken to be the typical one."""
+        boxes = np.array(boxes, float).reshape(-1, 4)
+        if not len(boxes) or not self.is_posed_like(earlier):
+            return np.asarray(boxes + np.array([*self.motion_since(earlier), 0, 0]))
+        depths = np.where(np.greater(depths, 0), depths, earlier.typical_depth or _FAR_M).reshape(-1, 1)
+        before = rays(earlier.calibration, boxes[:, :2] + boxes[:, 2:] / 2) * depths
+        after = transformed(np.linalg.inv(self.to_fixed) @ earlier.to_fixed, before)
+        sizes = boxes[:, 2:] * np.clip(depths / np.maximum(after[:, 2:], 1e-6), 0.5, 2)
+        return np.hstack([pixels(self.calibration, after) - sizes / 2, sizes])
+
+    def position(self, box: Box, depth: float) -> Position | None:
+        """Of the surface in the middle of a box: in the fixed frame if the pose is known, or else in the camera's."""
+        if not depth or not self.calibration.fx:
+            return None
+        point = rays(self.calibration, centre(box))[0] * depth
+        x, y, z = (transformed(self.to_fixed, point) if self.pose else point).tolist()
+        return Position(x, y, z, self.fixed_frame if self.pose else self.frame_id)

@@ -1,0 +1,193 @@
+"""Where things were last seen: one entry for each physical object, in the fixed frame."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from attention_nodes.frames import Frame
+from attention_nodes.geometry import Box, box_around, clipped, same_place, side
+from attention_nodes.messages import Revisit, Sighting, Sightings
+from attention_nodes.optics import Position, Vector, pixels, transformed
+from attention_nodes.recognition.matches import LEAD_SCORE
+from attention_nodes.results import Detection
+
+_MOST_ENTRIES = 1000
+_LEAST_REACH_M = 0.15  # poses drift and depth is noisy, so even a small thing seems to move this far
+_NEW_SHARE = 0.2  # of each sighting in the running mean
+_PROBE_EVERY_S = 0.3
+_EMPTY_PROBES = 6  # one that sees past the place counts double
+_LEAST_ZOOM = 0.5  # from much further away than it was seen, a miss says nothing
+
+
+@dataclass
+class _Entry:
+    last: Detection  # its position is the running mean
+    size: tuple[float, float] = (0.0, 0.0)  # metres; zeros for an entry with no place in the fixed frame
+    empty_probes: int = 0
+    probed_ns: int = 0
+
+    @property
+    def point(self) -> tuple[float, float, float]:
+        assert self.last.position
+        return self.last.position[:3]
+
+    @property
+    def reach(self) -> float:
+        return max(_LEAST_REACH_M, 0.75 * max(self.size))
+
+    def is_placed_in(self, frame: Frame) -> bool:
+        position = self.last.position
+        return bool(frame.pose and any(self.size) and position and position.frame_id == frame.fixed_frame)
+
+    def expected(self, frame: Frame) -> tuple[Box, float] | None:
+        """Its box and depth, if the frame should show it well."""
+        point = transformed(np.linalg.inv(frame.to_fixed), np.array([self.point]))
+        if (depth := float(point[0, 2])) <= 0:
+            return None
+        width, height = np.multiply(self.size, frame.calibration.fx / depth).tolist()
+        x, y = pixels(frame.calibration, point)[0].tolist()
+        box = box_around(x, y, width, height)
+        whole = side(clipped(box, frame.width, frame.height)) > 0.97 * side(box)
+        return (box, depth) if whole and side(box) > _LEAST_ZOOM * side(self.last.box) else None
+
+
+class Remembered:
+    """An entry has the id of the track that first saw it, and later tracks of the same thing report that id."""
+
+    def __init__(self, lifetime_s: float = 0.0) -> None:
+        self._lifetime_ns = lifetime_s * 1e9 or math.inf
+        self._entries: dict[int, _Entry] = {}
+        self._entry_of_track: dict[int, int] = {}
+        self._last_stamp_ns = 0
+        self.in_view: tuple[int, ...] = ()
+
+    def observe(
+        self, sightings: Sightings, detections: Sequence[Detection], tracked: Collection[int]
+    ) -> list[Detection]:
+        """Returns the detections under the ids of their entries."""
+        frame = sightings.frame
+        if frame.stamp_ns < self._last_stamp_ns:  # a bag has looped, and these things are yet to be seen
+            self._entries = {}
+        self._last_stamp_ns = frame.stamp_ns
+        self.expire(frame.stamp_ns)
+        self._entry_of_track = {track: key for track, key in self._entry_of_track.items() if track in tracked}
+        for sighting in sightings.sightings:
+            if sighting.checked and sighting.track_id < 0:
+                self._judge(sighting, frame)
+        taken = {self._entry_of_track[one.id] for one in detections if one.id in self._entry_of_track}
+        named = [self._note(detection, frame, taken) for detection in detections]
+        self.in_view = tuple(one.id for one in named)
+        while len(self._entries) > _MOST_ENTRIES:
+            del self._entries[min(self._entries, key=lambda key: self._entries[key].last.last_seen_ns)]
+        return named
+
+    def probes(self, frame: Frame, detections: Sequence[Detection]) -> list[Revisit]:
+        """A check of the place that has waited longest, among those in view at which nothing is detected."""
+        due = [
+            one
+            for one in self._entries.values()
+            if one.is_placed_in(frame)
+            and one.last.id not in self.in_view
+            and frame.stamp_ns - max(one.probed_ns, one.last.last_seen_ns) >= _PROBE_EVERY_S * 1e9
+        ]
+        if due:  # most are far out of view, and one projection rules them out
+            points = transformed(np.linalg.inv(frame.to_fixed), np.array([one.point for one in due]))
+            seen = pixels(frame.calibration, points)
+            due = [due[n] for n in np.flatnonzero(((seen > 0) & (seen < frame.view[2:])).all(axis=1))]
+        for entry in sorted(due, key=lambda one: one.probed_ns):
+            if (expected := entry.expected(frame)) is None:
+                continue
+            if not any(one.label == entry.last.label and same_place(one.box, expected[0]) for one in detections):
+                return [Revisit(-entry.last.id, entry.last.label, expected[0], 0.5, 0.0, True, expected[1])]
+            # Another entry's object is there. Either this one is hidden behind it, or the two are one.
+            others = [self._entries[key] for key in self.in_view if key in self._entries]
+            if any(one.is_placed_in(frame) and math.dist(one.point, entry.point) < entry.reach for one in others):
+                del self._entries[entry.last.id]
+        return []
+
+    def where_is(self, labels: Collection[str] | None = None) -> list[Detection]:
+        """The most recently seen first."""
+        found = [one.last for one in self._entries.values() if labels is None or one.last.label in labels]
+        return sorted(found, key=lambda one: -one.last_seen_ns)
+
+    def placed(self, frame: Frame | None = None) -> list[Detection]:
+        """Those with a place in a fixed frame, or in the frame's."""
+        entries = self._entries.values()
+        return [one.last for one in entries if (one.is_placed_in(frame) if frame else any(one.size))]
+
+    def clear(self, labels: Collection[str] | None = None) -> int:
+        return len([self._entries.pop(one.id) for one in self.where_is(labels)])
+
+    def expire(self, now_ns: int) -> None:
+        entries = self._entries.items()
+        self._entries = {key: one for key, one in entries if now_ns - one.last.last_seen_ns <= self._lifetime_ns}
+
+    def to_json(self) -> str:
+        return json.dumps([{**asdict(one.last), "size": one.size} for one in self._entries.values()])
+
+    def restore(self, text: str) -> None:
+        for fields in json.loads(text):
+            size = tuple(fields.pop("size"))
+            for name, kind in (("box", Box), ("bearing", Vector), ("position", Position)):
+                fields[name] = fields[name] and kind(*fields[name])
+            self._entries[fields["id"]] = _Entry(Detection(**fields), size)
+            self._last_stamp_ns = max(self._last_stamp_ns, fields["last_seen_ns"])
+
+    def _note(self, detection: Detection, frame: Frame, taken: set[int]) -> Detection:
+        key, position = self._entry_of_track.get(detection.id, detection.id), detection.position
+        if not frame.pose or position is None:
+            if key in self._entries and any(self._entries[key].size):  # its place stands until it is measured again
+                entry = self._entries[key]
+                entry.last = replace(detection, id=key, position=entry.last.position)
+            else:
+                self._drop_unplaced(detection.label, keep=self._entry_of_track.values())
+                self._entries[key] = _Entry(replace(detection, id=key))
+            self._entry_of_track[detection.id] = key
+            return replace(detection, id=key)
+
+        depth = float(transformed(np.linalg.inv(frame.to_fixed), np.array(position[:3]))[2])
+        width, height = np.multiply(detection.box[2:], depth / frame.calibration.fx).tolist()
+        if key not in self._entries or not self._entries[key].is_placed_in(frame):
+            distances = {
+                other: distance
+                for other, one in self._entries.items()
+                if other not in taken and one.last.label == detection.label and one.is_placed_in(frame)
+                if (distance := math.dist(one.point, position[:3])) < one.reach
+            }
+            key = min(distances, key=distances.__getitem__, default=key)
+        self._entry_of_track = {track: old for track, old in self._entry_of_track.items() if old != key}
+        self._entry_of_track[detection.id] = key
+        taken.add(key)
+        old = self._entries.get(key)
+        if old and old.is_placed_in(frame) and math.dist(old.point, position[:3]) < old.reach:
+            x, y, z = (old.point + _NEW_SHARE * np.subtract(position[:3], old.point)).tolist()
+            position = Position(x, y, z, position.frame_id)
+        self._entries[key] = _Entry(replace(detection, id=key, position=position), (width, height))
+        self._drop_unplaced(detection.label, keep=self._entry_of_track.values())
+        return replace(detection, id=key)
+
+    def _drop_unplaced(self, label: str, keep: Collection[int]) -> None:
+        """With no place to tell them apart, an earlier sighting may be of the thing that is seen now."""
+        for one in self.where_is([label]):
+            if not any(self._entries[one.id].size) and one.id not in keep:
+                del self._entries[one.id]
+
+    def _judge(self, probe: Sighting, frame: Frame) -> None:
+        entry = self._entries.get(-probe.track_id)
+        if entry is None or not entry.is_placed_in(frame) or frame.stamp_ns - entry.probed_ns < _PROBE_EVERY_S * 1e9:
+            return
+        entry.probed_ns = frame.stamp_ns
+        if (expected := entry.expected(frame)) is None:
+            return
+        beyond = (probe.depth - expected[1]) / entry.reach if probe.depth else 0.0
+        if probe.score >= LEAD_SCORE and beyond <= 1:
+            entry.empty_probes = 0
+        elif beyond >= -1:  # otherwise something stands in front of it
+            entry.empty_probes += 2 if beyond > 1 else 1
+        if entry.empty_probes >= _EMPTY_PROBES:
+            del self._entries[entry.last.id]

@@ -1,0 +1,31 @@
+"""The console node. It uses only the public topics and services."""
+
+from __future__ import annotations
+
+import os
+
+from rclpy.node import Node
+
+from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
+from attention_nodes.console.server import serve
+from attention_nodes.console.visit import Visit
+from attention_nodes.nodes.client import Client
+from attention_nodes.nodes.parameters import declared_settings
+from attention_nodes.nodes.watcher import Watcher
+
+
+class ConsoleNode(Node):
+    def __init__(self) -> None:
+        super().__init__("console")
+        self._settings = declared_settings(self)()
+        self._guards = Guards(self._settings.console_host, os.environ.get(TOKEN_VARIABLE, ""))
+        self._client, self._watcher = Client(self, self.get_namespace(), patience_s=3.0), Watcher(self)
+
+    def start(self) -> None:
+        port = serve(self._guards, self._settings.console_port, lambda: Visit(self._client, self._watcher))
+        host = f"[{self._guards.host}]" if ":" in self._guards.host else self._guards.host
+        self.get_logger().info(f"the console is at http://{host}:{port}/")
+
+    def survive(self, error: Exception) -> None:
+        if self.context.ok():
+            self.get_logger().error(repr(error), throttle_duration_sec=10)

@@ -1,0 +1,144 @@
+"""Between pixels and rays. The camera's frame is optical: x right, y down, z forward (REP 103)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from attention_nodes.errors import AttentionError, Code
+from attention_nodes.geometry import Box, grown
+from attention_nodes.images import Array
+
+_LEAST_VALID_DEPTH = 0.25  # of the pixels in the middle of a box
+_INVALID_MM = 65535  # some sensors use it as others use 0
+_NOWHERE = -1e5
+
+
+class Vector(NamedTuple):
+    x: float
+    y: float
+    z: float
+
+
+class Position(NamedTuple):
+    """Metres, in the frame that it names."""
+
+    x: float
+    y: float
+    z: float
+    frame_id: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """In pixels of the image as it is given. `distortion` is in OpenCV's order. Zeros mean uncalibrated."""
+
+    fx: float = 0.0
+    fy: float = 0.0
+    cx: float = 0.0
+    cy: float = 0.0
+    distortion: tuple[float, ...] = ()
+    fisheye: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "distortion", tuple(map(float, self.distortion)))
+        if not np.isfinite([self.fx, self.fy, self.cx, self.cy, *self.distortion]).all() or (
+            self.fx and min(self.fx, self.fy) <= 0
+        ):
+            raise AttentionError(f"{self} is impossible; give finite values and focal lengths above 0")
+        if len(self.distortion) not in (lengths := (0, 4) if self.fisheye else (0, 4, 5, 8, 12, 14)):
+            raise AttentionError(f"there are {len(self.distortion)} distortion coefficients; give one of {lengths}")
+
+
+UNCALIBRATED = Calibration()
+
+
+def _matrix(calibration: Calibration) -> Array:
+    # A calibration counts from the middle of the first pixel, and boxes from its corner.
+    return np.array([[calibration.fx, 0, calibration.cx + 0.5], [0, calibration.fy, calibration.cy + 0.5], [0, 0, 1]])
+
+
+def rays(calibration: Calibration, points: Any) -> Array:
+    """For each pixel, the point that it shows at a depth of 1."""
+    model: Any = cv2.fisheye if calibration.fisheye else cv2
+    points, distortion = np.array(points, float).reshape(-1, 1, 2), np.array(calibration.distortion or [0.0] * 4)
+    flat = model.undistortPoints(points, _matrix(calibration), distortion).reshape(-1, 2)
+    return np.column_stack([flat, np.ones(len(flat))])
+
+
+def pixels(calibration: Calibration, points: Array) -> Array:
+    """Undoes `rays`. What is behind the camera, or beyond where the lens model holds, lands far outside the image."""
+    model: Any = cv2.fisheye if calibration.fisheye else cv2
+    flat, zeros = points / np.maximum(points[:, 2:], 1e-6), np.zeros(3)
+    distortion = np.array(calibration.distortion or [0.0] * 4)
+    seen = model.projectPoints(flat[:, None], zeros, zeros, _matrix(calibration), distortion)[0].reshape(-1, 2)
+    # A distortion polynomial folds wide angles back into the picture.
+    error = np.abs(rays(calibration, seen) - flat).max(axis=1)
+    return np.where(((points[:, 2] > 1e-3) & (error < 0.2))[:, None], seen, _NOWHERE)
+
+
+def bearing(calibration: Calibration, x: float, y: float) -> Vector | None:
+    if not calibration.fx:
+        return None
+    ray = rays(calibration, (x, y))[0]
+    return Vector(*(ray / np.linalg.norm(ray)).tolist())
+
+
+@dataclass(frozen=True)
+class CameraState:
+    """What is known of the camera at one frame, besides the picture."""
+
+    calibration: Calibration = UNCALIBRATED
+    depth: Array | None = None  # registered to the picture: uint16 millimetres or float metres, along z
+    pose: Array | None = None  # 4x4, from the optical frame to the fixed one
+    fixed_frame: str = ""
+
+    def depth_within(self, box: Box, width: int) -> float:
+        """The median over the middle of a box of a picture that is so wide, in metres; 0 if it is not known."""
+        if self.depth is None:
+            return 0.0
+        x, y, across, down = np.multiply(grown(box, 0.5), self.depth.shape[1] / width).tolist()
+        skip = int(max(across, down)) // 24 + 1
+        rows, columns = (
+            slice(max(int(start), 0), max(math.ceil(start + length), 0), skip)
+            for start, length in ((y, down), (x, across))
+        )
+        values = self.depth[rows, columns]
+        metres = values[values != _INVALID_MM] / 1000 if values.dtype == np.uint16 else values
+        valid = metres[np.isfinite(metres) & (metres > 0)]
+        return float(np.median(valid)) if len(valid) > _LEAST_VALID_DEPTH * values.size else 0.0
+
+
+def checked_depth(depth: Any, width: int, height: int) -> Array:
+    if (
+        not isinstance(depth, np.ndarray)
+        or depth.ndim != 2
+        or not (depth.dtype == np.uint16 or depth.dtype.kind == "f")
+    ):
+        raise AttentionError("the depth must be a 2-D array of uint16 millimetres or float metres", Code.BAD_IMAGE)
+    if not depth.size or abs(depth.shape[1] * height / (depth.shape[0] * width) - 1) > 0.02:
+        raise AttentionError(
+            f"the depth is {depth.shape[1]}x{depth.shape[0]} and the image {width}x{height}; "
+            "use depth that is registered (aligned) to the image",
+            Code.BAD_IMAGE,
+        )
+    return depth
+
+
+def checked_pose(pose: Any) -> Array:
+    try:
+        matrix = np.array(pose, float).reshape(4, 4)
+        turn = matrix[:3, :3]
+        if np.isfinite(matrix).all() and np.allclose(turn @ turn.T, np.eye(3), atol=0.01) and np.linalg.det(turn) > 0:
+            return matrix
+    except (TypeError, ValueError):
+        pass
+    raise AttentionError("the pose must be a 4x4 rotation and translation, from the optical frame to a fixed one")
+
+
+def transformed(pose: Array, points: Any) -> Array:
+    return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
