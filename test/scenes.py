@@ -1,6 +1,7 @@
 """Generated scenes with known contents, and the command as a user runs it."""
 
 import functools
+import struct
 import subprocess
 import sys
 
@@ -67,6 +68,13 @@ def captioned_rooms():
     kinds = [["floor", "wall"], ["floor"], ["floor", "wall", "door"], ["wall", "door"], ["floor", "wall"]]
     balls = [(20 + 37 * n % 230, 155 + 7 * n % 30, 50, 50) if n % 2 and n % 5 != 3 else None for n in range(30)]
     return [(room(n, kinds[n % 5], ball), kinds[n % 5] + ["ball"] * bool(ball)) for n, ball in enumerate(balls)]
+
+
+def sideways_jpeg(image):
+    """As a phone saves it: turned, with an EXIF tag that says to turn it back."""
+    plain = cv2.imencode(".jpg", np.rot90(image))[1].tobytes()
+    exif = b"Exif\0\0II*\0" + struct.pack("<IHHHIII", 8, 1, 0x112, 3, 1, 6, 0)
+    return plain[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + plain[2:]
 
 
 def teach_both(attention):

@@ -1,46 +1,146 @@
+"""Camera messages: every encoding, depth, calibration and poses."""
+
+import struct
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from bags import image_message
+from bags import ROS1, camera_info, compressed_message, header, image_message, pose_message, raw_message, samples
+from rooms import MATRIX
 from scenes import CUP_BOX, scene
 
-from attention_nodes import AttentionError
-from attention_nodes.io.image_messages import decode_image
+from attention_nodes import AttentionError, Calibration
+from attention_nodes.io.camera_info import calibration_from, camera_info_beside
+from attention_nodes.io.image_messages import ENCODINGS, decode_depth, decode_image
+from attention_nodes.io.rig import Rig
 
 IMAGE = scene(0, cup=CUP_BOX)
+GREY = cv2.cvtColor(samples(IMAGE, "mono8"), cv2.COLOR_GRAY2BGR)
 RAW, JPEG = image_message(IMAGE), image_message(IMAGE, "jpeg")
+MILLIMETRES = np.arange(48 * 64, dtype=np.uint16).reshape(48, 64)
 
 
-@pytest.mark.parametrize("encoding", ["bgr8", "8UC3", "rgb8", "bgra8", "rgba8", "png"])
-@pytest.mark.parametrize("padding", [0, 5])
-def test_lossless_encodings_give_the_same_picture(encoding, padding):
-    assert np.array_equal(decode_image(image_message(IMAGE, encoding, padding=padding)), IMAGE)
-
-
-def test_mono_gives_grey():
-    grey = cv2.cvtColor(IMAGE, cv2.COLOR_BGR2GRAY)
-    assert np.array_equal(decode_image(image_message(IMAGE, "mono8")), np.dstack([grey] * 3))
-
-
-def test_only_a_format_s_last_word_sets_the_colour_order():
-    swapped = replace(image_message(IMAGE[..., ::-1], "jpeg"), format="bgr8; jpeg compressed rgb8")
-    for message in (JPEG, replace(JPEG, format="jpeg"), swapped):
-        assert cv2.absdiff(decode_image(message), IMAGE).mean() < 4
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize(("padding", "big_endian"), [(0, False), (5, True)])
+def test_every_encoding_gives_the_same_picture(encoding, padding, big_endian):
+    decoded = decode_image(image_message(IMAGE, encoding, padding=padding, big_endian=big_endian))
+    error = cv2.absdiff(decoded, GREY if encoding.startswith(("mono", "8UC1")) else IMAGE)
+    if encoding.startswith(("bayer", "yu", "uy", "nv")):  # colour has a lower resolution
+        assert error.mean() < 2
+    else:
+        assert error.max() == 0
 
 
 @pytest.mark.parametrize(
-    ("message", "words"),
+    ("values", "image_format", "codec", "expected"),
     [
-        (replace(RAW, data=RAW.data[:1000]), "1000 bytes, but its header says 640x480"),
-        (replace(RAW, step=640), "rows of 640 bytes"),
-        (replace(RAW, width=0), "0x480"),
-        (replace(RAW, encoding="32FC1"), "'32FC1'; set the camera to one of bgr8"),
-        (replace(JPEG, data=JPEG.data[:0]), "cannot be decoded"),
-        (replace(JPEG, data=JPEG.data[:100]), "cannot be decoded"),
+        (IMAGE, "rgb8; jpeg compressed bgr8", "jpg", IMAGE),
+        (IMAGE[..., ::-1], "bgr8; jpeg compressed rgb8", "jpg", IMAGE),
+        (IMAGE, "jpeg", "jpg", IMAGE),
+        (IMAGE, "", "png", IMAGE),
+        (samples(IMAGE, "bgra8"), "rgba8; png compressed bgra8", "png", IMAGE),
+        (samples(IMAGE, "bgr16"), "rgb16; tiff compressed bgr16", "tiff", IMAGE),
+        (samples(IMAGE, "mono8"), "mono8; jpeg compressed ", "jpg", GREY),
+        (samples(IMAGE, "mono16"), "mono16; png compressed ", "png", GREY),
+        (samples(IMAGE, "bayer_grbg8"), "bayer_grbg8; png compressed ", "png", IMAGE),
     ],
 )
-def test_a_bad_message_is_explained(message, words):
+def test_compressed_formats(values, image_format, codec, expected):
+    assert cv2.absdiff(decode_image(compressed_message(values, image_format, codec)), expected).mean() < 4
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        raw_message(MILLIMETRES, "16UC1", padding=3, big_endian=True),
+        compressed_message(MILLIMETRES, "16UC1; png compressed "),
+        compressed_message(MILLIMETRES, "16UC1; compressedDepth", prefix=bytes(range(12))),
+        compressed_message(MILLIMETRES, "16UC1; compressedDepth png", prefix=bytes(12)),
+    ],
+)
+def test_depth_in_millimetres(message):
+    assert np.array_equal(decode_depth(message), MILLIMETRES)
+
+
+def test_depth_in_metres():
+    metres = np.array([[0.5, np.nan], [2.0, 7.0]], np.float32)
+    np.testing.assert_equal(decode_depth(raw_message(metres, "32FC1", big_endian=True)), metres)
+    inverse = np.nan_to_num(10100 / metres - 1009).astype(np.uint16)
+    message = compressed_message(inverse, "32FC1; compressedDepth png", prefix=struct.pack("<iff", 0, 10100, -1009))
+    np.testing.assert_allclose(decode_depth(message), metres, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("decode", "message", "words"),
+    [
+        (decode_image, replace(RAW, data=RAW.data[:1000]), "1000 bytes, but its header says 640x480"),
+        (decode_image, replace(RAW, step=640), "rows of 640 bytes"),
+        (decode_image, replace(RAW, width=0), "0x480"),
+        (decode_image, replace(RAW, width=2**20, height=2**20), "the limit is"),
+        (decode_image, replace(RAW, encoding="hsv8"), "'hsv8'; set the camera to one of bgr8"),
+        (decode_image, replace(RAW, encoding="32FC1"), "is depth"),
+        (decode_image, replace(JPEG, data=JPEG.data[:0]), "cannot be decoded"),
+        (decode_image, replace(JPEG, data=JPEG.data[:100]), "cannot be decoded"),
+        (decode_depth, RAW, "16UC1 or 32FC1"),
+        (decode_depth, replace(JPEG, format="16UC1; compressedDepth rvl"), "format to png"),
+        (decode_depth, replace(JPEG, format="16UC1; jpeg compressed"), "lost the distances"),
+    ],
+)
+def test_a_bad_message_is_explained(decode, message, words):
     with pytest.raises(AttentionError, match=words):
-        decode_image(message)
+        decode(message)
+
+
+PROJECTION = np.array([[450.0, 0, 310, 0], [0, 450, 230, 0], [0, 0, 1, 0]])
+LENS = (0.1, 0.2, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("info", "topic", "size", "expected"),
+    [
+        (camera_info(np.zeros(9)), "/image", (640, 480), Calibration()),
+        (
+            camera_info(MATRIX, d=LENS, p=PROJECTION),
+            "/director/image_raw",
+            (640, 480),
+            Calibration(500, 500, 319.5, 239.5, LENS),
+        ),
+        (camera_info(MATRIX, d=LENS, p=PROJECTION), "/image_rect_color", (640, 480), Calibration(450, 450, 310, 230)),
+        (
+            camera_info(MATRIX, binning=2, roi=(100, 40, 200, 400)),
+            "/image",
+            (200, 100),
+            Calibration(250, 250, 109.75, 99.75),
+        ),
+        (camera_info(MATRIX, store=ROS1), "/image", (320, 240), Calibration(250, 250, 159.75, 119.75)),
+        (
+            camera_info(MATRIX, d=LENS[:4], model="equidistant"),
+            "/image",
+            (640, 480),
+            Calibration(500, 500, 319.5, 239.5, LENS[:4], True),
+        ),
+    ],
+)
+def test_camera_info(info, topic, size, expected):
+    assert calibration_from(info, topic, *size) == expected
+
+
+def test_camera_info_is_the_image_s_sibling():
+    assert {camera_info_beside(topic) for topic in ("/a/image", "/a/image/compressed")} == {"/a/camera_info"}
+
+
+def test_a_pose_is_taken_at_the_image_s_stamp_and_what_is_faulty_is_left_out():
+    rig = Rig()
+    rig.poses.add(pose_message((0, 0, 0), (0, 0, 0, 1), n=0))
+    rig.poses.add(pose_message((4, 0, 0), (0, 0, 0.5**0.5, 0.5**0.5), n=4))
+    rig.depths.add(raw_message(MILLIMETRES, "16UC1", n=1))
+    assert "need a calibrated CameraInfo" in rig.state("/image", header(1), 640, 480)[1][0]
+    rig.set_info(camera_info(MATRIX))
+    state, problems = rig.state("/image", header(1), 640, 480)
+    assert (problems, state.fixed_frame, state.depth.shape) == ([], "map", (48, 64))
+    assert pytest.approx(np.array([[np.cos(np.pi / 8), np.sin(np.pi / 8), 0], [1, 0, 0]])) == state.pose[:3, [0, 3]].T
+    assert "is in 'eye' and the image in 'other'" in rig.state("/image", header(1, "other"), 640, 480)[1][0]
+    state, problems = rig.state("/image", header(9), 640, 480)
+    assert (state.calibration.fx, state.depth, state.pose, len(problems)) == (500, None, None, 2)
+    assert "is for 640x480 and the image is 640x360" in rig.state("/image", header(1), 640, 360)[1][0]

@@ -138,6 +138,22 @@ def test_forgetting_an_example_undoes_it_exactly(lite):
     assert lite.look(NEW_SCENE).fixations == before
 
 
+def test_a_correction_removes_a_wrong_find_and_keeps_the_right_one(taught):
+    image, impostor = scene(2, cup=[CUP_ELSEWHERE, CUP_BOX]), CUP_BOX
+    image[120:180, 100:148, 1] |= 48  # an orange one
+    taught.set_task({"cup": 2.0})
+
+    def finds():
+        return [box for box in (impostor, CUP_ELSEWHERE) if any(on(one, box) for one in taught.look(image).detections)]
+
+    assert finds() == [impostor, CUP_ELSEWHERE]
+    correction = taught.teach("cup", image, boxes=[impostor], negative=True)
+    assert finds() == [CUP_ELSEWHERE]
+    assert taught.list_objects()[0].negative_example_ids == (correction,)
+    taught.forget("cup", correction)
+    assert finds() == [impostor, CUP_ELSEWHERE]
+
+
 def test_a_forgotten_object_is_no_longer_listed_or_found(lite):
     lite.set_task({"cup": 2.0, "plate": 2.0})
     lite.forget("cup")
@@ -189,6 +205,10 @@ def test_any_shape_can_be_taught_and_attended(taught, shape):
         (lambda a: a.look(NEW_SCENE / 255), "float64.*uint8", Code.BAD_IMAGE),
         (lambda a: a.look(NEW_SCENE, fixations=0), "at least 1", Code.INVALID_REQUEST),
         (lambda a: a.step(NEW_SCENE, float("nan")), "time in seconds", Code.INVALID_REQUEST),
+        (lambda a: a.look(np.broadcast_to(np.uint8(0), (9000, 9000, 3))), "limit is 64,000,000", Code.BAD_IMAGE),
+        (lambda a: a.teach("x" * 201, NEW_SCENE, boxes=[CUP_BOX]), "at most 200", Code.INVALID_REQUEST),
+        (lambda a: a.teach("cup", NEW_SCENE, boxes=[CUP_BOX] * 1001), "1,001 boxes", Code.INVALID_REQUEST),
+        (lambda a: a.set_task({f"k{n}": 2 for n in range(10**4)}), "201 keywords", Code.INVALID_REQUEST),
         (lambda a: Attention("huge"), "deep, lite", Code.INVALID_REQUEST),
         (lambda a: Attention("lite", budget=5), "from 100000", Code.INVALID_REQUEST),
     ],

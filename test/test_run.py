@@ -3,14 +3,29 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from dataclasses import replace
 
 import cv2
+import numpy as np
 import pytest
-from bags import PERIOD_NS, ROS1, ROS2, START_NS, image_message, write_bag
+from bags import (
+    PERIOD_NS,
+    ROS1,
+    ROS2,
+    START_NS,
+    camera_info,
+    image_message,
+    pose_message,
+    raw_message,
+    tf_message,
+    write_bag,
+)
+from rooms import MATRIX, quaternion, view, wall
 from rosbags.highlevel import AnyReader
-from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, contents, scene
+from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, contents, scene, sideways_jpeg
 
 IMAGES = [scene(1, cup=(400 + 3 * n, 90, 48, 60)) for n in range(10)]
 MESSAGES = [image_message(image, n=n) for n, image in enumerate(IMAGES)]
@@ -132,11 +147,69 @@ def test_topics_are_chosen_or_listed(run, tmp_path):
 
 def test_a_recording_that_is_cut_off_fails(run, bag, tmp_path):
     video = write_video(tmp_path / "clip.avi", IMAGES)
-    for source, file, words in ((bag, next(bag.glob("*.mcap")), "ros2 bag reindex"), (video, video, "cut off")):
+    for source, file, words in ((bag, next(bag.glob("*.mcap")), "mcap recover"), (video, video, "cut off")):
         os.truncate(file, file.stat().st_size // 2)
         result = run(source)
         assert result.returncode == 1
         assert words in result.stderr
+
+
+def test_a_bag_that_lacks_images_that_it_lists_is_not_complete(run, tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/cam": MESSAGES * 3}, "sqlite3")
+    with closing(sqlite3.connect(next(bag.glob("*.db3")))) as database, database:
+        database.execute("delete from messages where id = 30")
+    result = run(bag)
+    assert (result.returncode, len(result.stdout.splitlines())) == (1, 29)
+    assert "29 of the 30 images" in result.stderr
+    assert ".recover" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["mcap", "sqlite3"])
+def test_a_split_bag_without_metadata_or_type_definitions_is_read_with_a_warning(run, bag, tmp_path, kind):
+    (folder := tmp_path / "bare").mkdir()
+    for number, part in ((2, range(5)), (10, range(5, 10))):
+        written = write_bag(tmp_path / str(number), {"/cam/image": [MESSAGES[n] for n in part]}, kind, first=part[0])
+        file = next(path for path in written.iterdir() if path.suffix != ".yaml")
+        if kind == "sqlite3":  # as Humble writes it
+            with closing(sqlite3.connect(file)) as database, database:
+                database.executescript("drop table message_definitions; update schema set schema_version = 3")
+        file.rename(folder / f"bare_{number}{file.suffix}")
+    result = run(folder)
+    assert lines(result) == lines(run(bag))
+    assert "may have been cut off" in result.stderr
+
+
+def test_a_photograph_is_turned_as_its_exif_says(run, tmp_path):
+    (tmp_path / "turned.JPEG").write_bytes(sideways_jpeg(IMAGES[-1]))
+    assert shows_cup(lines(run(tmp_path))[0])
+
+
+@pytest.mark.parametrize("source", ["pose", "tf"])
+def test_a_bag_s_calibration_depth_and_poses_give_positions_in_the_fixed_frame(run, tmp_path, source):
+    views = [view(wall(0.5), pan_degrees=2 * n, left=0.01 * n) for n in range(14)]
+    mount, placed = view(wall())[2], [(pose[:3, 3].tolist(), quaternion(pose)) for _, _, pose in views]
+    topics = {
+        "/cam/image": [image_message(image, n=n) for n, (image, _, _) in enumerate(views)],
+        "/cam/camera_info": [camera_info(MATRIX)],
+        "/cam/aligned": [raw_message(depth, "32FC1", n) for n, (_, depth, _) in enumerate(views)],
+        "/cam/pose": [pose_message(*place, n) for n, place in enumerate(placed)],
+        "/tf_static": [tf_message("base", "eye", (0, 0, 0), quaternion(mount))],
+        "/tf": [
+            tf_message("map", "base", place[0], (0, 0, np.sin(np.radians(n)), np.cos(np.radians(n))), n)
+            for n, place in enumerate(placed)
+        ],
+    }
+    bag = write_bag(tmp_path / "bag", topics)
+    last = lines(run(bag, *(("--pose", "/cam/pose") if source == "pose" else ("--fixed-frame", "map"))))[-1]
+    expected = pytest.approx({"x": 2.0, "y": 0.5, "z": 0.0, "frame_id": "map"}, abs=0.06)
+    assert (last["detections"][0]["position"], last["gaze_target"]) == (expected, expected)
+    if source == "tf":
+        result = run(bag, "--fixed-frame", "odom", "--bag", tmp_path / "out")
+        assert "TF does not join 'eye' to 'odom'" in result.stderr
+        with AnyReader([tmp_path / "out"]) as reader:
+            *_, (connection, _, content) = reader.messages(reader.topics["/attention/detections"].connections)
+            found = reader.deserialize(content, connection.msgtype).detections[0]
+        assert (found.has_position, found.position.header.frame_id, found.bearing.z > 0.9) == (True, "eye", True)
 
 
 def test_mistakes_are_explained_before_anything_is_written(run, bag, memory, tmp_path):

@@ -1,18 +1,24 @@
 """The memory folder."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, contents, on, scene
+from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, contents, on, scene
 
 from attention_nodes import Attention, AttentionError, Code, TaughtObject
+from attention_nodes.biasing.head_start import HeadStart
+from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
+from attention_nodes.profiles import load_profile
+from attention_nodes.settings import Settings
 from attention_nodes.task import Keyword, Region, Task
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
@@ -133,6 +139,36 @@ def test_a_failed_write_is_explained_and_loses_nothing(folder):
         attention.teach("mug", NEW_SCENE, boxes=[CUP_BOX])
     assert raised.value.code is Code.STORAGE_ERROR
     assert [one.name for one in attention.list_objects()] == names(folder) == ["cup", "plate"]
+
+
+def test_a_read_only_folder_is_read_and_refuses_teaching(folder):
+    before = contents(folder)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o555)
+    powerless = ["unshare", "--user"] if os.geteuid() == 0 else []  # root may write anywhere
+    command = [*powerless, *COMMAND, "teach", "mug", "--memory", folder, "--profile", "lite"]
+    picture = next((folder / "pictures").iterdir())
+    result = subprocess.run(
+        [*command, "--image", picture, "--box", "5", "5", "50", "50"], capture_output=True, text=True
+    )
+    assert "cannot be written" in result.stderr
+    assert (
+        "cup"
+        in subprocess.run([*powerless, *COMMAND, "list", "--memory", folder], capture_output=True, text=True).stdout
+    )
+    assert contents(folder) == before
+
+
+def test_a_head_start_is_what_was_learned_and_only_from_these_examples(folder, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    store, profile = Store(folder), load_profile(Settings("lite"))
+    learned = Biasing(profile, store).knowledge()
+    HeadStart(store, profile.version).save(learned)
+    np.testing.assert_equal(astuple(HeadStart(Store(folder), profile.version).load()), astuple(learned))
+    Attention("lite", folder).forget("cup")
+    assert HeadStart(Store(folder), profile.version).load() is None
+    os.truncate(next((tmp_path / "cache").rglob("*.npz")), 99)
+    assert HeadStart(store, profile.version).load() is None
 
 
 @pytest.mark.parametrize(

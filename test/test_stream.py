@@ -1,18 +1,20 @@
 """Streams: tracking, the budget, and the ring when its feedback is late or lost."""
 
+import re
 from collections import deque
 
 import cv2
 import numpy as np
 import pytest
-from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
+from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_both
 
-from attention_nodes import Attention, AttentionError
+from attention_nodes import Attention, AttentionError, Outcome
 from attention_nodes.biasing.catalogue import taught_objects
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
 from attention_nodes.images import GLIMPSE_SIDE
+from attention_nodes.io.drawing import fate
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.messages import Feedback, Gains, ObjectModels
@@ -58,6 +60,17 @@ def test_more_objects_than_revisits_are_all_kept(lite):
     lite.set_task({"cup": 2.0})
     last = run(lite, [scene(2, cup=boxes)] * 20)[-1]
     assert [sum(on(found, box) for found in last) for box in boxes] == [1] * 8
+
+
+def test_each_fixation_says_what_became_of_it(lite):
+    lite.set_task({"cup": 2.0})
+    first, *_, last = (lite.step(THERE, n / 30).fixations for n in range(6))
+    assert (fate(first[0]), fate(last[0]), last[0].outcome) == ("cup: unconfirmed", "", Outcome.FOUND)
+    strict = teach_both(Attention("lite", threshold=1.0))
+    strict.set_task({"cup": 2.0})
+    assert re.fullmatch(r"too low: cup 0\.\d\d, plate 0\.\d\d", fate(strict.look(THERE).fixations[0]))
+    lite.set_task({})
+    assert "cup: irrelevant" in map(fate, lite.look(scene(0, cup=CUP_BOX)).fixations)
 
 
 def test_a_covered_lens_ends_the_tracks(lite):

@@ -17,6 +17,8 @@ from attention_nodes.biasing.store import Store
 from attention_nodes.files import cache_folder, write_atomically
 from attention_nodes.messages import ObjectModel, ObjectModels
 
+_MOST_KEPT = 8
+
 
 class HeadStart:
     """It only bridges the time until the examples have been learned again, so losing it loses nothing."""
@@ -53,6 +55,8 @@ class HeadStart:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._path.parent / ".lock"):
                 write_atomically(self._path, content.getvalue())
+                for old in sorted(self._path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[_MOST_KEPT:]:
+                    old.unlink()
 
     def _examples(self) -> str:
         return _digest((self._store.examples, self._store.vocabulary.learned.examples))

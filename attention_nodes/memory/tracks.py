@@ -19,6 +19,7 @@ _RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 12, 4
 _DOUBTFUL = 0.5  # of the threshold
 _HOLDING = 0.7  # of the threshold: once confirmed, a track is not dropped for a slightly worse view
 _CHANGED = 0.3  # a glimpse that scores this much more, or less, than the last shows something else
+_GLIMPSE_FADE = 0.95
 _MOST_TRACKS = 64
 _IN_VIEW = 0.97
 
@@ -42,18 +43,23 @@ class _Track:
     depth: float = 0.0  # at the last sighting
 
     def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
+        # Until it is confirmed it keeps its best framing, so that the check gets a fair view.
+        better = sighting.checked or sighting.score >= self.glimpse
         if sighting.checked:
             self.score = (self.score + sighting.score) / 2 if self.checks and not self.changed else sighting.score
             self.checks, self.frames_unchecked, self.changed = self.checks + 1, 0, False
+        elif self.confirmed:
+            self.changed |= self.glimpse - sighting.score > _CHANGED
+            self.glimpse = (self.glimpse + sighting.score) / 2
         else:
-            self.changed |= (
-                bool(self.glimpse) and (self.glimpse - sighting.score) * (1 if self.confirmed else -1) > _CHANGED
-            )
-            self.glimpse = (self.glimpse + sighting.score) / 2 if self.glimpse else sighting.score
+            self.changed |= bool(self.checks) and sighting.score - self.glimpse > _CHANGED
+            self.glimpse = max(sighting.score, _GLIMPSE_FADE * self.glimpse)
         if not sighting.checked or sighting.score >= min(LEAD_SCORE, threshold):
-            self._follow(sighting.box, frame)
-            self.depth = sighting.depth
-            self.salience = max(sighting.salience, 0.99 * self.salience)
+            if self.confirmed:
+                self._follow(sighting.box, frame)
+            elif better:
+                self.box = sighting.box
+            self.salience, self.depth = max(sighting.salience, 0.99 * self.salience), sighting.depth
             self.sightings, self.seen_ns, self.misses, self.frames_waited = self.sightings + 1, frame.stamp_ns, 0, 0
         needed = threshold * (_HOLDING if self.confirmed else 1)
         self.confirmed = bool(self.checks) and self.score >= needed and self.sightings > 1

@@ -56,7 +56,8 @@ class CropMatcher:
                 for one, own in zip(candidates, leads.max(axis=1), strict=True)
             ]
         )
-        order = np.lexsort([-leads.max(axis=1), [not one.track_id for one in candidates]])
+        # Revisits first, in the order in which working memory wants them.
+        order = np.argsort(np.where([one.track_id for one in candidates], -2, -leads.max(axis=1)), kind="stable")
         checked = np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
         merits = responses - _UNCHECKED_DOUBT
         if checked.any():

@@ -69,10 +69,10 @@ class Scan:
 
 
 def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
-    """A peak on the track pulls the box halfway to its own. Fitted only to its last self, a box would drift."""
+    """A peak on a confirmed track pulls the box halfway to its own. Fitted only to its last self, a box would drift."""
     on_track = covered(peaks.points, revisit.box)[:, 0] & (peaks.targets == revisit.label)
     box, salience = revisit.box, float(peaks.salience[on_track].max(initial=0))
-    if on_track.any():
+    if revisit.score and on_track.any():
         proposed = peaks.boxes[on_track][peaks.salience[on_track].argmax()]
         if salience > 0.5 and overlaps(proposed, box)[0, 0] > 0.4:
             box = Box(*((proposed + box) / 2).tolist())

@@ -18,7 +18,18 @@ from scenes import COMMAND
 from sensor_msgs.msg import CompressedImage, Image
 from task_attention.action import Find
 from task_attention.msg import Detections, Keyword, Task
-from task_attention.srv import Caption, Explain, Forget, GetExample, ListObjects, Pause, SetTask, Teach
+from task_attention.srv import (
+    Caption,
+    ClearRemembered,
+    Explain,
+    Forget,
+    GetExample,
+    ListObjects,
+    Pause,
+    SetTask,
+    Teach,
+    WhereIs,
+)
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SERVICES = {
@@ -30,6 +41,8 @@ SERVICES = {
     "explain": Explain,
     "caption": Caption,
     "get_example": GetExample,
+    "where_is": WhereIs,
+    "clear_remembered": ClearRemembered,
 }
 _numbers = itertools.count()
 
@@ -125,7 +138,16 @@ class System:
     def next_health(self, node="salience"):
         start, name = len(self._diagnostics), f"{self.namespace}/{node}"
         status = wait_for(lambda: [one.status[0] for one in self._diagnostics[start:] if one.status[0].name == name])[0]
-        return {pair.key: int(pair.value) if pair.value.isdigit() else pair.value for pair in status.values}
+        values = {pair.key: int(pair.value) if pair.value.isdigit() else pair.value for pair in status.values}
+        return values | {"level": status.level, "message": status.message}
+
+    def process_of(self, name):
+        return next(child for child in self.children() if any(word.endswith(name) for word in child.cmdline()[:4]))
+
+    def ask_node(self, node, kind, service, **fields):
+        client = self.node.create_client(kind, f"{self.namespace}/{node}/{service}")
+        assert client.wait_for_service(60)
+        return result_of(client.call_async(kind.Request(**fields)))
 
 
 @contextlib.contextmanager

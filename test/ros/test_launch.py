@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from bags import START_NS, image_message, write_bag
 from scenes import CUP_ELSEWHERE, on, scene
-from system import System, camera, ros_image
+from system import System, camera, ros_image, wait_for
 
 pytestmark = pytest.mark.skipif(
     not (importlib.util.find_spec("launch_ros") and shutil.which("ros2")),
@@ -25,11 +25,28 @@ def test_launch_and_a_service_call_from_the_command_line(node, known, tmp_path):
         assert "success=True" in reply.stdout
         with camera(node, system.camera_topic, ros_image(THERE)):
             assert on(system.next_detections().detections[0], CUP_ELSEWHERE)
+            system.process_of("salience").kill()
+            wait_for(lambda: system.log.count("salience]: ready") == 2)
+            system.next_detections()
             children = system.children()
             assert system.press_ctrl_c() == 0
     assert not any(child.is_running() for child in children)
     assert "Traceback" not in system.log
     assert system.log.count("process has finished cleanly") == 4
+
+
+def test_one_process_with_the_console(node, known, tmp_path):
+    arguments = *known, "single_process:=true", "console:=true", "console_port:=0"
+    with System(node, tmp_path, *arguments, start=(*LAUNCH, "attention.launch.py")) as system:
+        wait_for(lambda: "the console is at http://127.0.0.1" in system.ready().log)
+        assert [one.name for one in system.call("list_objects").objects] == ["cup", "plate"]
+        assert len(system.children()) == 2
+
+
+def test_a_refused_setting_ends_the_launch(node, known, tmp_path):
+    with System(node, tmp_path, *known, "ontology:=/nowhere", start=(*LAUNCH, "attention.launch.py")) as system:
+        system.process.wait(60)
+    assert "the ontology /nowhere" in system.log
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ros2bag"), reason="`ros2 bag` is not installed")

@@ -1,6 +1,7 @@
 """One running system, in the default profile, through its topics, services and action."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -214,10 +215,7 @@ def test_pause_lets_go_of_the_camera(system, showing):
 
 
 def test_a_rate_cap_drops_frames_and_the_newest_is_processed(system):
-    def salience_service(kind, name, **fields):
-        client = system.node.create_client(kind, f"{system.namespace}/salience/{name}")
-        assert client.wait_for_service(60)
-        return result_of(client.call_async(kind.Request(**fields)))
+    salience_service = partial(system.ask_node, "salience")
 
     def cap(rate):
         parameters = [Parameter("max_rate", value=rate).to_parameter_msg()]

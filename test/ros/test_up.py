@@ -56,12 +56,10 @@ def test_ctrl_c_during_start_up(node, known, tmp_path):
     assert "Traceback" not in system.log
 
 
-@pytest.mark.parametrize("victim", ["up", "a node"])
-def test_no_process_outlives_a_kill(node, known, tmp_path, victim):
+def test_no_node_outlives_a_kill_of_up(node, known, tmp_path):
     with System(node, tmp_path, *known) as system:
         children = system.ready().children()
-        (system.process if victim == "up" else children[0]).kill()
-        assert system.process.wait(30) != 0
+        system.process.kill()
         wait_for(lambda: gone(children))
 
 

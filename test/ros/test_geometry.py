@@ -1,0 +1,218 @@
+"""CameraInfo, depth and poses, through the nodes."""
+
+import array
+import contextlib
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from bags import compressed_message, image_message
+from geometry_msgs.msg import PointStamped, PoseStamped, TransformStamped
+from rclpy.qos import qos_profile_sensor_data
+from rooms import MATRIX, quaternion, view, wall
+from scenes import CUP_ELSEWHERE, attention_command, on, scene
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from system import System, camera, ros_image, wait_for
+from task_attention.msg import Crops
+from task_attention.srv import WhereIs
+from visualization_msgs.msg import Marker, MarkerArray
+
+from attention_nodes.io.image_messages import ENCODINGS, decode_image
+from attention_nodes.nodes.convert import filled
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+PICTURE = wall(0.5)
+THERE = scene(1, cup=CUP_ELSEWHERE)
+
+
+@contextlib.contextmanager
+def depth_camera(node, prefix, send_pose):
+    """Compressed colour and depth, and a best-effort CameraInfo. Yields a list whose only item is the pan."""
+    colours = node.create_publisher(CompressedImage, f"{prefix}/image/compressed", 5)
+    depths = node.create_publisher(CompressedImage, f"{prefix}/aligned/compressedDepth", 5)
+    infos = node.create_publisher(CameraInfo, f"{prefix}/calibration", qos_profile_sensor_data)
+    pan, stop = [0.0], threading.Event()
+
+    def stream():
+        while not stop.wait(0.1):
+            image, metres, pose = view(PICTURE, pan[0])
+            packed = compressed_message(
+                (metres[::4, ::4] * 1000).astype(np.uint16), "16UC1; compressedDepth png", prefix=bytes(12)
+            )
+            header = {"header": {"stamp": node.get_clock().now().to_msg(), "frame_id": "eye"}}
+            infos.publish(filled(CameraInfo(width=640, height=480, k=MATRIX.ravel()), header))
+            send_pose(
+                {"stamp": header["header"]["stamp"], "frame_id": "map"},
+                dict(zip("xyzw", quaternion(pose), strict=True)),
+            )
+            colours.publish(filled(ros_image(image, "jpeg"), header))
+            depths.publish(
+                filled(CompressedImage(format=packed.format, data=array.array("B", packed.data.tobytes())), header)
+            )
+
+    (thread := threading.Thread(target=stream)).start()
+    try:
+        yield pan
+    finally:
+        stop.set()
+        thread.join()
+
+
+def remappings(prefix):
+    return f"image:={prefix}/image", f"depth:={prefix}/aligned", f"camera_info:={prefix}/calibration"
+
+
+def placed(message):
+    return message.detections and message.detections[0].position.header.frame_id == "map"
+
+
+def is_the_cup_s_place(point):
+    return [point.x, point.y, point.z] == pytest.approx([2, 0.5, 0], abs=0.07)
+
+
+def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
+    poses = node.create_publisher(PoseStamped, "/rgbd/pose", 5)
+
+    def send_pose(header, turn):
+        poses.publish(filled(PoseStamped(), {"header": header, "pose": {"orientation": turn}}))
+
+    with System(node, tmp_path, *known, *remappings("/rgbd"), "pose:=/rgbd/pose") as system:
+        targets, markers = system.listen(PointStamped, "gaze_target"), system.listen(MarkerArray, "markers")
+        system.ready().set_task("cup")
+        assert system.call("where_is", name="cup").code == WhereIs.Response.NOT_FOUND
+        assert system.call("where_is", name="cupp").code == WhereIs.Response.UNKNOWN_OBJECT
+        with depth_camera(node, "/rgbd", send_pose) as pan:
+            found = system.next_detections(placed).detections[0]
+            assert is_the_cup_s_place(found.position.point)
+            assert (found.has_bearing, found.bearing.x) == (True, pytest.approx(-0.24, abs=0.03))
+            wait_for(lambda: targets and targets[-1].header.frame_id == "map" and is_the_cup_s_place(targets[-1].point))
+            wait_for(lambda: list(system.call("where_is", name="cup").in_view) == [found.id])
+            example = subprocess.run(
+                [sys.executable, EXAMPLES / "send_find.py", "cup", "--ros-args", "-r", f"__ns:={system.namespace}"],
+                capture_output=True,
+                text=True,
+                timeout=90,
+            )
+            assert " m in map" in example.stdout
+
+            pan[0] = -40.0
+            system.next_detections(lambda message: not message.detections)
+            reply = system.call("where_is", name="cup")
+            assert ([one.id for one in reply.instances], list(reply.in_view)) == ([found.id], [])
+            shown = wait_for(
+                lambda: [one for one in markers[-1].markers if one.type == Marker.TEXT_VIEW_FACING] if markers else []
+            )
+            assert [one.text for one in shown] == [f"cup #{found.id}"]
+            for _ in range(2):  # its snapshot is as frequent as its health
+                system.next_health("working_memory")
+
+            system.process_of("working_memory").kill()
+            wait_for(lambda: system.log.count("working_memory]: ready") == 2)
+            wait_for(lambda: " in map" in attention_command("where-is", "cup", "--namespace", system.namespace).stdout)
+            pan[0] = 0.0
+            assert system.next_detections(placed).detections[0].id == found.id
+
+        wait_for(lambda: not system.call("where_is").in_view)  # a camera that has stopped sees nothing
+        assert system.call("clear_remembered", name="cup").removed == 1
+        wait_for(lambda: [one.action for one in markers[-1].markers] == [Marker.DELETEALL])
+    assert "Traceback" not in system.log
+
+
+def test_the_pose_from_tf(node, known, tmp_path):
+    broadcaster = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed").TransformBroadcaster(node)
+
+    def send_pose(header, turn):
+        broadcaster.sendTransform(
+            filled(TransformStamped(child_frame_id="eye"), {"header": header, "transform": {"rotation": turn}})
+        )
+
+    with System(node, tmp_path, *known, *remappings("/tf_camera"), "fixed_frame:=map") as system:
+        system.ready().set_task("cup")
+        with depth_camera(node, "/tf_camera", lambda *_: None):
+            wait_for(lambda: "TF has no pose of 'eye' in 'map'" in system.log)
+            system.next_detections()
+        with depth_camera(node, "/tf_camera", send_pose):
+            assert is_the_cup_s_place(system.next_detections(placed).detections[0].position.point)
+
+
+def test_detections_as_vision_msgs(node, known, tmp_path):
+    types = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+    with System(node, tmp_path, *known) as system, camera(node, system.camera_topic, ros_image(THERE)):
+        heard = system.listen(types.Detection2DArray, "detections_2d")
+        system.ready().set_task("cup")
+        found = wait_for(lambda: heard and heard[-1].detections)[0]
+    assert (found.id.isdigit(), found.header.frame_id, found.results[0].hypothesis.class_id) == (True, "eye", "cup")
+    assert [found.bbox.center.position.x, found.bbox.size_y] == pytest.approx([454, 60], abs=14)
+
+
+@pytest.mark.parametrize(
+    "encoding", [name for name in ENCODINGS if name not in ("nv12", "nv21", "uyvy", "yuyv") and "UC" not in name]
+)
+def test_decoding_agrees_with_cv_bridge(encoding):
+    """It converts none of those that are left out, or does only in later releases."""
+    bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed").CvBridge()
+    made = image_message(THERE, encoding)
+    message = Image(
+        height=made.height,
+        width=made.width,
+        encoding=encoding,
+        step=made.step,
+        data=array.array("B", made.data.tobytes()),
+    )
+    assert cv2.absdiff(bridge.imgmsg_to_cv2(message, "bgr8"), decode_image(message)).max() <= 1
+
+
+def test_crops_are_the_camera_s_own_pixels_and_the_example_detector_runs_on_them(node, known, tmp_path):
+    image, (x, y, width, height) = THERE.copy(), CUP_ELSEWHERE
+    speckles = np.random.default_rng(0).integers(0, 70, (15, 12, 1), np.uint8).repeat(3, axis=2)
+    image[y : y + height, x : x + width] = cv2.subtract(
+        image[y : y + height, x : x + width], cv2.resize(speckles, (width, height))
+    )
+    cv2.imwrite(str(tmp_path / "cup.png"), image[y : y + height, x : x + width])
+    with System(node, tmp_path, *known) as system, camera(node, system.camera_topic, ros_image(image)):
+        system.ready().set_task("cup")
+        heard = system.listen(Crops, "crops")
+        crop = wait_for(lambda: heard and [one for one in heard[-1].crops if on(one, CUP_ELSEWHERE)])[0]
+        left, top, across, down = map(int, (crop.box.x, crop.box.y, crop.box.width, crop.box.height))
+        assert np.array_equal(decode_image(crop.image), image[top : top + down, left : left + across])
+        command = [
+            sys.executable,
+            EXAMPLES / "detector_on_crops.py",
+            tmp_path / "cup.png",
+            "--ros-args",
+            "-r",
+            f"__ns:={system.namespace}",
+        ]
+        with (log := tmp_path / "said").open("w") as said, subprocess.Popen(command, stdout=said) as detector:
+            try:
+                words = wait_for(log.read_text).split()
+            finally:
+                detector.terminate()
+    assert [int(words[1]), int(words[2].strip(","))] == pytest.approx([454, 120], abs=20)
+
+
+def test_two_cameras_in_two_namespaces_and_one_folder(node, known, tmp_path):
+    with (
+        System(node, tmp_path, *known, "single_process:=true").ready() as first,
+        System(node, tmp_path, *known, "single_process:=true") as second,
+        camera(node, first.camera_topic, ros_image(THERE, "jpeg")),
+        camera(node, second.camera_topic, ros_image(scene(2, plate=(150, 310, 70, 70)), "jpeg")),
+    ):
+        first.set_task("cup")
+        second.ready().set_task("plate")
+        assert [one.next_detections().detections[0].label for one in (first, second)] == ["cup", "plate"]
+        assert len(first.children()) == 1
+        assert "another running system uses" in second.log
+        assert "plate" not in wait_for(lambda: (task := tmp_path / "memory/task.json").exists() and task.read_text())
+    assert (first.process.returncode, "Traceback" in first.log) == (0, False)
+
+
+def test_the_pan_tilt_example():
+    result = subprocess.run([sys.executable, EXAMPLES / "pan_tilt.py"], capture_output=True, text=True, timeout=240)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Found and centred" in result.stdout
+    assert "Timed out on the cup" in result.stdout
