@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PROFILE ?= deep
+CONSOLE ?= false
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --quiet --no-deps
@@ -8,7 +9,7 @@ INTERFACES := $(wildcard msg/*.msg srv/*.srv action/*.action)
 .PHONY: demo test lint benchmark install lock clean
 
 demo: install
-	$(BIN)/python examples/demo.py --profile $(PROFILE)
+	$(BIN)/python examples/demo.py --profile $(PROFILE) $(if $(filter true,$(CONSOLE)),--console)
 
 test: install
 	$(BIN)/python -m pytest

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import time
 from collections import defaultdict
@@ -31,12 +32,22 @@ def _searching(attention: Attention) -> Callable[[Array], object]:
     return lambda image: attention.step(image, next(stamps) / 30)
 
 
+def _with_fifty(attention: Attention, folder: Path) -> Attention:
+    """Filled up with arbitrary parts of the teaching pictures."""
+    examples, random = itertools.cycle(read_coco(folder / "teach.json")), np.random.default_rng(0)
+    for n in range(50 - len(attention.list_objects())):
+        image = next(examples).picture.read()
+        attention.teach(f"part {n}", image, [(*random.uniform(0, np.subtract(image.shape[1::-1], 64)), 64, 64)])
+    return attention
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path, help="a folder with teach.json and scenes.json; every object is in the task")
     folder = parser.parse_args().set
     cv2.setNumThreads(1)
     jobs = {(name, size): _searching(taught(folder, name, 5)) for name in PROFILES for size in _SIZES}
+    jobs["deep, 50 objects", _SIZES[0]] = _searching(_with_fifty(taught(folder, "deep", 5), folder))
     jobs["the 42 maps and their salience", _SIZES[0]] = lambda image: Channels(Pyramid(image)).salience()
     sift, spent = partial(cv2.SIFT.create().detectAndCompute, mask=None), defaultdict(list)
     peer = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import math
 import os
 import sys
@@ -27,6 +28,7 @@ from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.convert import image_message
 from attention_nodes.nodes.session import spinning_node
 from attention_nodes.process import set_up_process
+from attention_nodes.settings import Settings
 
 OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
 WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 6
@@ -39,19 +41,21 @@ def view(photograph: Array, seconds: float) -> Array:
     return photograph[top : top + HEIGHT, left : left + WIDTH]
 
 
-def watch(node: Any, photograph: Array) -> tuple[list[Any], list[Any]]:
+def watch(node: Any, photograph: Array, endless: bool) -> tuple[list[Any], list[Any]]:
     """Streams the moving view, and returns the detections and the overlays that came back."""
     results: list[Any] = []
     overlays: list[Any] = []
     camera = node.create_publisher(Image, "/camera/image_raw", 5)
-    node.create_subscription(Detections, "/attention/detections", results.append, 10)
-    node.create_subscription(Image, "/attention/overlay", overlays.append, 10)
 
     def show(seconds: float) -> None:
         header = {"stamp": node.get_clock().now().to_msg(), "frame_id": "camera"}
         camera.publish(image_message(view(photograph, seconds), header))
         time.sleep(1 / FPS)
 
+    for n in itertools.count() if endless else ():
+        show(n / FPS / 3)
+    node.create_subscription(Detections, "/attention/detections", results.append, 10)
+    node.create_subscription(Image, "/attention/overlay", overlays.append, 10)
     deadline = time.monotonic() + 30
     while not overlays and time.monotonic() < deadline:
         show(0)
@@ -86,6 +90,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profile", default="deep")
     parser.add_argument("--output", type=Path, default=Path("demo_output"))
+    parser.add_argument("--console", action="store_true", help="serve the web console, and go on until Ctrl-C")
     arguments = parser.parse_args()
     # Keep clear of any robot on the network, and of any system running on this machine.
     os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
@@ -94,7 +99,7 @@ def main() -> int:
         prepare(None)
     with (
         tempfile.TemporaryDirectory() as memory,
-        running({"memory": memory, "profile": arguments.profile}),
+        running({"memory": memory, "profile": arguments.profile, "console": str(arguments.console)}),
         spinning_node("demo") as node,
     ):
         client = Client(node, patience_s=60)
@@ -103,7 +108,9 @@ def main() -> int:
             print(f"Taught the {name} from the left photograph", flush=True)
         client.set_task(dict.fromkeys(OBJECTS, 2.0))
         print("Looking for both in a moving view of the right photograph", flush=True)
-        results, overlays = watch(node, right)
+        if arguments.console:
+            print(f"Open http://127.0.0.1:{Settings.console_port}/ in a browser. Ctrl-C ends the demo.", flush=True)
+        results, overlays = watch(node, right, endless=arguments.console)
     return 0 if report(results, overlays, arguments.output) else 1
 
 

@@ -18,6 +18,8 @@ from attention_nodes.results import Detection
 
 _MOST_ENTRIES = 1000
 _LEAST_REACH_M = 0.15  # poses drift and depth is noisy, so even a small thing seems to move this far
+_ERROR_PER_M = 0.05  # of a position, for each metre of depth
+_YOUNG = 60  # sightings
 _NEW_SHARE = 0.2  # of each sighting in the running mean
 _PROBE_EVERY_S = 0.3
 _EMPTY_PROBES = 6  # one that sees past the place counts double
@@ -30,6 +32,7 @@ class _Entry:
     size: tuple[float, float] = (0.0, 0.0)  # metres; zeros for an entry with no place in the fixed frame
     empty_probes: int = 0
     probed_ns: int = 0
+    sightings: int = 1
 
     @property
     def point(self) -> tuple[float, float, float]:
@@ -104,10 +107,6 @@ class Remembered:
                 continue
             if not any(one.label == entry.last.label and same_place(one.box, expected[0]) for one in detections):
                 return [Revisit(-entry.last.id, entry.last.label, expected[0], 0.5, 0.0, True, expected[1])]
-            # Another entry's object is there. Either this one is hidden behind it, or the two are one.
-            others = [self._entries[key] for key in self.in_view if key in self._entries]
-            if any(one.is_placed_in(frame) and math.dist(one.point, entry.point) < entry.reach for one in others):
-                del self._entries[entry.last.id]
         return []
 
     def where_is(self, labels: Collection[str] | None = None) -> list[Detection]:
@@ -135,7 +134,7 @@ class Remembered:
             size = tuple(fields.pop("size"))
             for name, kind in (("box", Box), ("bearing", Vector), ("position", Position)):
                 fields[name] = fields[name] and kind(*fields[name])
-            self._entries[fields["id"]] = _Entry(Detection(**fields), size)
+            self._entries[fields["id"]] = _Entry(Detection(**fields), size, sightings=_YOUNG)
             self._last_stamp_ns = max(self._last_stamp_ns, fields["last_seen_ns"])
 
     def _note(self, detection: Detection, frame: Frame, taken: set[int]) -> Detection:
@@ -152,14 +151,18 @@ class Remembered:
 
         depth = float(transformed(np.linalg.inv(frame.to_fixed), np.array(position[:3]))[2])
         width, height = np.multiply(detection.box[2:], depth / frame.calibration.fx).tolist()
-        if key not in self._entries or not self._entries[key].is_placed_in(frame):
+        own = self._entries.get(key)
+        # A first measurement, at the picture's edge, can be far out. So a young entry may yet turn out to be an old one.
+        if own is None or not own.is_placed_in(frame) or own.sightings < _YOUNG:
             distances = {
                 other: distance
                 for other, one in self._entries.items()
                 if other not in taken and one.last.label == detection.label and one.is_placed_in(frame)
-                if (distance := math.dist(one.point, position[:3])) < one.reach
+                if (distance := math.dist(one.point, position[:3])) < one.reach + _ERROR_PER_M * depth
             }
-            key = min(distances, key=distances.__getitem__, default=key)
+            if distances:
+                self._entries.pop(key, None)
+                key = min(distances, key=distances.__getitem__)
         self._entry_of_track = {track: old for track, old in self._entry_of_track.items() if old != key}
         self._entry_of_track[detection.id] = key
         taken.add(key)
@@ -167,7 +170,9 @@ class Remembered:
         if old and old.is_placed_in(frame) and math.dist(old.point, position[:3]) < old.reach:
             x, y, z = (old.point + _NEW_SHARE * np.subtract(position[:3], old.point)).tolist()
             position = Position(x, y, z, position.frame_id)
-        self._entries[key] = _Entry(replace(detection, id=key, position=position), (width, height))
+        self._entries[key] = _Entry(
+            replace(detection, id=key, position=position), (width, height), sightings=1 + (old.sightings if old else 0)
+        )
         self._drop_unplaced(detection.label, keep=self._entry_of_track.values())
         return replace(detection, id=key)
 

@@ -42,6 +42,7 @@ from attention_nodes.task import (
 )
 
 _REPLY_WAIT_S = 120.0
+_ACTIONS = {"find": Find, "learn_words": LearnWords}
 
 
 def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
@@ -83,8 +84,7 @@ class Client:
             "list_keywords": ListKeywords,
         }
         self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
-        actions = {"find": Find, "learn_words": LearnWords}
-        self._actions = {name: ActionClient(node, kind, self._prefix + name) for name, kind in actions.items()}
+        self._actions: dict[str, Any] = {}
 
     def teach(
         self,
@@ -155,6 +155,8 @@ class Client:
         return LearnedWords(list(result.words), list(result.warnings))
 
     def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
+        if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
+            self._actions[name] = ActionClient(self._node, _ACTIONS[name], self._prefix + name)
         action = self._actions[name]
         if not action.wait_for_server(self._patience_s):
             raise self._absent(name)

@@ -18,12 +18,12 @@ class ConsoleNode(Node):
     def __init__(self) -> None:
         super().__init__("console")
         self._settings = declared_settings(self)()
-        self._guards = Guards(self._settings.console_host, os.environ.get(TOKEN_VARIABLE, ""))
+        self._admission = Guards(self._settings.console_host, os.environ.get(TOKEN_VARIABLE, ""))
         self._client, self._watcher = Client(self, self.get_namespace(), patience_s=3.0), Watcher(self)
 
     def start(self) -> None:
-        port = serve(self._guards, self._settings.console_port, lambda: Visit(self._client, self._watcher))
-        host = f"[{self._guards.host}]" if ":" in self._guards.host else self._guards.host
+        port = serve(self._admission, self._settings.console_port, lambda: Visit(self._client, self._watcher))
+        host = f"[{self._admission.host}]" if ":" in self._admission.host else self._admission.host
         self.get_logger().info(f"the console is at http://{host}:{port}/")
 
     def survive(self, error: Exception) -> None:

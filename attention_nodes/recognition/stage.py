@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, centre, clipped
+from attention_nodes.geometry import Box, centre, clipped, same_place
 from attention_nodes.images import Array
 from attention_nodes.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
 from attention_nodes.optics import bearing
@@ -50,6 +50,9 @@ class Recognition:
                 fixations[n] = self._scored(fixations[n], scores, float((promise * relevances).max()))
                 if fixations[n].best_label and fixations[n].score >= threshold:
                     settled = batch.frame.still or bool(candidate.track_id > 0 and (checked or candidate.track_score))
+                    # Revisits come first, so a second fixation on a find is known for one.
+                    found = (one for one in fixations[:n] if one.outcome is Outcome.FOUND)
+                    settled |= any(one.label == fixations[n].best_label and same_place(one.box, box) for one in found)
                     fixations[n] = self._named(fixations[n], box, settled, batch)
         if (lens := batch.frame.calibration).fx:
             fixations = [replace(one, bearing=bearing(lens, one.x, one.y)) for one in fixations]

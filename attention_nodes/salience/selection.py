@@ -8,13 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, covered, pairwise_overlaps
+from attention_nodes.geometry import Box, covered, grown, pairwise_overlaps
 from attention_nodes.images import Array
 from attention_nodes.messages import Candidate, Revisit
 from attention_nodes.salience.peaks import Peaks
 
 _RETURN_S = 0.3
 _MOST_INHIBITED = 128
+_TRACK_REACH = 1.6  # the peak of a narrow object can lie beside its box
 
 
 def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> tuple[Array, Array]:
@@ -43,7 +44,9 @@ class Selection:
         inhibition, (peak, box) = np.zeros(len(guidance)), _same_thing(peaks, self._boxes, self._targets)
         np.maximum.at(inhibition, peak, self._strengths[box])
         labels = np.array([revisit.label for revisit in tracked], str)
-        on_track = covered(peaks.points, [revisit.box for revisit in tracked]) & (peaks.targets[:, None] == labels)
+        on_track = covered(
+            peaks.points, [grown(revisit.box, _TRACK_REACH if revisit.score else 1) for revisit in tracked]
+        ) & (peaks.targets[:, None] == labels)
         guidance = guidance * (1 - inhibition) * ~on_track.any(axis=1)
         chosen: list[int] = []
         while len(chosen) < count and guidance.max(initial=0) > 0:

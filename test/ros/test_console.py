@@ -22,7 +22,7 @@ from attention_nodes.io.image_messages import decode_image
 LESSON, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
 NAME = '<img src=x onerror="document.title=1">cup'
 TOKEN = "a long enough tökén; really"
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 def port_of(system):
@@ -48,6 +48,7 @@ def open_page(system):
 
     def opened(port=None, **options):
         page, address = browser.new_page(**options), f"http://127.0.0.1:{port or port_of(system)}/"
+        page.set_default_timeout(30_000)
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
         page.goto(address)

@@ -47,7 +47,7 @@ stage.onpointerup = stage.onpointercancel = (event) => {
   if (!corner) return;
   corner = null;
   setBoxes(boxes.filter(([, , width, height]) => Math.min(width, height) >= LEAST_SIDE));
-  if (boxes.length && event.pointerType === "mouse") byId("name").focus({ preventScroll: true });
+  if (boxes.length && event.pointerType === "mouse") byId("name").focus();
 };
 
 stage.onkeydown = (event) => {

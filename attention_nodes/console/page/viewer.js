@@ -13,7 +13,7 @@ export function place(element, [x, y, width, height]) {
   const { view } = viewer;
   Object.assign(element.style, { left: percent(x, view.width), top: percent(y, view.height) });
   if (width !== undefined) Object.assign(element.style, { width: percent(width, view.width), height: percent(height, view.height) });
-  element.classList.toggle("leftwards", x > 0.7 * view.width);
+  element.classList.toggle("leftwards", x > 0.55 * view.width);
   element.classList.toggle("inwards", y < 0.07 * view.height);
   return element;
 }

@@ -1,0 +1,65 @@
+"""How long finds stop, and how soon a new find goal succeeds, when a node is killed while frames flow."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+import psutil
+from intervals import print_table
+from rig import CAN, LEFT, RIGHT, camera, isolate
+from task_attention.msg import Detections
+
+from attention_nodes import AttentionError
+from attention_nodes.nodes.client import Client
+from attention_nodes.nodes.session import spinning_node
+from attention_nodes.settings import NODES
+
+_ROUNDS, _WATCH_S = 3, 8.0
+
+
+def main() -> None:
+    isolate()
+    found_at: list[float] = []
+    gaps, goals = ({name: list[float]() for name in NODES} for _ in range(2))
+    with contextlib.ExitStack() as stack:
+        memory = stack.enter_context(tempfile.TemporaryDirectory())
+        up = stack.enter_context(subprocess.Popen([sys.executable, "-m", "attention_nodes", "up", f"memory:={memory}"]))
+        stack.callback(up.terminate)
+        node = stack.enter_context(spinning_node("benchmark"))
+        client = Client(node, patience_s=60)
+        client.teach("can", LEFT, [CAN])
+        client.set_task({"can": 2.0})
+        node.create_subscription(
+            Detections,
+            "/attention/detections",
+            lambda one: found_at.extend([time.monotonic()] * bool(one.detections)),
+            10,
+        )
+        stack.enter_context(camera(node, RIGHT, best_effort=False))
+        for name in NODES * _ROUNDS:
+            time.sleep(2)
+            next(one for one in psutil.Process(up.pid).children() if name in one.cmdline()).kill()
+            killed_at = time.monotonic()
+            time.sleep(_WATCH_S)
+            gaps[name].append(
+                np.diff([killed_at, *(one for one in found_at if one > killed_at), time.monotonic()]).max()
+            )
+            start = time.monotonic()
+            try:
+                client.find({"can": 2.0}, None, False, 10.0)
+                goals[name].append(time.monotonic() - start)
+            except AttentionError:
+                goals[name].append(np.inf)
+    rows = [[name, f"{max(gaps[name]):.1f}", f"{max(goals[name]):.1f}"] for name in NODES]
+    print_table(
+        f"The worst of {_ROUNDS} kills", ["Killed", "Seconds without a find", f"A goal, {_WATCH_S:.0f} s later"], rows
+    )
+
+
+if __name__ == "__main__":
+    main()
