@@ -19,7 +19,7 @@ from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.session import spinning_node
 from attention_nodes.settings import NODES
 
-_ROUNDS, _WATCH_S = 3, 8.0
+_ROUNDS, _WATCH_S = 2, 6.0
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from attention_nodes.biasing.cells import LabelledCells
@@ -56,7 +57,8 @@ def _logistic(target: Array, weights: Array, background: Array, start: Array) ->
         belief = 0.5 + 0.5 * np.tanh(rows @ odds / 2)
         slope = rows.T @ (shares * (belief - truth)) + penalty * odds
         weighted = rows * np.sqrt(shares * belief * (1 - belief) + 1e-12)[:, None]
-        step = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), slope).astype(np.float32)
+        curvature = weighted.T @ weighted + np.diag(penalty)
+        step = cv2.solve(curvature, slope[:, None], flags=cv2.DECOMP_CHOLESKY)[1].ravel().astype(np.float32)
         # A full step overshoots when the background has just been swapped for a harder one.
         odds = min((odds - step / 2**halvings for halvings in range(5)), key=loss)
     return odds

@@ -63,8 +63,11 @@ class Ontology:
 
     def ancestors(self, name: str) -> list[str]:
         """The classes that it is in, the nearest first."""
-        upwards = nx.subgraph_view(self.graph, filter_edge=lambda u, v: self.graph[u][v]["relation"] == IS_A)
-        return [above for _, above in nx.bfs_edges(upwards, name)]
+        lineage = [name]
+        for below in lineage:
+            edges = self.graph[below].items()
+            lineage += [above for above, edge in edges if edge["relation"] == IS_A and above not in lineage]
+        return lineage[1:]
 
     def properties(self, name: str) -> dict[str, str]:
         """Its own and those that it inherits."""

@@ -58,9 +58,10 @@ class BiasingNode(StageNode):
         # Before the services exist, so that a client that has found them finds a system that is ready.
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
         self._head_start, self._cached = HeadStart(self._store, profile.version), self._stage.learned
-        self._share(self._head_start.load() or self._learn())
+        self._share(self._head_start.load() or self._stage.knowledge())
         self._worker.submit(profile.learner.warm_up)
         self._relearning = self.every(0.1, self._relearn, self.waiting_group)
+        self.every(1.0, lambda: self._stage.learned is self._cached or self._worker.submit(self._cache_knowledge))
         self._keeps_state = self._store.folder.claim()
         if not self._keeps_state:
             self.get_logger().warning(
@@ -87,11 +88,11 @@ class BiasingNode(StageNode):
         self.serve(Caption, "caption", self._caption)
         self._words = WordServer(self, Words(profile, self._store), lambda: self._change(lambda: None))
 
-    def _learn(self) -> Knowledge:
-        if (knowledge := self._stage.knowledge(self._sought)) is not self._cached:
-            self._head_start.save(knowledge)
-            self._cached = knowledge
-        return knowledge
+    def _cache_knowledge(self) -> None:
+        """In the worker, where it cannot fall between a change and its learning."""
+        if self._stage.learned is not self._cached and self._stage.is_ready_for(self._sought):
+            self._head_start.save(self._stage.learned)
+            self._cached = self._stage.learned
 
     async def _relearn(self) -> None:
         self._relearning.cancel()
@@ -148,7 +149,7 @@ class BiasingNode(StageNode):
 
     async def _change(self, change: Callable[[], _Result]) -> _Result:
         """Changes the store and learns from it in the worker, while this thread goes on answering."""
-        job = self._worker.submit(lambda: (change(), self._learn()))
+        job = self._worker.submit(lambda: (change(), self._stage.knowledge(self._sought)))
         await self.until(job.done)
         result, _ = job.result()
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken

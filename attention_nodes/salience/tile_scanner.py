@@ -61,7 +61,7 @@ class TileScanner:
     def _spend(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> int:
         """Divides the budget, and returns how many checks it pays for.
 
-        On a tight budget, every second frame makes do with the last coarse pass, and spends that on a check or a tile.
+        On a tight budget, every second frame makes do with the last coarse pass, and leaves that work to a check.
         """
         coarse, spare, cost = coarse_tile(pyramid, order.budget), spare_within(order.budget), self._features.check_cost
         tight, odd = spare < coarse.pixels + TILE_PIXELS + cost, frame.number % 2
@@ -73,7 +73,8 @@ class TileScanner:
             biased.add(coarse, self._last_coarse[2])
             spare -= coarse.pixels
         checks = min(order.checks, spare // cost, odd if tight else max(int(_CHECK_SHARE * order.budget) // cost, 1))
+        reserved = max(checks, odd and tight)  # also with no check due, so that salience keeps up with the camera
         guidance = biased.map * region_mask(gains.task.area(frame), frame)
-        for tile in self._schedule.next_tiles(pyramid, coarse, guidance, order.budget, spare - checks * cost):
+        for tile in self._schedule.next_tiles(pyramid, coarse, guidance, order.budget, spare - reserved * cost):
             biased.add(tile, biased.cells(tile))
         return checks
