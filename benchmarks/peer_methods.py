@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -91,6 +92,7 @@ class DenseDino:
         torch.set_grad_enabled(False)
         self._tensor, self._model = torch.from_numpy, AutoModel.from_pretrained("facebook/dinov2-small").eval()
         self._taught: dict[bytes, Array] = {}
+        self._last: tuple[Any, Any, float] = None, None, 0.0
 
     def cells(self, image: Array) -> Array:
         rows, columns = (length // self.stride for length in image.shape[:2])
@@ -109,4 +111,10 @@ class DenseDino:
         return fit_gains([cells], cells.background[:0])[:-1, 0]
 
     def search(self, image: Array, model: Any) -> Array:
-        return np.asarray(self.cells(image) @ model)
+        """A picture's tokens serve all its searches, to save time, but each is charged for them through `unspent_s`."""
+        start = time.process_time()
+        if np.array_equal(image, self._last[0]):
+            self.unspent_s = self._last[2]
+        else:
+            self._last, self.unspent_s = (image, self.cells(image), time.process_time() - start), 0.0
+        return np.asarray(self._last[1] @ model)

@@ -54,13 +54,13 @@ def _peer(folder: Path, method: Any) -> _Search:
     return search
 
 
-def _measured(search: _Search, folder: Path, every: int) -> list[float]:
-    ranks, seconds = [], []
+def _measured(name: str, peer: Any, folder: Path, every: int) -> list[float]:
+    search, ranks, seconds = _peer(folder, peer) if peer else _own(folder, name), [], []
     for picture, objects in list(read_scenes(folder / "scenes.json").items())[::every]:
         for trial in objects:
             image, start = picture.read(), time.process_time()
             points = search(image, trial.name)
-            seconds.append(time.process_time() - start)
+            seconds.append(time.process_time() - start + getattr(peer, "unspent_s", 0))
             ranks.append(next((n for n, point in enumerate(points, 1) if is_on(*point, trial.boxes, image)), 99))
     return [*(float(np.mean(np.array(ranks) <= k)) for k in (1, 3, 10)), 1e3 * float(np.median(seconds)), len(ranks)]
 
@@ -74,8 +74,9 @@ def main() -> None:
     cv2.setNumThreads(1)
     peers, results = {"back-projection": BackProjection(), "SIFT": SiftVoting(), "dense DINOv2": DenseDino()}, {}
     for name in (*peers, *PROFILES):
-        searches = ((_peer(one, peers[name]) if name in peers else _own(one, name), one) for one in arguments.sets)
-        results[name] = np.mean([_measured(*pair, arguments.every) for pair in searches], axis=0)
+        results[name] = np.mean(
+            [_measured(name, peers.get(name), one, arguments.every) for one in arguments.sets], axis=0
+        )
     *_, dearest, trials = results["dense DINOv2"]
     rows = [
         [name, *(f"{one:.2f}" for one in row[:3]), f"{row[3]:.0f}", f"{row[3] / dearest:.3f}"]

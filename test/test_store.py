@@ -43,7 +43,11 @@ def test_a_folder_of_format_1_opens_whole(profile):
     folder = Path(__file__).parent / "fixtures" / "memory_format_1"
     before = contents(folder)
     attention = Attention(profile, folder)
-    assert attention.list_objects() == [TaughtObject("cup", (1, 4), "kit", ("pair",)), TaughtObject("plate é/皿", (2,))]
+    captions = {"ball": 2, "door": 2, "floor": 5, "wall": 5}
+    words = {TaughtObject(word, (), caption_count=count) for word, count in captions.items()}
+    taught = {TaughtObject("cup", (1, 4), (5,), "kit", ("pair",)), TaughtObject("plate é/皿", (2,))}
+    assert set(attention.list_objects()) == taught | words
+    assert attention.annotate(NEW_SCENE).words == list(captions)
     assert on(found(attention, "cup")[0], CUP_ELSEWHERE)
     assert on(found(attention, "plate é/皿")[0], PLATE_ELSEWHERE)
     assert Store(folder).kept_task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import time
 import traceback
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionServer, CancelResponse
@@ -18,6 +19,7 @@ from attention_nodes.errors import AttentionError, Code
 from attention_nodes.nodes.health import Health
 from attention_nodes.nodes.parameters import declared_settings
 
+_Result = TypeVar("_Result")
 _POLL_S = 0.01
 PEER_WAIT_S = 10.0
 _REPEAT_WARNING_S = 10.0
@@ -144,6 +146,15 @@ class StageNode(LifecycleNode):
             await over
             self.destroy_timer(timer)
         return bool(condition())
+
+    async def result_of(self, job: concurrent.futures.Future[_Result]) -> _Result:
+        """Does not poll, which would take the interpreter from the thread that does the job."""
+        over = Future()
+        wake = self.create_guard_condition(lambda: over.done() or over.set_result(None))
+        job.add_done_callback(lambda _: wake.trigger())
+        await over
+        self.destroy_guard_condition(wake)
+        return job.result()
 
     async def ask(self, client: Any, request: Any, peer: str) -> Any:
         """Another node's reply. Its failure is raised as our own."""

@@ -150,8 +150,7 @@ class BiasingNode(StageNode):
     async def _change(self, change: Callable[[], _Result]) -> _Result:
         """Changes the store and learns from it in the worker, while this thread goes on answering."""
         job = self._worker.submit(lambda: (change(), self._stage.knowledge(self._sought)))
-        await self.until(job.done)
-        result, _ = job.result()
+        result, _ = await self.result_of(job)
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
         return result
 

@@ -47,8 +47,8 @@ class WordServer:
                 handle.publish_feedback(LearnWords.Feedback(progress=float(reported := share)))
 
         job = self._trainer.submit(self._words.learn, from_message(Recipe, handle.request), progress)
-        await self._node.until(job.done)
-        result.words, result.warnings = job.result().words, job.result().warnings
+        learned = await self._node.result_of(job)
+        result.words, result.warnings = learned.words, learned.warnings
         self.publish_model()
         await self._share()
         return Code.OK, "; ".join([f"learned {len(result.words)} words", *result.warnings])
