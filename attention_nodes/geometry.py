@@ -17,6 +17,7 @@ class Box(NamedTuple):
 
 
 NO_BOX = Box(0.0, 0.0, 0.0, 0.0)
+_SAME_PLACE = 0.4  # of the smaller box
 
 
 def box_around(x: float, y: float, width: float, height: float) -> Box:
@@ -69,7 +70,19 @@ def whole_pixels(box: Box, factor: float, width: int, height: int) -> tuple[int,
 
 def same_place(a: Box, b: Box) -> bool:
     """Whether two boxes of one label mark one object: either may cover only a part of it."""
-    return side(intersection(a, b)) ** 2 > 0.4 * min(side(a), side(b)) ** 2
+    return side(intersection(a, b)) ** 2 > _SAME_PLACE * min(side(a), side(b)) ** 2
+
+
+def same_places(boxes: Any) -> NDArray[Any]:
+    """`same_place` for every pair."""
+    boxes = np.reshape(boxes, (-1, 4))
+    areas = boxes[:, 2] * boxes[:, 3]
+    return np.asarray(_shared_areas(boxes[:, None], boxes) > _SAME_PLACE * np.minimum(areas[:, None], areas))
+
+
+def _shared_areas(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    return np.asarray(np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0))
 
 
 def overlaps(boxes: Any, others: Any) -> NDArray[Any]:
@@ -78,8 +91,7 @@ def overlaps(boxes: Any, others: Any) -> NDArray[Any]:
 
 
 def pairwise_overlaps(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
-    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    both = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    both = _shared_areas(a, b)
     return np.asarray(both / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - both, 1e-9))
 
 

@@ -12,7 +12,7 @@ from attention_nodes.io.coco import read_coco
 
 IMAGE = scene(0, cup=CUP_BOX)
 RING = np.pad(np.pad(np.zeros((40, 30), bool), 3, constant_values=True), [(100, 334), (200, 404)])
-PACKED_RING = "Tkm2^1b=0000eNfC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<[10000lXm5"  # by pycocotools
+PACKED_RING = "Tkm2^1b=0000eNfC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<0fC0Z<[10000lXm5"  # by pycocotools  # noqa: E501
 
 
 def write_coco(path, pictures):

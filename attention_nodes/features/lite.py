@@ -24,11 +24,13 @@ def _blurred(maps: Array, size: int) -> Array:
 
 def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
     """How far each 2-vector points along each direction, less a share of its length, which sharpens the tuning."""
-    along = vectors.reshape(-1, 2) @ directions
+    x, y = vectors[..., 0].ravel(), vectors[..., 1].ravel()
     # Not cv2.magnitude, whose rounding depends on where an array lies in memory.
-    length = np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2).reshape(-1, 1)
-    sharpened = along - 0.5 * length if signed else np.abs(along) - 0.85 * length
-    return np.asarray(np.maximum(sharpened, 0)).reshape(*vectors.shape[:2], -1)
+    length = np.sqrt(x * x + y * y)
+    along = directions.T @ np.stack([x, y])  # directions first, so that the steps below run along long rows
+    along = along if signed else np.abs(along, out=along)
+    along -= (0.5 if signed else 0.85) * length
+    return cv2.transpose(np.maximum(along, 0, out=along)).reshape(*vectors.shape[:2], -1)
 
 
 def _local_maps(image: Array) -> Array:

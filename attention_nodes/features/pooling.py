@@ -13,8 +13,9 @@ def glimpses(crops: Array) -> Array:
 def pooled(maps: Array, grid: int) -> Array:
     """Means of (n, side, side, channels) over a grid x grid, as one row each."""
     count, size, _, channels = maps.shape
-    blocks = maps.reshape(count, grid, size // grid, grid, size // grid, channels)
-    return np.asarray(blocks.mean(axis=(2, 4), dtype=np.float32)).reshape(count, -1)
+    block = size // grid
+    rows = maps.reshape(count * grid, block, -1).sum(axis=1, dtype=np.float32)  # one axis at a time is far faster
+    return np.asarray(rows.reshape(-1, block, channels).sum(axis=1) / block**2).reshape(count, -1)
 
 
 def unit_rows(rows: Array) -> Array:

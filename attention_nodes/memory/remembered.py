@@ -152,7 +152,7 @@ class Remembered:
         depth = float(transformed(np.linalg.inv(frame.to_fixed), np.array(position[:3]))[2])
         width, height = np.multiply(detection.box[2:], depth / frame.calibration.fx).tolist()
         own = self._entries.get(key)
-        # A first measurement, at the picture's edge, can be far out. So a young entry may yet turn out to be an old one.
+        # A first measurement, at the picture's edge, can be far out. So a young entry may prove to be an old one.
         if own is None or not own.is_placed_in(frame) or own.sightings < _YOUNG:
             distances = {
                 other: distance

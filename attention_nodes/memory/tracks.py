@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, box_around, centre, clipped, contains, same_place, side
+from attention_nodes.geometry import Box, box_around, centre, clipped, contains, same_place, same_places, side
 from attention_nodes.messages import Revisit, Sighting, Sightings
 from attention_nodes.optics import bearing
 from attention_nodes.recognition.matches import LEAD_SCORE
@@ -114,14 +116,16 @@ class Tracks:
                 unseen.remove(own.id)
                 own.see(sighting, frame, self._threshold)
         self._tracks.sort(key=lambda track: (not track.confirmed, track.id))
+        labels = np.array([track.label for track in self._tracks])
+        twins = np.tril(same_places([track.box for track in self._tracks]) & (labels[:, None] == labels), -1)
         self._tracks = [
             track
-            for n, track in enumerate(self._tracks)
+            for track, has_older_twin in zip(self._tracks, twins.any(axis=1), strict=True)
             if task.wants(track.label, track.box, frame)
             and contains(frame.view, *centre(track.box))
             and (frame.still or track.misses < (_MISSES_TO_END if track.confirmed else 1))
             and (frame.still or track.frames_waited < _FRAMES_UNEXAMINED)
-            and not any(_same(older, track.label, track.box) for older in self._tracks[:n])
+            and not has_older_twin
         ]
 
     def _new(self, sighting: Sighting, frame: Frame) -> _Track:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 
 import cv2
@@ -17,6 +18,7 @@ _THUMBNAIL_PIXELS = 32_000
 _LEAST_AGREEMENT = 0.2  # below it the two frames show different things, and their shift means nothing
 _NOMINAL_PERIOD_S = 1 / 30
 _NOISE = 4.0  # grey levels
+_window = functools.lru_cache(maxsize=2)(cv2.createHanningWindow)
 
 
 def seen_by(camera: CameraState, frame: Frame) -> Frame:
@@ -36,7 +38,7 @@ class StreamFollower:
     def follow(self, pyramid: Pyramid, stamp_ns: int, frame_id: str, camera: CameraState) -> Frame:
         level = pyramid.level_within(_THUMBNAIL_PIXELS)
         grey = cv2.cvtColor(pyramid[level], cv2.COLOR_BGR2GRAY).astype(np.float32)
-        thumbnail = (grey - grey.mean()) * cv2.createHanningWindow(grey.shape[::-1], cv2.CV_32F)
+        thumbnail = (grey - grey.mean()) * _window(grey.shape[::-1], cv2.CV_32F)
         frame = seen_by(camera, Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch))
         if self._last:
             last, last_thumbnail = self._last

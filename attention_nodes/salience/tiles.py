@@ -70,6 +70,7 @@ class TileSchedule:
 
     def __init__(self) -> None:
         self._waited: dict[Tile, int] = {}
+        self._frames = 0
 
     def next_tiles(self, pyramid: Pyramid, coarse: Tile, guidance: Array, budget: int, spare: int) -> list[Tile]:
         """The tiles that fit in `spare` pixels. `guidance` covers the frame."""
@@ -86,8 +87,9 @@ class TileSchedule:
             best = float(guidance[int(y) : math.ceil(y + height), int(x) : math.ceil(x + width)].max(initial=0))
             return self._waited[tile] * (0.5 + min(best, 1.0)) if best > 0 else 0.0
 
-        # What the finer tiles leave goes to a coarser level, for objects that fill the view.
-        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top else []
+        # In two frames of four, what the finer tiles leave goes to a coarser level, for objects that fill the view.
+        self._frames += 1
+        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._frames % 4 > 1 else []
         chosen = []
         for tile in sorted(finer, key=urgency, reverse=True) + coarser:
             if tile.pixels <= spare:
