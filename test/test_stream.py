@@ -13,7 +13,6 @@ from attention_nodes.biasing.catalogue import taught_objects
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
-from attention_nodes.images import GLIMPSE_SIDE
 from attention_nodes.io.drawing import fate
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
@@ -96,10 +95,10 @@ def test_stamps_that_stand_still_do_not_blind_it(lite):
 def test_a_new_task_drops_what_it_does_not_ask_for(lite):
     image = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
     lite.set_task({"cup": 2.0, "plate": 1.5})
-    cup, plate = run(lite, [image] * 15)[-1]
+    cup, plate = run(lite, [image] * 30)[-1]
     lite.set_task({"plate": 2.0})
     assert (cup.label, plate.label) == ("cup", "plate")
-    assert [found.id for found in run(lite, [image], start=15)[0]] == [plate.id]
+    assert [found.id for found in run(lite, [image], start=30)[0]] == [plate.id]
 
 
 def test_likely_places_are_where_the_target_was(lite):
@@ -195,7 +194,7 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
     for n in range(4):
         features.pixels = 0
         ring.step(scene(1, size=size), n, budget)
-        glimpses = len(ring.batch.samples) * GLIMPSE_SIDE**2
+        glimpses = len(ring.batch.samples) * features.glimpse_cost
         assert (
             min(budget / 3, size[0] * size[1] / 4)
             <= features.pixels + glimpses

@@ -11,7 +11,8 @@ class Features(Protocol):
     version: str
     stride: int  # pixels from one cell to the next
     origin: float  # x and y of the first cell's centre
-    check_cost: int  # the work of checking a find, in pixels of `cells`
+    glimpse_cost: int  # the work of a second look, in pixels of `cells`
+    check_cost: int  # and of checking a find
 
     def cells(self, image: Array) -> Array:
         """Feature maps as float32 (rows, columns, channels)."""

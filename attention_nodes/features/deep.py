@@ -15,7 +15,7 @@ from attention_nodes.features.dino import GRID, as_patches
 from attention_nodes.features.pooling import glimpses, pooled, unit_rows
 from attention_nodes.features.resnet import as_input
 from attention_nodes.features.runtime import INPUT, open_session
-from attention_nodes.images import CROP_SIDE, Array
+from attention_nodes.images import CROP_SIDE, GLIMPSE_SIDE, Array
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
 _LEAST_AGREEMENT = 0.95
@@ -50,6 +50,7 @@ class DeepFeatures:
     version = "deep-1"
     stride = 16
     origin = 0.5
+    glimpse_cost = GLIMPSE_SIDE**2
     check_cost = 45_000
 
     def __init__(self, resnet: Network, dino: Network, threads: int, provider: str) -> None:

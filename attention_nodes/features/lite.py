@@ -33,9 +33,9 @@ def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
     return cv2.transpose(np.maximum(along, 0, out=along)).reshape(*vectors.shape[:2], -1)
 
 
-def _local_maps(image: Array) -> Array:
-    """Maps at a quarter of the image's size: 6 hues, 6 edge directions, and light, dark and plain brightness."""
-    half = _halved(image, 1).astype(np.float32)
+def _local_maps(half: Array) -> Array:
+    """From a halved image, at half that size: 6 hues, 6 edge directions, and light, dark and plain brightness."""
+    half = half.astype(np.float32)
     light = cv2.transform(half, np.full((1, 3), 1 / 3, np.float32))
     surround = _blurred(light, 15) + 12
     slopes = cv2.merge([cv2.Sobel(light, cv2.CV_32F, 1, 0) / surround, cv2.Sobel(light, cv2.CV_32F, 0, 1) / surround])
@@ -50,17 +50,21 @@ class LiteFeatures:
     version = "lite-1"
     stride = 8
     origin = 4.0
+    glimpse_cost = 6_500  # cutting and judging a crop takes longer than these features of it
     check_cost = 20_000
 
     def cells(self, image: Array) -> Array:
-        maps = np.sqrt(_halved(_local_maps(image), 1))
+        maps = np.sqrt(_halved(_local_maps(_halved(image, 1)), 1))
         near = _blurred(maps, 3)
         around = cv2.copyMakeBorder(near, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
         sideways = around[2:-2, :-4] + around[2:-2, 4:]
         return np.dstack([maps, near, _blurred(near, 7), around[:-4, 2:-2], around[4:, 2:-2], sideways])
 
     def describe(self, crops: Array) -> Array:
-        maps = np.stack([_local_maps(crop) for crop in glimpses(crops)])
+        # As one tall picture, which is far faster. The margins are the borders that the filters would make up.
+        padded = [cv2.copyMakeBorder(_halved(one, 1), 8, 8, 0, 0, cv2.BORDER_DEFAULT) for one in glimpses(crops)]
+        tall = _local_maps(np.vstack(padded))
+        maps = tall.reshape(len(crops), -1, *tall.shape[1:])[:, 4:-4]
         return unit_rows(np.sqrt(np.hstack([pooled(maps, 8), 4 * pooled(maps, 4)])))
 
     def describe_closely(self, crops: Array) -> Array:

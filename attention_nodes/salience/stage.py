@@ -49,7 +49,7 @@ class Scan:
         affordable = [
             one for n, one in enumerate(now.revisits) if one.score or not one.check_due or n < self.field.checks
         ]
-        revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: count // 2])]
+        revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: (count + 1) // 2])]
         values = guidance(peaks, self.gains, frame, now.places, now.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, now.revisits, count - len(revisits))
         if self.camera.depth is not None:

@@ -40,7 +40,7 @@ class TileScanner:
         self._last_coarse: tuple[Frame, Tile, Array] | None = None
 
     def fixations_per_frame(self, budget: int) -> int:
-        return crops_within(budget)
+        return crops_within(budget, self._features.glimpse_cost)
 
     def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
         def crops(candidates: list[Candidate]) -> Array:

@@ -37,12 +37,12 @@ def _whole(pyramid: Pyramid, level: int) -> Tile:
     return Tile(level, 0, 0, int(pyramid.width * 0.5**level), int(pyramid.height * 0.5**level))
 
 
-def crops_within(budget: int) -> int:
-    return min(int(budget * _CROP_SHARE) // GLIMPSE_SIDE**2, _MOST_CROPS)
+def crops_within(budget: int, glimpse_cost: int) -> int:
+    return (budget - spare_within(budget)) // glimpse_cost
 
 
 def spare_within(budget: int) -> int:
-    return budget - crops_within(budget) * GLIMPSE_SIDE**2
+    return budget - min(int(budget * _CROP_SHARE) // GLIMPSE_SIDE**2, _MOST_CROPS) * GLIMPSE_SIDE**2
 
 
 def _split(whole: Tile, side: int) -> list[Tile]:
