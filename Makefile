@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/python examples/demo.py --profile $(PROFILE) $(if $(filter true,$(CONSOLE)),--console)
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,3 +1,5 @@
+import copy
+import functools
 import importlib.util
 import os
 
@@ -8,7 +10,7 @@ from attention_nodes import Attention
 
 # Before anything starts DDS, here or in a child process.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 40)
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 20 * 2 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 2)
 
 collect_ignore = [] if importlib.util.find_spec("rclpy") else ["ros"]
 
@@ -21,14 +23,27 @@ def memory(tmp_path_factory):
     return folder
 
 
+@functools.cache
+def _learned(profile):
+    attention = teach_both(Attention(profile))
+    attention.set_task({})
+    return attention
+
+
+def _copy_of(attention):
+    """Learning is most of a test's time. The features hold no state, and their networks cannot be copied."""
+    features = attention._profile.scanner._features
+    return copy.deepcopy(attention, {id(features): features})
+
+
 @pytest.fixture(params=["deep", "lite"])
 def taught(request):
-    return teach_both(Attention(request.param))
+    return _copy_of(_learned(request.param))
 
 
 @pytest.fixture
 def lite():
-    return teach_both(Attention("lite"))
+    return _copy_of(_learned("lite"))
 
 
 def pytest_report_header():
