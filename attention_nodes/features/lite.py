@@ -30,7 +30,7 @@ def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
     along = directions.T @ np.stack([x, y])  # directions first, so that the steps below run along long rows
     along = along if signed else np.abs(along, out=along)
     along -= (0.5 if signed else 0.85) * length
-    return cv2.transpose(np.maximum(along, 0, out=along)).reshape(*vectors.shape[:2], -1)
+    return np.asarray(cv2.transpose(np.maximum(along, 0, out=along))).reshape(*vectors.shape[:2], -1)
 
 
 def _local_maps(half: Array) -> Array:

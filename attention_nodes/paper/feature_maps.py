@@ -33,6 +33,8 @@ def feature_maps(pyramid: Pyramid) -> Array:
         smooth = cv2.GaussianBlur(planes, (3, 3), 0)
         levels[level] = planes, _orientations(planes[..., 0] - smooth[..., 0])
         planes = cv2.resize(smooth, ((planes.shape[1] + 1) // 2, (planes.shape[0] + 1) // 2))
+        if planes.shape[:2] == (1, 1):  # OpenCV 4.5 refuses a lone pixel; two equal ones give the same maps
+            planes = planes.repeat(2, axis=1)
 
     maps = np.empty((rows, len(TYPES), len(SCALE_PAIRS), columns), np.float32)
     for pair, (centre, surround) in enumerate(SCALE_PAIRS):

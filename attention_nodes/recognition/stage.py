@@ -41,14 +41,15 @@ class Recognition:
                 box = clipped(Box(*fitted.tolist()), batch.frame.width, batch.frame.height)
                 if min(box.width, box.height) < 1:
                     continue
+                held = False
                 if sighting := self._sighting(candidate, scores, box, bool(checked), batch, threshold):
                     sightings.append(sighting)
-                    if candidate.track_score and not checked:  # the track's checks know better than a glimpse
+                    if held := bool(candidate.track_score and not checked):  # its checks know better than a glimpse
                         scores = np.minimum(scores, candidate.track_score * 0.99)
                         scores[self._names.index(sighting.label)] = candidate.track_score
                         promise = np.maximum(promise, scores * (scores == candidate.track_score))
                 fixations[n] = self._scored(fixations[n], scores, float((promise * relevances).max()))
-                if fixations[n].best_label and fixations[n].score >= threshold:
+                if held or (fixations[n].best_label and fixations[n].score >= threshold):
                     settled = batch.frame.still or bool(candidate.track_id > 0 and (checked or candidate.track_score))
                     # Revisits come first, so a second fixation on a find is known for one.
                     found = (one for one in fixations[:n] if one.outcome is Outcome.FOUND)
