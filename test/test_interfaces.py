@@ -31,6 +31,7 @@ def test_constants_match_the_library():
         if path.suffix != ".msg":
             reply = path.read_text().split("---\n")[1]
             assert "bool success\nuint8 code\nstring message\n" in reply
+            assert "UNAVAILABLE=" in reply  # the answer of any node that is not active
             assert all(Code[name] == int(value) for name, value in re.findall(r"uint8 (\w+)=(\d+)", reply))
     for kind, file in ((Outcome, "Fixation"), (Role, "Keyword")):
         constants = re.findall(rf"{kind.__name__.upper()}_(\w+)=(\d+)", (ROOT / f"msg/{file}.msg").read_text())

@@ -42,7 +42,6 @@ def folder(learned, tmp_path):
         ("lite", {"context": False}),
         ("paper", {}),
         ("paper", {"context": False}),
-        ("paper", {"segments": True}),
     ],
 )
 def test_words_land_on_their_things_with_probabilities(profile, recipe):
@@ -52,6 +51,21 @@ def test_words_land_on_their_things_with_probabilities(profile, recipe):
     assert [word_at(annotation, *point) for point in ((65, 190), (160, 215), (20, 30))] == ["ball", "floor", "wall"]
     assert annotation.probabilities.sum(axis=2) == pytest.approx(1, abs=1e-4)
     assert (annotation.probabilities.argmax(axis=2) == annotation.labels).all()
+
+
+def test_segments_follow_an_edge_that_the_grid_cannot():
+    pytest.importorskip("skimage", "0.21")
+    rooms = [(image, words) for image, words in captioned_rooms() if "ball" not in words]  # it merges with the floor
+    picture, wrong = room(99, ["floor", "wall"]), {}
+    is_floor = cv2.absdiff(picture, np.full_like(picture, picture[-1, 0])).max(axis=2) < 16
+    for segments in (False, True):
+        attention = Attention("paper")
+        attention.learn_words(rooms, segments=segments)
+        annotation = attention.annotate(picture)
+        wrong[segments] = sum(
+            word_at(annotation, 160, y) != ("wall", "floor")[int(is_floor[y, 160])] for y in range(240)
+        )
+    assert wrong[True] <= 3 < wrong[False]
 
 
 @pytest.mark.parametrize("profile", ["deep", "lite"])

@@ -48,11 +48,12 @@ def colour_patches(image: Array, segments: bool) -> Patches:
 
 def _normalized_cuts(image: Array) -> Array:
     try:
-        from skimage import graph, segmentation
+        from skimage.graph import cut_normalized, rag_mean_color
+        from skimage.segmentation import slic
     except ImportError as error:
-        raise AttentionError("segments need scikit-image: `pip install scikit-image`", Code.UNAVAILABLE) from error
+        raise AttentionError("segments need scikit-image 0.21 or later; install it", Code.UNAVAILABLE) from error
     rgb = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-    superpixels = segmentation.slic(rgb, n_segments=80, compactness=20, start_label=0)
-    similarities = graph.rag_mean_color(rgb, superpixels, mode="similarity", sigma=400)
-    segments = graph.cut_normalized(superpixels, similarities, thresh=0.05, rng=0)
+    superpixels = slic(rgb, n_segments=80, compactness=20, start_label=0)
+    similarities = rag_mean_color(rgb, superpixels, mode="similarity", sigma=400)
+    segments = cut_normalized(superpixels, similarities, thresh=0.05, rng=0)
     return np.unique(segments, return_inverse=True)[1].reshape(segments.shape).astype(np.uint8)

@@ -146,6 +146,7 @@ def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
         page.keyboard.press("Enter")
         expect(page.locator("#gallery h3")).to_have_count(1)
         assert example(system, "W" * 200)[1] == [pytest.approx(CUP_BOX, abs=3), pytest.approx((292, 216, 64, 52))]
+        expect(page.locator("#add-keyword optgroup[label=Taught] option")).to_have_count(1)
         page.get_by_label("Add a keyword").press("ArrowDown")
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")

@@ -239,9 +239,13 @@ def test_a_rate_cap_drops_frames_and_the_newest_is_processed(system):
     small = wait_for(lambda: [one for one in system.detections if one.image_width == 80])
     system.node.destroy_publisher(publisher)
     assert [message.header.stamp.sec for message in small] == [3]
-    after = system.next_health()
-    assert after["dropped"] >= before["dropped"] + 2
-    assert after["received"] == after["processed"] + after["dropped"] + after["bad"]
+    assert system.next_health()["dropped"] >= before["dropped"] + 2
+
+    def all_accounted_for():  # a frame that is being processed is in neither count
+        counts = system.next_health()
+        return counts["received"] == counts["processed"] + counts["dropped"] + counts["bad"]
+
+    wait_for(all_accounted_for)
 
 
 def test_bad_frames_are_explained_and_survived(system, showing):
