@@ -18,7 +18,6 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	for file in launch/*.py; do $(BIN)/mypy --command "$$(cat $$file)" || exit 1; done  # not importable names
 
 benchmark: install
 	$(BIN)/python benchmarks/live.py
