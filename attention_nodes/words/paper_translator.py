@@ -16,6 +16,7 @@ from attention_nodes.words.patches import Patches, colour_patches
 from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress
 
 _STEPS = 40
+_STEPS_BEFORE_CONTEXT = 5  # from the even start, the potentials would give every patch to the commonest word
 _SHAPE, _SCALE = 0.8, 0.5  # of the inverse gamma prior on each feature's weight
 _EXTRA_FREEDOM = 3  # the inverse Wishart prior on a covariance has this many more degrees than there are features
 
@@ -68,7 +69,8 @@ class PaperTranslator:
             potentials = np.ones((words, words))
         for step in range(_STEPS):
             evidence = _log_densities(features, *gaussians[:2]) + excluded
-            beliefs = graph.beliefs(evidence, potentials) if recipe.context else softmax(evidence)
+            context = recipe.context and (recipe.seed or step >= _STEPS_BEFORE_CONTEXT)
+            beliefs = graph.beliefs(evidence, potentials) if context else softmax(evidence)
             gaussians, potentials = _maximised(features, beliefs, *gaussians), graph.potentials(beliefs)
             progress((step + 1) / _STEPS)
         named = dict(zip(("means", "covariances", "weights"), gaussians, strict=True))
