@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import rclpy
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -24,7 +25,8 @@ def spinning_node(name: str) -> Iterator[Any]:
 
     def spin() -> None:
         while not stop.is_set():
-            executor.spin_once(timeout_sec=0.1)
+            with suppress(InvalidHandle):  # the caller's thread has just destroyed a publisher or a subscription
+                executor.spin_once(timeout_sec=0.1)
 
     thread = threading.Thread(target=spin, daemon=True)
     thread.start()
