@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -162,6 +163,18 @@ def test_with_no_feedback_at_all_it_still_finds_and_lets_go(memory):
     seen = [ring.step(image, n) for n, image in enumerate([THERE] * 20 + [GONE] * 65)]
     assert on(seen[19][0], CUP_ELSEWHERE)
     assert not seen[-1]
+
+
+def test_an_object_keeps_its_id_through_bad_checks(memory):
+    ring = Ring(memory, lambda n, feedback: feedback)
+    (before,) = [ring.step(THERE, n) for n in range(10)][-1]
+    for n in range(10, 13):
+        batch, _ = ring.salience.step(THERE, n * 10**9 // 30, "camera", Settings())
+        seen = ring.recognition.recognise(batch, 0.5)
+        doubted = tuple(replace(one, score=0.0, checked=True) for one in seen.sightings if one.track_id == before.id)
+        report, _ = ring.memory.observe(replace(seen, sightings=doubted))
+    assert not report.detections
+    assert [found.id for found in [ring.step(THERE, n) for n in range(13, 40)][-1]] == [before.id]
 
 
 def test_the_relevance_map_steers_guidance_and_fades(memory):

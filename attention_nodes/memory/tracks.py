@@ -38,6 +38,7 @@ class _Track:
     checks: int = 0
     sightings: int = 0
     confirmed: bool = False
+    reported: bool = False  # it has been confirmed, so its id is worth keeping through a bad check
     misses: int = 0
     frames_waited: int = 0
     frames_unchecked: int = 0
@@ -65,6 +66,7 @@ class _Track:
             self.sightings, self.seen_ns, self.misses, self.frames_waited = self.sightings + 1, frame.stamp_ns, 0, 0
         needed = threshold * (_HOLDING if self.confirmed else 1)
         self.confirmed = bool(self.checks) and self.score >= needed and self.sightings > 1
+        self.reported |= self.confirmed
 
     def _follow(self, box: Box, frame: Frame) -> None:
         # A box fitted to the visible part of an object that the camera is turning from would slide onto its neighbour.
@@ -115,7 +117,7 @@ class Tracks:
             elif (own := self._track_of(sighting, unseen, frame)) and own.id in unseen:
                 unseen.remove(own.id)
                 own.see(sighting, frame, self._threshold)
-        self._tracks.sort(key=lambda track: (not track.confirmed, track.id))
+        self._tracks.sort(key=lambda track: (not track.reported, track.id))
         labels = np.array([track.label for track in self._tracks])
         twins = np.tril(same_places([track.box for track in self._tracks]) & (labels[:, None] == labels), -1)
         self._tracks = [
@@ -123,7 +125,7 @@ class Tracks:
             for track, has_older_twin in zip(self._tracks, twins.any(axis=1), strict=True)
             if task.wants(track.label, track.box, frame)
             and contains(frame.view, *centre(track.box))
-            and (frame.still or track.misses < (_MISSES_TO_END if track.confirmed else 1))
+            and (frame.still or track.misses < (_MISSES_TO_END if track.reported else 1))
             and (frame.still or track.frames_waited < _FRAMES_UNEXAMINED)
             and not has_older_twin
         ]
