@@ -25,6 +25,11 @@ endforeach()
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_packages})
+if(CMAKE_UNITY_BUILD)  # far faster, but the generated files of these two targets clash when they are joined
+  set(introspection ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp)
+  set_target_properties(${introspection} ${PROJECT_NAME}__rosidl_generator_c PROPERTIES UNITY_BUILD OFF)
+  target_precompile_headers(${introspection} PRIVATE <algorithm> <array> <memory> <string> <vector>)
+endif()
 
 ament_python_install_package(attention_nodes)
 # The library reads these itself, also where there is no ament index: see attention_nodes/share.py.

@@ -33,8 +33,8 @@ $(VENV)/.locked: requirements.lock
 	touch $@
 
 $(VENV)/.installed: $(VENV)/.locked $(INTERFACES) CMakeLists.txt package.xml pyproject.toml setup.py
-	@echo "Building the ROS interfaces, which takes a minute or two"
-	$(PIP) --no-build-isolation --editable .
+	@echo "Building the ROS interfaces, which takes a few minutes"
+	TASK_ATTENTION_BUILD=$(abspath $(VENV))/interfaces $(PIP) --no-build-isolation --editable .
 	touch $@
 
 # Needs uv, and Python 3.11 or later. One lock serves every supported Python.

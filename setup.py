@@ -32,7 +32,8 @@ class BuildInterfaces(build_ext):
         install: Any = self.get_finalized_command("install")
         wheel = Path(install.install_lib if self.editable_mode else self.build_lib)
         with tempfile.TemporaryDirectory() as work:
-            installed = build_with_cmake(Path(work))
+            # The Makefile names a lasting folder, so that later builds need not start again.
+            installed = build_with_cmake(Path(os.environ.get("TASK_ATTENTION_BUILD", work)))
             shutil.copytree(installed / "python" / "task_attention", wheel / "task_attention", dirs_exist_ok=True)
             # The ROS wheels put every ros_*.libs folder on the library path.
             libraries = wheel / "ros_task_attention.libs"
@@ -61,18 +62,23 @@ def build_with_cmake(work: Path) -> Path:
     options = {
         "BUILD_TESTING": "OFF",
         "CMAKE_INSTALL_PREFIX": work / "install",
+        "CMAKE_UNITY_BUILD": "ON",
+        "CMAKE_UNITY_BUILD_BATCH_SIZE": "0",
         "PYTHON_INSTALL_DIR": "python",
         "Python3_EXECUTABLE": sys.executable,
     }
     # A copy, because CMake refuses NumPy's headers when the virtual environment lies inside the source folder.
     source = work / "source"
+    for stale in (source, work / "install"):
+        shutil.rmtree(stale, ignore_errors=True)
     for folder in ("action", "attention_nodes", "config", "launch", "msg", "scripts", "srv"):
         shutil.copytree(ROOT / folder, source / folder)
     for file in ("CMakeLists.txt", "package.xml"):
-        shutil.copy(ROOT / file, source)
-    configure = ["cmake", "-S", str(source), "-B", str(work / "build"), "-G", "Ninja", "-Wno-dev"]
+        shutil.copy2(ROOT / file, source)
+    build = str(work / "build" / "task_attention")  # as colcon names it
+    configure = ["cmake", "-S", str(source), "-B", build, "-G", "Ninja", "-Wno-dev"]
     subprocess.run([*configure, *(f"-D{key}={value}" for key, value in options.items())], env=environment, check=True)
-    subprocess.run(["cmake", "--build", str(work / "build"), "--target", "install/strip"], env=environment, check=True)
+    subprocess.run(["cmake", "--build", build, "--target", "install/strip"], env=environment, check=True)
     return work / "install"
 
 
