@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Used by the salience and console nodes, unless you have set a Fast DDS profile or transport of your own.
+  Takes the place of fastdds.xml in the salience and console nodes, and has the same setting for services.
   A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
   only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
 -->
@@ -23,4 +23,7 @@
       </defaultUnicastLocatorList>
     </rtps>
   </participant>
+  <publisher profile_name="service">
+    <qos><reliability><max_blocking_time><sec>2</sec></max_blocking_time></reliability></qos>
+  </publisher>
 </profiles>

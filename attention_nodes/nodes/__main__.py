@@ -21,8 +21,9 @@ _OWN_DDS_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 def main(name: str, arguments: list[str]) -> NoReturn:
     set_up_process()
     names = NODES if name == TOGETHER else (name,)
-    if {"salience", "console"} & set(names) and not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
-        os.environ[_OWN_DDS_SETTINGS[0]] = str(SHARE / "config" / "fastdds_camera.xml")
+    if not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
+        profiles = "fastdds_camera.xml" if {"salience", "console"} & set(names) else "fastdds.xml"
+        os.environ[_OWN_DDS_SETTINGS[0]] = str(SHARE / "config" / profiles)
     status = 0
     try:
         _run(names, arguments)
