@@ -7,6 +7,7 @@ import sys
 
 import cv2
 import numpy as np
+from forked import run_forked
 
 CUP_BOX, PLATE_BOX = (100, 120, 48, 60), (400, 300, 70, 70)
 CUP_ELSEWHERE, PLATE_ELSEWHERE = (430, 90, 48, 60), (150, 310, 70, 70)
@@ -91,7 +92,11 @@ def on(thing, box):
 
 
 def attention_command(*arguments, **options):
-    result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    command = [*COMMAND, *map(str, arguments)]
+    if options:
+        result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    else:
+        result = run_forked(command[len(COMMAND) :])
     assert "Traceback" not in result.stderr
     return result
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bags import image_message
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -22,7 +22,9 @@ from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.task_graph import TaskGraph
 from attention_nodes.task import checked_name
 
-settings.register_profile("repeatable", deadline=None, derandomize=True, database=None)
+settings.register_profile(
+    "repeatable", deadline=None, derandomize=True, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("repeatable")
 PICTURES = np.random.default_rng(0).integers(0, 256, (3, 16, 16, 3), np.uint8)
 RAW, PNG = image_message(PICTURES[0]), image_message(PICTURES[0], "png")

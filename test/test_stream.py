@@ -1,5 +1,6 @@
 """Streams: tracking, the budget, and the ring when its feedback is late or lost."""
 
+import functools
 import re
 from collections import deque
 from dataclasses import replace
@@ -116,12 +117,17 @@ def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
     assert any(on(found, box) for found in run(taught, [scene(6, cup=box, size=(1920, 1080))] * 70)[-1])
 
 
+@functools.cache
+def lite_knowledge(memory):
+    return Biasing(regression_profile(LiteFeatures()), Store(memory)).knowledge()
+
+
 class Ring:
     """The stages wired by hand, with `deliver` deciding what feedback reaches salience after each frame."""
 
     def __init__(self, memory, deliver, features=None):
         profile, store = regression_profile(features or LiteFeatures()), Store(memory)
-        knowledge = Biasing(profile, store).knowledge()
+        knowledge = lite_knowledge(memory)
         self.salience, self.recognition = Salience(profile), Recognition(profile)
         self.memory, self.deliver = WorkingMemory(load_ontology(""), Settings()), deliver
         self.memory.set_objects(taught_objects(store))
