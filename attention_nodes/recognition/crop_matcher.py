@@ -22,8 +22,7 @@ _MOST_SUPPORT = 0.4
 _CHECK_SHARE = 0.7
 _UNCHECKED_DOUBT = 0.1
 _LOOK_ALIKE = 0.55  # an object that gets this share of the best response
-_CLEAR_LEAD, _DOUBT = 0.3, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
-_FAINT_DETAIL, _DETAIL_WEIGHT = 0.3, 1.5  # edges say little of a solid object seen from a new side
+_CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
 
 
 class CropMatcher:
@@ -87,7 +86,7 @@ def _told_apart(responses: Array, details: Array) -> Array:
     alike = responses > _LOOK_ALIKE * responses.max()
     if alike.sum() < 2:
         return responses
-    merits = responses + _DETAIL_WEIGHT * np.maximum(details - _FAINT_DETAIL, 0)
+    merits = responses + details
     second, first = np.sort(merits[alike])[-2:]
     best = responses.max() - _DOUBT * max(_CLEAR_LEAD - (first - second), 0)
     return np.asarray(np.where(alike, best - (first - merits), np.minimum(responses, best)))
