@@ -65,6 +65,19 @@ def _measured(name: str, peer: Any, folder: Path, every: int) -> list[float]:
     return [*(float(np.mean(np.array(ranks) <= k)) for k in (1, 3, 10)), 1e3 * float(np.median(seconds)), len(ranks)]
 
 
+def _plot(points: dict[str, tuple[float, float]], path: Path) -> None:
+    axes = (figure := Figure(figsize=(6.4, 3.8), layout="constrained")).subplots()
+    for name, (cost, first) in points.items():
+        axes.scatter(cost, first, color="seagreen" if name in PROFILES else "grey", zorder=2)
+        axes.annotate(
+            name, (cost, first), xytext=(0, 7 if name in PROFILES else -15), textcoords="offset points", ha="center"
+        )
+    axes.set(xscale="log", ylim=(0, 1), xlabel="CPU ms to search a still", ylabel="First fixation on the target")
+    axes.margins(x=0.15)
+    axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=110)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path, help="folders with teach.json and scenes.json")
@@ -84,15 +97,7 @@ def main() -> None:
     ]
     head = ["Method", "found@1", "found@3", "found@10", "CPU ms", "Of DINOv2"]
     print_table(f"{trials * len(arguments.sets):.0f} searches", head, rows)
-
-    axes = (figure := Figure(figsize=(6.4, 3.8), layout="constrained")).subplots()
-    for name, (first, _, _, cost, _) in results.items():
-        axes.scatter(cost, first, color="grey" if name in peers else "seagreen", zorder=2)
-        axes.annotate(name, (cost, first), xytext=(0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", ylim=(0, 1), xlabel="CPU ms to search a still", ylabel="First fixation on the target")
-    axes.margins(x=0.15)
-    axes.grid(alpha=0.3)
-    figure.savefig(arguments.plot, dpi=110)
+    _plot({name: (row[3], row[0]) for name, row in results.items()}, arguments.plot)
 
 
 if __name__ == "__main__":
