@@ -34,6 +34,7 @@ def test_only_the_nodes_import_ros():
     assert users == {"nodes"}
 
 
+@pytest.mark.slow
 def test_the_offline_commands_need_neither_ros_nor_a_neural_runtime(memory, tmp_path):
     missing = "rclpy task_attention sensor_msgs onnxruntime huggingface_hub"
     run = ["run", memory / "pictures", "--memory", memory, "--find", "cup"]

@@ -83,6 +83,7 @@ def test_with_no_task_the_odd_one_pops_out(odd, place):
     assert np.hypot(first.x - 70 - 100 * place[0], first.y - 60 - 90 * place[1]) < 30
 
 
+@pytest.mark.slow
 def test_with_no_task_objects_are_named_but_not_detected():
     glance = teach_both(Attention("deep")).look(NEW_SCENE)
     named = [fixation for fixation in glance.fixations if fixation.label != "unknown"]
@@ -123,6 +124,7 @@ def _one_instance_at_a_time(attention):
 
 @pytest.mark.parametrize("profile", ["deep", "lite"])
 @pytest.mark.parametrize("teach", [_from_mask, _from_tight_crop, _from_large_photograph, _one_instance_at_a_time])
+@pytest.mark.slow
 def test_ways_of_teaching(profile, teach):
     teach(attention := Attention(profile))
     attention.set_task({"cup": 2.0})
@@ -171,6 +173,7 @@ def test_a_flat_image_has_no_fixations_and_says_why(lite, task):
 
 
 @pytest.mark.parametrize("shape", [(16, 16, 3), (17, 2001, 3), (999, 16, 3), (33, 47), (121, 163, 1), (1081, 1921, 3)])
+@pytest.mark.slow
 def test_any_shape_can_be_taught_and_attended(taught, shape):
     image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     taught.teach("noise", image, boxes=[(0, 0, shape[1], shape[0]), (13, 13, 50, 2)])

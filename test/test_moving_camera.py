@@ -135,6 +135,7 @@ def test_a_place_that_is_hidden_is_not_empty(robot):
     assert robot.places() == [0.0]
 
 
+@pytest.mark.slow
 def test_entries_expire_and_can_be_cleared_and_go_with_their_object():
     robot = Robot(teach_both(Attention("lite", remember_for=3.0)))
     for end in (
@@ -166,6 +167,7 @@ def test_the_gaze_target_is_steady_while_the_camera_sways(robot):
 
 
 @pytest.mark.parametrize("with_pose", [True, False])
+@pytest.mark.slow
 def test_a_head_that_follows_the_gaze_target_finds_and_centres_what_was_out_of_view(robot, with_pose):
     picture, pan = wall(-1.4), 15.0
     for _ in range(200):

@@ -114,6 +114,7 @@ attention.teach("mug", image, boxes=[CUP_BOX])
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_point_of_teaching_loses_nothing(memory, tmp_path):
     outcomes = set()
     for steps in range(100):
@@ -145,6 +146,7 @@ def test_a_failed_write_is_explained_and_loses_nothing(folder):
     assert [one.name for one in attention.list_objects()] == names(folder) == ["cup", "plate"]
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_is_read_and_refuses_teaching(folder):
     before = contents(folder)
     for path in (folder, *folder.rglob("*")):
