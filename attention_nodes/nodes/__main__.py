@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
 from attention_nodes.errors import AttentionError
-from attention_nodes.process import set_up_process
+from attention_nodes.process import STOPPING, set_up_process
 from attention_nodes.settings import NODES
 from attention_nodes.share import SHARE
 
@@ -78,6 +78,8 @@ def _spin(node: Any) -> None:
         try:
             executor.spin_once()
         except Exception as error:
+            if STOPPING.is_set() or not node.context.ok():  # inside rclpy's native code, Ctrl-C becomes another error
+                return
             node.survive(error)
 
 
