@@ -92,11 +92,11 @@ def on(thing, box):
 
 
 def attention_command(*arguments, **options):
-    command = [*COMMAND, *map(str, arguments)]
+    words = list(map(str, arguments))
     if options:
-        result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+        result = subprocess.run([*COMMAND, *words], capture_output=True, text=True, timeout=120, **options)
     else:
-        result = run_forked(command[len(COMMAND) :])
+        result = run_forked(words)
     assert "Traceback" not in result.stderr
     return result
 
