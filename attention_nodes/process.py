@@ -2,29 +2,40 @@
 
 import os
 import signal
-import threading
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-STOPPING = threading.Event()
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_signalled = _deferring = False
 
 
-def _stop(owner: int, number: int, frame: FrameType | None) -> None:
-    if os.getpid() != owner:  # a child between fork and exec, where an exception would print a traceback
-        os._exit(128 + number)
-    # A terminal and `ros2 launch` each send a signal, and the second must not break into the clean-up.
-    for other in _STOP_SIGNALS:
-        signal.signal(other, lambda *_: None)
-    STOPPING.set()
-    raise KeyboardInterrupt
+def _stop(number: int, frame: FrameType | None) -> None:
+    global _signalled
+    # A terminal and a supervisor may each send a signal, and the second must not break into the clean-up.
+    first, _signalled = not _signalled, True
+    if first and not _deferring:
+        raise KeyboardInterrupt
 
 
 def set_up_process() -> None:
     """SIGINT and SIGTERM raise KeyboardInterrupt once, and the linear algebra keeps to one thread."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, partial(_stop, os.getpid()))
+    for number in STOP_SIGNALS:
+        signal.signal(number, _stop)
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we report unreadable files ourselves
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Holds KeyboardInterrupt back until the block ends. Fork handlers would swallow it, and rclpy would garble it."""
+    global _deferring
+    try:
+        _deferring = True
+        yield
+    finally:
+        _deferring = False
+    if _signalled:
+        raise KeyboardInterrupt

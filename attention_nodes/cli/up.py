@@ -17,6 +17,7 @@ from pathlib import Path
 from attention_nodes.bringup import REFUSED_STATUS, RESTART_DELAY_S, ProcessPlan, plan_processes
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.errors import AttentionError
+from attention_nodes.process import uninterrupted
 
 _GRACE_S = 3.0
 _MOST_RESTARTS, _WITHIN_S = 5, 30.0
@@ -43,7 +44,8 @@ def up(arguments: Namespace) -> None:
                 if status == REFUSED_STATUS or len(endings[name]) > _MOST_RESTARTS:
                     raise AttentionError(f"{name} cannot run (status {status}), so the other nodes were stopped")
                 print(f"attention: {name} ended with status {status}, and is started again", file=sys.stderr)
-                nodes[name] = subprocess.Popen(process.args, preexec_fn=_detach)
+                with uninterrupted():
+                    nodes[name] = subprocess.Popen(process.args, preexec_fn=_detach)
 
 
 @contextlib.contextmanager
@@ -55,8 +57,8 @@ def running(arguments: Mapping[str, str]) -> Iterator[dict[str, subprocess.Popen
     with tempfile.TemporaryDirectory() as folder:
         try:
             for plan in plans:
-                # In a process group of its own, so that Ctrl-C reaches a node once, through us.
-                nodes[plan.name] = subprocess.Popen(_command(plan, Path(folder)), preexec_fn=_detach)
+                with uninterrupted():
+                    nodes[plan.name] = subprocess.Popen(_command(plan, Path(folder)), preexec_fn=_detach)
             yield nodes
         finally:
             for process in nodes.values():
@@ -70,7 +72,7 @@ def running(arguments: Mapping[str, str]) -> Iterator[dict[str, subprocess.Popen
 
 
 def _detach() -> None:
-    os.setpgid(0, 0)
+    os.setpgid(0, 0)  # so that Ctrl-C reaches a node once, through us
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 

@@ -2,84 +2,102 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import os
+import signal
 import sys
 import threading
+import time
+import traceback
 from typing import Any, NoReturn
 
 from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
 from attention_nodes.errors import AttentionError
-from attention_nodes.process import STOPPING, set_up_process
+from attention_nodes.process import STOP_SIGNALS, set_up_process
 from attention_nodes.settings import NODES
 from attention_nodes.share import SHARE
 
 _OWN_DDS_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+_GRACE_S = 2.0  # to leave DDS in order; a node that is still loading or learning is cut off
+_STOPPING = threading.Event()
 
 
 def main(name: str, arguments: list[str]) -> NoReturn:
+    # One thread takes the stop signals. As exceptions, they would leave rclpy's objects half made, or get lost.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     set_up_process()
+    executors: list[Any] = []
+    threading.Thread(target=_stop_on_signal, args=[executors], daemon=True).start()
     names = NODES if name == TOGETHER else (name,)
     if not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
         profiles = "fastdds_camera.xml" if {"salience", "console"} & set(names) else "fastdds.xml"
         os.environ[_OWN_DDS_SETTINGS[0]] = str(SHARE / "config" / profiles)
-    status = 0
     try:
-        _run(names, arguments)
-    except KeyboardInterrupt:
-        pass
+        _run(names, arguments, executors)
     except AttentionError as error:
         print(f"{name}: {error}", file=sys.stderr)
-        status = REFUSED_STATUS
+        _exit(REFUSED_STATUS)
+    except Exception:
+        traceback.print_exc()
+        _exit(1)
+    _exit(0)
+
+
+def _exit(status: int) -> NoReturn:
     # Worker threads may be inside native code, which a normal exit would wait for or crash in. The store is atomic.
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(status)
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(status)
 
 
-def _run(names: tuple[str, ...], arguments: list[str]) -> None:
+def _stop_on_signal(executors: list[Any]) -> NoReturn:
+    signal.sigwait(STOP_SIGNALS)
+    _STOPPING.set()
+    for executor in executors:
+        executor.create_task(lambda: None)  # ends its wait
+    time.sleep(_GRACE_S)
+    _exit(0)
+
+
+def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> None:
     import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
 
     modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}") for name in names}
     try:
-        rclpy.init(args=arguments)
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise AttentionError(f"ROS refused its arguments or a parameter file: {error}") from error
     nodes: list[Any] = []
-    threads: list[threading.Thread] = []
     try:
         nodes += (getattr(module, f"{name.title().replace('_', '')}Node")() for name, module in modules.items())
         for node in nodes:
             node.start()
         # An executor for each, so that a check in recognition does not hold up the camera.
-        for node in nodes[1:]:
-            threads.append(threading.Thread(target=_spin, args=[node], daemon=True))
-            threads[-1].start()
-        _spin(nodes[0])
-    except Exception:
-        if rclpy.ok():  # otherwise a signal has pulled the context from under the node
-            raise
-    finally:
-        with contextlib.suppress(Exception):  # the signal handler's own shutdown may be under way
-            rclpy.try_shutdown()
+        # The multi-threaded one loses most frames under load.
+        executors += [SingleThreadedExecutor() for _ in nodes]
+        first, *others = zip(executors, nodes, strict=True)
+        threads = [threading.Thread(target=_spin, args=pair, daemon=True) for pair in others]
         for thread in threads:
-            thread.join(1.0)
+            thread.start()
+        _spin(*first)
+        for thread in threads:
+            thread.join()
+    finally:
+        rclpy.shutdown()  # first, which tells the worker threads to keep quiet about what is taken from under them
         for node in nodes:
             node.destroy_node()
 
 
-def _spin(node: Any) -> None:
-    from rclpy.executors import SingleThreadedExecutor
-
-    executor = SingleThreadedExecutor()  # the multi-threaded one loses most frames under load
+def _spin(executor: Any, node: Any) -> None:
     executor.add_node(node)
-    while node.context.ok():
+    while not _STOPPING.is_set():
         try:
             executor.spin_once()
         except Exception as error:
-            if STOPPING.is_set() or not node.context.ok():  # inside rclpy's native code, Ctrl-C becomes another error
-                return
             node.survive(error)
 
 

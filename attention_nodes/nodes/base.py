@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import concurrent.futures
+import contextlib
 import time
 import traceback
 from collections.abc import Awaitable, Callable
@@ -12,6 +13,7 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidHandle
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.task import Future
 
@@ -151,7 +153,12 @@ class StageNode(LifecycleNode):
         """Does not poll, which would take the interpreter from the thread that does the job."""
         over = Future()
         wake = self.create_guard_condition(lambda: over.done() or over.set_result(None))
-        job.add_done_callback(lambda _: wake.trigger())
+
+        def on_done(_: object) -> None:
+            with contextlib.suppress(InvalidHandle):  # the node has stopped meanwhile
+                wake.trigger()
+
+        job.add_done_callback(on_done)
         await over
         self.destroy_guard_condition(wake)
         return job.result()

@@ -27,5 +27,4 @@ class ConsoleNode(Node):
         self.get_logger().info(f"the console is at http://{host}:{port}/")
 
     def survive(self, error: Exception) -> None:
-        if self.context.ok():
-            self.get_logger().error(repr(error), throttle_duration_sec=10)
+        self.get_logger().error(repr(error), throttle_duration_sec=10)

@@ -15,6 +15,7 @@ from attention_nodes.io.message_fields import time_fields
 from attention_nodes.io.recording import Recording
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.convert import filled, image_message
+from attention_nodes.process import uninterrupted
 
 
 class Player:
@@ -45,9 +46,10 @@ class Player:
             if not recording.live:
                 time.sleep(max(origin + due - time.monotonic(), 0))
             stamp = time_fields(frame.stamp_ns if self._clock else self._node.get_clock().now().nanoseconds)
-            if self._clock:
-                self._clock.publish(filled(Clock(), {"clock": stamp}))
-            self._images.publish(image_message(image, {"stamp": stamp, "frame_id": frame.frame_id}))
+            with uninterrupted():
+                if self._clock:
+                    self._clock.publish(filled(Clock(), {"clock": stamp}))
+                self._images.publish(image_message(image, {"stamp": stamp, "frame_id": frame.frame_id}))
             sent += 1
         time.sleep(1 / recording.fps / speed)  # the last frame's turn, also before a loop's first
         return sent

@@ -56,6 +56,43 @@ def test_ctrl_c_during_start_up(node, known, tmp_path):
     assert "Traceback" not in system.log
 
 
+_SIGNALLED_INSIDE_RCLPY = """
+import os, signal, sys
+from attention_nodes.nodes.__main__ import main
+
+def trace(frame, event, _):
+    if event == "call" and frame.f_code.co_name == "__init__" and frame.f_code.co_filename.endswith("rclpy/task.py"):
+        sys.settrace(None)
+        os.kill(os.getpid(), signal.SIGINT)
+
+sys.settrace(trace)
+main("working_memory", [])
+"""
+
+
+def test_a_stop_signal_does_not_break_into_rclpy():
+    result = subprocess.run([sys.executable, "-c", _SIGNALLED_INSIDE_RCLPY], capture_output=True, text=True, timeout=60)
+    assert result.returncode == 0
+    assert "ready" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+_SIGNALLED_WHILE_FORKING = """
+import os, signal, sys
+from attention_nodes.cli.main import main
+
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+sys.exit(main())
+"""
+
+
+def test_ctrl_c_is_not_lost_while_a_node_is_being_started(known):
+    command = [sys.executable, "-c", _SIGNALLED_WHILE_FORKING, "up", *known]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 0
+    assert "Traceback" not in result.stderr
+
+
 def test_no_node_outlives_a_kill_of_up(node, known, tmp_path):
     with System(node, tmp_path, *known) as system:
         children = system.ready().children()
