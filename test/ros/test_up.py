@@ -154,9 +154,10 @@ def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, know
 def test_simulated_time(node, known, tmp_path):
     bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(40)]})
     with System(node, tmp_path, *known, "use_sim_time:=true") as system:
-        goal = system.ready().start_find("cup", timeout=100.0)  # before the clock has started
+        # Before the clock has started. Its first jump expires any result that has not been asked for.
+        pending = system.ready().start_find("cup", timeout=100.0).get_result_async()
         assert attention_command("play", bag, "--to", system.camera_topic, "--clock").stdout == "played 40 frames\n"
-        result = result_of(goal.get_result_async()).result
+        result = result_of(pending).result
         assert result.success
         assert 0 <= result.header.stamp.sec - START_NS // 10**9 <= 2
 
