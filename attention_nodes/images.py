@@ -55,7 +55,7 @@ class Pyramid:
     def __init__(self, image: Array) -> None:
         self.height, self.width = image.shape[:2]
         self.top = max((min(self.width, self.height) // SMALLEST_SIDE).bit_length() - 1, 0)
-        self._levels = [image]
+        self._levels = {0: image}
 
     @cached_property
     def _doubled(self) -> Array:
@@ -64,12 +64,12 @@ class Pyramid:
     def __getitem__(self, level: int) -> Array:
         if level < 0:
             return self._doubled
-        while len(self._levels) <= level:
-            last = self._levels[-1]
+        if level not in self._levels:  # two threads may both make a level, which does no harm
+            last = self[level - 1]
             rows, columns = last.shape[0] // 2, last.shape[1] // 2
             # An exact half takes OpenCV's fast path.
-            self._levels.append(
-                cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+            self._levels[level] = cv2.resize(
+                last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
             )
         return self._levels[level]
 

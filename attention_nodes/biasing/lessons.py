@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -57,9 +58,10 @@ def _described(
 ) -> Described:
     if like and not checked:
         return Described(*(rows[:0] for rows in like))
-    return Described(
-        features.describe(np.stack(glimpsed)), *scrutinise(features, np.stack(checked), [WHOLE_BOX] * len(checked))
-    )
+    with ThreadPoolExecutor(max_workers=1) as helper:
+        glimpses = helper.submit(features.describe, np.stack(glimpsed))
+        scrutiny = scrutinise(features, np.stack(checked), [WHOLE_BOX] * len(checked))
+    return Described(glimpses.result(), *scrutiny)
 
 
 def generic_clutter(features: Features) -> Clutter:
@@ -98,34 +100,30 @@ def _shown(
     clutter: Clutter,
     random: np.random.Generator,
 ) -> Lesson:
-    views = whole_views(features, picture, boxes, mask)
-    cells = labelled(features, [*views, *close_ups(features, picture, boxes, mask, random)])
-    gains = fit_gains([cells], clutter.cells, rounds=1)
+    """Most of the time goes on the features, which a second thread shares. Only this one draws random numbers."""
 
-    truths = [boxes[n % len(boxes)] for n in range(_TARGET_CROPS)]
-    jittered = _around(boxes, _TARGET_CROPS, 0.16, random)
-    codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
-    anywhere = [
-        box_around(*np.append(random.uniform(0, (picture.width, picture.height)), _jittered(box, random, 0.3)[2:]))
-        for box in truths[:_RANDOM_CROPS]
-    ]
-    distractors, beside, anywhere = (
-        [box for box in some if overlaps(box, boxes).max() < 0.2]
-        for some in (
-            _distractors(features, views, gains, boxes),
-            [_near_miss(box, random) for box in truths[:_NEAR_MISSES]],
-            anywhere,
-        )
-    )
+    def varied(glimpsed: list[Box]) -> list[Array]:
+        return [_varied(picture.crop(box), n, random) for n, box in enumerate(glimpsed)]
 
-    def described(glimpsed: list[Box], checked: list[Box]) -> Described:
-        varied = [_varied(picture.crop(box), n, random) for n, box in enumerate(glimpsed)]
-        return _described(features, varied, list(map(picture.crop, checked)), clutter.crops)
+    def clear(some: list[Box]) -> list[Box]:
+        return [box for box in some if overlaps(box, boxes).max() < 0.2]
 
-    target = described(jittered, _around(boxes, _CHECKED_TARGETS, 0.1, random))
-    other = described(
-        distractors + beside + anywhere, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]
-    )
+    with ThreadPoolExecutor(max_workers=1) as helper:
+        views = helper.submit(whole_views, features, picture, boxes, mask)
+        near_views = list(close_ups(features, picture, boxes, mask, random))
+        truths = [boxes[n % len(boxes)] for n in range(_TARGET_CROPS)]
+        jittered = _around(boxes, _TARGET_CROPS, 0.16, random)
+        codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
+        anywhere = clear([_anywhere(box, picture, random) for box in truths[:_RANDOM_CROPS]])
+        beside = clear([_near_miss(box, random) for box in truths[:_NEAR_MISSES]])
+        checked = list(map(picture.crop, _around(boxes, _CHECKED_TARGETS, 0.1, random)))
+        target = _described(features, varied(jittered), checked, None)
+
+        cells = labelled(features, [*views.result(), *near_views])
+        gains = fit_gains([cells], clutter.cells, rounds=1)
+        distractors = clear(_distractors(features, views.result(), gains, boxes))
+        checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
+        other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
     return Lesson(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
 
 
@@ -141,6 +139,11 @@ def _jittered(box: Box, random: np.random.Generator, spread: float) -> Box:
     size = np.array(box[2:])
     x, y = np.array(centre(box)) + random.normal(0, spread, 2) * size
     return box_around(x, y, *size * np.exp(random.normal(0, 1.5 * spread) + random.normal(0, 0.7 * spread, 2)))
+
+
+def _anywhere(box: Box, picture: Pyramid, random: np.random.Generator) -> Box:
+    x, y = random.uniform(0, (picture.width, picture.height))
+    return box_around(x, y, *_jittered(box, random, 0.3)[2:])
 
 
 def _near_miss(box: Box, random: np.random.Generator) -> Box:
