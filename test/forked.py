@@ -27,5 +27,7 @@ def run_forked(arguments):
         process = _CONTEXT.Process(target=_run, args=(arguments, dict(os.environ), outputs))
         process.start()
         process.join(120)
-        process.kill()
+        if process.is_alive():
+            process.kill()
+            raise subprocess.TimeoutExpired(arguments, 120)
         return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in outputs))

@@ -10,20 +10,22 @@ import numpy as np
 import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_both
 
-from attention_nodes import Attention, AttentionError, Outcome
+from attention_nodes import Attention, AttentionError, Box, Outcome
 from attention_nodes.biasing.catalogue import taught_objects
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
 from attention_nodes.features.lite import LiteFeatures
+from attention_nodes.frames import Frame
 from attention_nodes.io.drawing import fate
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.stage import WorkingMemory
-from attention_nodes.messages import Feedback, Gains, ObjectModels
+from attention_nodes.memory.tracks import Tracks
+from attention_nodes.messages import Feedback, Gains, ObjectModels, Sighting, Sightings
 from attention_nodes.profiles import regression_profile
 from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Salience
 from attention_nodes.settings import Settings
-from attention_nodes.task import Keyword, Region, Task
+from attention_nodes.task import Keyword, Region, Target, Task
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE), scene(1)
 WIDE = scene(5, cup=(420, 200, 48, 60), size=(1000, 480))
@@ -182,6 +184,22 @@ def test_an_object_keeps_its_id_through_bad_checks(memory):
         report, _ = ring.memory.observe(replace(seen, sightings=doubted))
     assert not report.detections
     assert [found.id for found in [ring.step(THERE, n) for n in range(13, 40)][-1]] == [before.id]
+
+
+def test_a_crowd_of_leads_does_not_take_the_id_of_an_object_in_doubt():
+    tracks, task = Tracks(), Task(targets=(Target("cup", 2.0, ("cup",)),))
+
+    def observe(*sightings):
+        tracks.update(Sightings(frame := Frame(0, "camera", 9000, 480), 0, (), sightings, (), 0.5), task)
+        return [found.id for found in tracks.detections(frame, task)]
+
+    def check(score):
+        return observe(Sighting("cup", Box(*CUP_BOX), score, 1.0, 0, True))
+
+    (before,) = [check(1.0) for _ in range(2)][-1]
+    assert not [check(0.0) for _ in range(2)][-1]
+    observe(*(Sighting("cup", Box(300 + 100 * n, 0, 20, 20), 0.45, 1.0, 0, True) for n in range(80)))
+    assert [check(1.0) for _ in range(2)][-1] == [before]
 
 
 def test_the_relevance_map_steers_guidance_and_fades(memory):

@@ -158,7 +158,7 @@ class Tracks:
         if sighting.score < min(LEAD_SCORE, self._threshold):
             return None
         if len(self._tracks) >= _MOST_TRACKS:
-            weakest = min(self._tracks, key=lambda one: (one.confirmed, one.score, one.glimpse))
+            weakest = min(self._tracks, key=lambda one: (one.confirmed, one.reported, one.score, one.glimpse))
             if weakest.confirmed:
                 return None
             self._tracks.remove(weakest)
