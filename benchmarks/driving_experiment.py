@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from intervals import print_table
+from intervals import auc, print_table
 from matplotlib.figure import Figure
 
 from attention_nodes import Attention
@@ -27,9 +27,7 @@ def _frames(folder: Path, part: str) -> list[tuple[Array, Array]]:
 def _auc(likely: Array, truth: Array) -> float:
     """How often the map ranks a pixel of the target above another pixel."""
     values = np.broadcast_to(cv2.resize(likely, truth.shape[:0:-1]), truth.shape)
-    others = np.sort(values[~truth])
-    ranks = np.searchsorted(others, values[truth], "left") + np.searchsorted(others, values[truth], "right")
-    return float(ranks.mean() / 2 / len(others))
+    return auc(values[truth], values[~truth])
 
 
 def likely_places(folder: Path, output: Path) -> None:

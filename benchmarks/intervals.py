@@ -1,4 +1,4 @@
-"""Means with 95% bootstrap intervals, and Markdown tables of them."""
+"""Statistics, 95% bootstrap intervals, and Markdown tables of them."""
 
 from __future__ import annotations
 
@@ -17,9 +17,16 @@ def interval(values: Any, divisors: Any = None) -> tuple[float, float, float]:
     return float(values.mean() / divisors.mean()), float(low), float(high)
 
 
-def stated(values: Any, divisors: Any = None) -> str:
+def auc(chosen: Any, others: Any) -> float:
+    """How often a chosen value is above another. A tie counts half."""
+    others = np.sort(others)
+    ranks = np.searchsorted(others, chosen, "left") + np.searchsorted(others, chosen, "right")
+    return float(ranks.mean() / 2 / len(others))
+
+
+def stated(values: Any, divisors: Any = None, digits: int = 2) -> str:
     mean, low, high = interval(values, divisors)
-    digits = 1 if mean >= 3 else 2
+    digits -= mean >= 3
     return f"{mean:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
 
 
