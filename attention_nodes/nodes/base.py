@@ -40,6 +40,7 @@ class StageNode(LifecycleNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self._name = name  # `get_name` fails once the node is destroyed, which worker threads outlive
         self.state = "unconfigured"
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
@@ -59,6 +60,13 @@ class StageNode(LifecycleNode):
             self.trigger_configure()
             self.trigger_activate()
         self.get_logger().info("ready")
+
+    def destroy_node(self) -> None:
+        """rclpy leaves these two. They would keep the node in the graph, and its files in /dev/shm."""
+        for waitable in list(self.waitables):
+            waitable.destroy()
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
 
     def on_configure(self, _: Any) -> Any:
         return self._enter("inactive")
@@ -130,7 +138,7 @@ class StageNode(LifecycleNode):
             return error.code, str(error)
         if self.context.ok():
             self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=_REPEAT_WARNING_S)
-        return Code.INTERNAL_ERROR, f"{self.get_name()} failed ({error!r}); see its log, and please report this"
+        return Code.INTERNAL_ERROR, f"{self._name} failed ({error!r}); see its log, and please report this"
 
     def survive(self, error: Exception) -> None:
         self.complain(self.explain(error)[1])

@@ -93,6 +93,19 @@ def test_ctrl_c_is_not_lost_while_a_node_is_being_started(known):
     assert "Traceback" not in result.stderr
 
 
+def test_a_stopped_node_leaves_no_shared_memory_behind():
+    command = [sys.executable, "-m", "attention_nodes.nodes", "working_memory"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("ready" in line for line in process.stderr)
+            held = [Path(one.path) for one in psutil.Process(process.pid).open_files()]
+        finally:
+            process.terminate()
+    segments = [path for path in held if path.parent == Path("/dev/shm") and "port" not in path.name]
+    assert segments
+    assert not any(path.exists() for path in segments)
+
+
 def test_no_node_outlives_a_kill_of_up(node, known, tmp_path):
     with System(node, tmp_path, *known) as system:
         children = system.ready().children()
