@@ -32,7 +32,9 @@ class Settings:
     weights: str = _parameter(
         "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
     )
-    threads: int = _parameter(1, _WITH_FEATURES, "Threads that the deep profile's networks may use.", (1, 64))
+    threads: int = _parameter(
+        1, _WITH_FEATURES, "Threads for each run of a deep network. Teaching makes two runs at once.", (1, 64)
+    )
     provider: str = _parameter(
         "CPUExecutionProvider", _WITH_FEATURES, "ONNX Runtime's execution provider for the deep profile."
     )
