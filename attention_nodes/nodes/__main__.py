@@ -63,8 +63,9 @@ def _stop_on_signal(executors: list[Any]) -> NoReturn:
 
 def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> None:
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
+
+    from attention_nodes.nodes.executor import WatchedExecutor
 
     modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}") for name in names}
     try:
@@ -77,8 +78,7 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
         for node in nodes:
             node.start()
         # An executor for each, so that a check in recognition does not hold up the camera.
-        # The multi-threaded one loses most frames under load.
-        executors += [SingleThreadedExecutor() for _ in nodes]
+        executors += [WatchedExecutor() for _ in nodes]
         first, *others = zip(executors, nodes, strict=True)
         threads = [threading.Thread(target=_spin, args=pair, daemon=True) for pair in others]
         for thread in threads:

@@ -3,6 +3,7 @@
 import importlib.util
 import signal
 import subprocess
+import sys
 
 import cv2
 import pytest
@@ -146,3 +147,22 @@ def test_the_doctor_looks_at_the_camera(node, memory):
 @pytest.mark.skipif(bool(importlib.util.find_spec("tf2_ros")), reason="tf2_ros is installed")
 def test_a_fixed_frame_without_tf2_is_refused(known):
     assert "fixed_frame needs tf2_ros" in attention_command("up", *known, "fixed_frame:=map").stderr
+
+
+_STUCK_IN_A_TAKE = """
+import itertools, sys
+from attention_nodes.nodes.__main__ import main
+
+def profile(frame, event, function):
+    if event == "c_call" and function.__name__ == "take_message":
+        any(itertools.repeat(False))  # native, endless, and never lets go of the interpreter
+
+sys.setprofile(profile)
+main("working_memory", [])
+"""
+
+
+def test_a_node_that_is_stuck_in_the_middleware_ends_and_says_where():
+    result = subprocess.run([sys.executable, "-c", _STUCK_IN_A_TAKE], capture_output=True, text=True, timeout=60)
+    assert result.returncode == -signal.SIGVTALRM
+    assert "_take_subscription" in result.stderr
