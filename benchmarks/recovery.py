@@ -19,7 +19,7 @@ from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.session import spinning_node
 from attention_nodes.settings import NODES
 
-_ROUNDS, _WATCH_S = 2, 6.0
+_ROUNDS, _WATCH_S, _GIVE_UP_S = 6, 6.0, 30.0
 
 
 def main() -> None:
@@ -46,6 +46,8 @@ def main() -> None:
             next(one for one in psutil.Process(up.pid).children() if name in one.cmdline()).kill()
             killed_at = time.monotonic()
             time.sleep(_WATCH_S)
+            while max(found_at, default=0) < killed_at + 1 and time.monotonic() < killed_at + _GIVE_UP_S:
+                time.sleep(0.05)
             gaps[name].append(
                 np.diff([killed_at, *(one for one in found_at if one > killed_at), time.monotonic()]).max()
             )
@@ -55,10 +57,12 @@ def main() -> None:
                 goals[name].append(time.monotonic() - start)
             except AttentionError:
                 goals[name].append(np.inf)
-    rows = [[name, f"{max(gaps[name]):.1f}", f"{max(goals[name]):.1f}"] for name in NODES]
-    print_table(
-        f"The worst of {_ROUNDS} kills", ["Killed", "Seconds without a find", f"A goal, {_WATCH_S:.0f} s later"], rows
-    )
+    rows = [
+        [name, *(f"{value:.1f}" for value in (np.median(gaps[name]), max(gaps[name]), max(goals[name])))]
+        for name in NODES
+    ]
+    head = ["Killed", "Median seconds without a find", "Worst", "Slowest goal afterwards"]
+    print_table(f"{_ROUNDS} kills of each node", head, rows)
 
 
 if __name__ == "__main__":

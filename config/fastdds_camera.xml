@@ -3,6 +3,7 @@
   Takes the place of fastdds.xml in the salience and console nodes, and has the same setting for services.
   A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
   only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
+  The node replaces the port 0 with one of its own choice.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -19,7 +20,7 @@
         <transport_id>udp_for_frames</transport_id>
       </userTransports>
       <defaultUnicastLocatorList>
-        <locator><udpv4/></locator>
+        <locator><udpv4><port>0</port></udpv4></locator>
       </defaultUnicastLocatorList>
     </rtps>
   </participant>

@@ -13,11 +13,10 @@ from typing import Any, NoReturn
 
 from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
 from attention_nodes.errors import AttentionError
+from attention_nodes.nodes.dds_profile import dds_profile
 from attention_nodes.process import STOP_SIGNALS, set_up_process
 from attention_nodes.settings import NODES
-from attention_nodes.share import SHARE
 
-_OWN_DDS_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 _GRACE_S = 2.0  # to leave DDS in order; a node that is still loading or learning is cut off
 _STOPPING = threading.Event()
 
@@ -29,9 +28,6 @@ def main(name: str, arguments: list[str]) -> NoReturn:
     executors: list[Any] = []
     threading.Thread(target=_stop_on_signal, args=[executors], daemon=True).start()
     names = NODES if name == TOGETHER else (name,)
-    if not any(map(os.environ.get, _OWN_DDS_SETTINGS)):
-        profiles = "fastdds_camera.xml" if {"salience", "console"} & set(names) else "fastdds.xml"
-        os.environ[_OWN_DDS_SETTINGS[0]] = str(SHARE / "config" / profiles)
     try:
         _run(names, arguments, executors)
     except AttentionError as error:
@@ -74,7 +70,8 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
         raise AttentionError(f"ROS refused its arguments or a parameter file: {error}") from error
     nodes: list[Any] = []
     try:
-        nodes += (getattr(module, f"{name.title().replace('_', '')}Node")() for name, module in modules.items())
+        with dds_profile(names):
+            nodes += (getattr(module, f"{name.title().replace('_', '')}Node")() for name, module in modules.items())
         for node in nodes:
             node.start()
         # An executor for each, so that a check in recognition does not hold up the camera.

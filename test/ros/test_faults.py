@@ -1,6 +1,7 @@
 """Life cycle, health, kills, looping bags and placement."""
 
 import importlib.util
+import os
 import signal
 import subprocess
 import sys
@@ -166,3 +167,11 @@ def test_a_node_that_is_stuck_in_the_middleware_ends_and_says_where():
     result = subprocess.run([sys.executable, "-c", _STUCK_IN_A_TAKE], capture_output=True, text=True, timeout=60)
     assert result.returncode == -signal.SIGVTALRM
     assert "_take_subscription" in result.stderr
+
+
+def test_salience_takes_frames_on_a_spare_port_of_its_domain(node, known, tmp_path):
+    first = 7411 + 250 * int(os.environ["ROS_DOMAIN_ID"])
+    with System(node, tmp_path, *known) as system:
+        ports = {one.laddr.port for one in system.ready().process_of("salience").net_connections("udp4")}
+    assert ports & set(range(first + 120, first + 240, 2))
+    assert "XMLPARSER" not in system.log
