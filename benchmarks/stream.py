@@ -16,7 +16,7 @@ from attention_nodes import Attention
 from attention_nodes.evaluation import is_on
 from attention_nodes.geometry import centre
 from attention_nodes.images import Array
-from attention_nodes.io.coco import Labelled, Picture, read_coco
+from attention_nodes.io.coco import Labelled, read_scenes
 
 _SWAY_PX, _SWAY_FRAMES, _NOISE = 12, 20, 4
 _PAINT_MARGIN_PX = 6
@@ -62,11 +62,10 @@ def _film(attention: Attention, target: Labelled) -> _Trial:
 
 
 def _figures(folder: Path, arguments: argparse.Namespace) -> list[float]:
-    scenes: dict[Picture, list[Labelled]] = {}
-    for one in read_coco(folder / "scenes.json"):
-        scenes.setdefault(one.picture, []).extend([] if one.name in arguments.partly_labelled else [one])
+    scenes = [objects for objects in read_scenes(folder / "scenes.json").values() if objects][:: arguments.every]
+    targets = [[one for one in objects if one.name not in arguments.partly_labelled][:2] for objects in scenes]
     attention = taught(folder, arguments.profile, 5)
-    trials = [_film(attention, one) for objects in list(scenes.values())[:: arguments.every] for one in objects[:2]]
+    trials = [_film(attention, one) for some in targets for one in some]
     reported, kept = [bool(one.last) for one in trials], [bool(one.earlier & one.last) for one in trials if one.earlier]
     return [float(np.mean(values)) for values in (reported, [one.wrong for one in trials], kept)]
 

@@ -119,11 +119,11 @@ def _shown(
         checked = list(map(picture.crop, _around(boxes, _CHECKED_TARGETS, 0.1, random)))
         target = _described(features, varied(jittered), checked, None)
 
-        cells = labelled(features, [*views.result(), *near_views])
-        gains = fit_gains([cells], clutter.cells, rounds=1)
-        distractors = clear(_distractors(features, views.result(), gains, boxes))
-        checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
-        other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
+    cells = labelled(features, [*views.result(), *near_views])
+    gains = fit_gains([cells], clutter.cells, rounds=1)
+    distractors = clear(_distractors(features, views.result(), gains, boxes))
+    checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
+    other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
     return Lesson(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
 
 
