@@ -46,6 +46,7 @@ class Camera:
         self._follow_publishers()
         if paused:
             with self._arrival:
+                self.dropped += self._waiting is not None
                 self._waiting, self._recent, self._recent_bytes = None, deque(), 0
 
     def take_newest(self) -> Any:

@@ -1,7 +1,6 @@
 """One running system, in the default profile, through its topics, services and action."""
 
 import shutil
-from functools import partial
 
 import numpy as np
 import pytest
@@ -207,45 +206,66 @@ def test_pause_lets_go_of_the_camera(system, showing):
     system.set_task("cup")
     assert system.call("pause", paused=True).success
     wait_for(lambda: system.node.count_subscribers(system.camera_topic) == 0)
-    assert system.next_health()["paused"] == "true"
+    wait_for(lambda: system.next_health()["paused"] == "true")
     assert system.next_health()["received"] == system.next_health()["received"]
     assert "resume" in system.call("teach", name="mug", boxes=[box(CUP_BOX)]).message
     system.call("pause", paused=False)
     assert system.next_detections().detections[0].label == "cup"
 
 
-def test_a_rate_cap_drops_frames_and_the_newest_is_processed(system):
-    salience_service = partial(system.ask_node, "salience")
+def cap(system, rate):
+    parameters = [Parameter("max_rate", value=rate).to_parameter_msg()]
+    return system.ask_node("salience", SetParameters, "set_parameters", parameters=parameters).results[0].successful
 
-    def cap(rate):
-        parameters = [Parameter("max_rate", value=rate).to_parameter_msg()]
-        return salience_service(SetParameters, "set_parameters", parameters=parameters).results[0].successful
 
-    descriptor = salience_service(DescribeParameters, "describe_parameters", names=["max_rate"]).descriptors[0]
-    assert (descriptor.floating_point_range[0].to_value, "cap" in descriptor.description) == (1000, True)
-    assert not cap(-1.0)
+def frames_unaccounted_for(system):
+    counts = system.next_health()
+    return counts["received"] - counts["processed"] - counts["dropped"] - counts["bad"]
 
+
+def small_frames_answered(system, start):
+    return [message.header.stamp.sec for message in system.detections[start:] if message.image_width == 80]
+
+
+@pytest.fixture
+def held_back(system):
+    """Of four frames, the first is processed and a rate cap holds the rest back. Yields what was counted before."""
     publisher, frame = system.node.create_publisher(Image, system.camera_topic, 10), ros_image(BOTH[:60, :80])
-    with camera(system.node, system.camera_topic, ros_image(BOTH)):
-        assert cap(0.001)
-        system.next_detections(lambda message: True)
-    before = system.next_health()
     wait_for(publisher.get_subscription_count)
-    for second in (1, 2, 3):
+    wait_for(lambda: frames_unaccounted_for(system) == 0)
+    before, start = system.next_health(), len(system.detections)
+    assert cap(system, 0.001)
+    for second in (1, 2, 3, 4):
         frame.header.stamp = Time(sec=second)
         publisher.publish(frame)
-    wait_for(lambda: system.next_health()["received"] >= before["received"] + 3)
-    assert cap(0.0)
-    small = wait_for(lambda: [one for one in system.detections if one.image_width == 80])
+        wait_for(lambda: small_frames_answered(system, start))
+    wait_for(lambda: system.next_health()["received"] == before["received"] + 4)
+    yield before["dropped"], start
+    assert cap(system, 0.0)
     system.node.destroy_publisher(publisher)
-    assert [message.header.stamp.sec for message in small] == [3]
-    assert system.next_health()["dropped"] >= before["dropped"] + 2
 
-    def all_accounted_for():  # a frame that is being processed is in neither count
-        counts = system.next_health()
-        return counts["received"] == counts["processed"] + counts["dropped"] + counts["bad"]
 
-    wait_for(all_accounted_for)
+def test_the_rate_cap_is_described_and_has_a_range(system):
+    described = system.ask_node("salience", DescribeParameters, "describe_parameters", names=["max_rate"])
+    descriptor = described.descriptors[0]
+    assert (descriptor.floating_point_range[0].to_value, "cap" in descriptor.description) == (1000, True)
+    assert not cap(system, -1.0)
+
+
+def test_a_rate_cap_drops_frames_and_the_newest_is_processed(system, held_back):
+    dropped, start = held_back
+    assert cap(system, 0.0)
+    wait_for(lambda: len(small_frames_answered(system, start)) > 1)
+    assert small_frames_answered(system, start) == [1, 4]
+    assert system.next_health()["dropped"] == dropped + 2
+    wait_for(lambda: frames_unaccounted_for(system) == 0)
+
+
+def test_the_frame_that_waits_at_a_pause_counts_as_dropped(system, held_back):
+    assert system.call("pause", paused=True).success
+    counts = wait_for(lambda: (health := system.next_health())["paused"] == "true" and health)
+    assert system.call("pause", paused=False).success
+    assert counts["dropped"] == held_back[0] + 3
 
 
 def test_bad_frames_are_explained_and_survived(system, showing):
