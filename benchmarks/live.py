@@ -12,15 +12,19 @@ import psutil
 from rig import CAMERA_HZ, CAN, HEADLIGHT, LEFT, RIGHT, camera, system, view
 from task_attention.msg import Detections
 
-from attention_nodes.images import Array
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.nodes.client import Client
 
 
-def teach_five(client: Client, name: str, photograph: Array, box: tuple[int, int, int, int]) -> float:
+def teach_five(client: Client, name: str, box: tuple[int, int, int, int], together: bool = False) -> float:
+    """Each when the last is learned; or `together`, as `attention teach --coco` sends them."""
+    examples = [(name, view(LEFT, left), [(box[0] - left, *box[1:])], None) for left in range(0, 100, 20)]
     start = time.monotonic()
-    for left in range(0, 100, 20):
-        client.teach(name, view(photograph, left), [(box[0] - left, *box[1:])])
+    if together:
+        list(client.teach_each(examples))
+    else:
+        for example in examples:
+            client.teach(*example)
     return time.monotonic() - start
 
 
@@ -47,12 +51,16 @@ def main() -> int:
         node.create_subscription(Detections, "/attention/detections", note, 100)
         client.set_task({})
         time.sleep(2)  # the other nodes finish starting
-        teaching_idle = teach_five(client, "can", LEFT, CAN)
+        teaching_idle = teach_five(client, "can", CAN)
         client.set_task({"can": 2.0})
         processes = {name: psutil.Process(process.pid) for name, process in nodes.items()}
         with camera(node, RIGHT, arguments.best_effort) as stamps:
             time.sleep(2)
-            teaching_busy = teach_five(client, "headlight", LEFT, HEADLIGHT)
+            teaching_busy = teach_five(client, "headlight", HEADLIGHT)
+            client.forget("headlight")
+            first = len(results)
+            teaching_together = teach_five(client, "headlight", HEADLIGHT, together=True)
+            rate_while_teaching = (len(results) - first) / teaching_together
             client.set_task({"can": 2.0, "headlight": 2.0})
             time.sleep(2)
             first = len(stamps)
@@ -69,7 +77,10 @@ def main() -> int:
     print(f"frames with both objects: {np.mean([results[stamp][1] == 2 for stamp in answered]):.1%}")
     for name, value in zip(("median", "99th percentile"), np.percentile(latencies, [50, 99]), strict=True):
         print(f"latency, {name}: {value:.0f} ms ({value * CAMERA_HZ / 1000:.1f} frame periods)")
-    print(f"teaching five pictures: {teaching_idle:.2f} s; while frames flow: {teaching_busy:.2f} s")
+    print(
+        f"teaching five pictures together: {teaching_together:.2f} s, with {rate_while_teaching:.1f} results a second"
+    )
+    print(f"teaching them one by one: {teaching_busy:.2f} s; with the camera off: {teaching_idle:.2f} s")
     print(f"{'node':16}{'CPU %':>8}{'paused':>8}{'RSS MB':>8}")
     for name in [*processes, "all"]:
         row = (table.get(name, sum(table.values())) for table in (shares, paused, resident))

@@ -58,10 +58,14 @@ def _teach_coco(arguments: Namespace) -> None:
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
         with about(f"{arguments.coco}, {example.name!r} in {example.picture.path.name}"):
             checked_teaching(example.name, *example.shown(), arguments.parent)
+    shown = ((example.name, *example.shown()) for example in examples)
     with _learner(arguments) as learner:
-        for example in tqdm(examples, desc="teaching", unit="example", disable=None):
-            learner.teach(example.name, *example.shown(), parent=arguments.parent)
-    print(f"taught {len(examples)} examples of {', '.join(sorted({example.name for example in examples}))}")
+        if arguments.memory is None:
+            teaching = learner.teach_each(shown, arguments.parent)
+        else:
+            teaching = (learner.teach(*one, parent=arguments.parent) for one in shown)
+        ids = list(tqdm(teaching, "teaching", len(examples), unit="example", disable=None))
+    print(f"taught {len(ids)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 
 def list_objects(arguments: Namespace) -> None:

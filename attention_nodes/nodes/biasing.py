@@ -89,7 +89,7 @@ class BiasingNode(StageNode):
         self._words = WordServer(self, Words(profile, self._store), lambda: self._change(lambda: None))
 
     def _cache_knowledge(self) -> None:
-        """In the worker, where it cannot fall between a change and its learning."""
+        """In the worker, where no change can fall between the check and the saving."""
         if self._stage.learned is not self._cached and self._stage.is_ready_for(self._sought):
             self._head_start.save(self._stage.learned)
             self._cached = self._stage.learned
@@ -148,9 +148,12 @@ class BiasingNode(StageNode):
             self._keeper.submit(try_to_save)
 
     async def _change(self, change: Callable[[], _Result]) -> _Result:
-        """Changes the store and learns from it in the worker, while this thread goes on answering."""
-        job = self._worker.submit(lambda: (change(), self._stage.knowledge(self._sought)))
-        result, _ = await self.result_of(job)
+        """Changes the store and learns from it in the worker, while this thread goes on answering.
+
+        In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all.
+        """
+        result = await self.result_of(self._worker.submit(change))
+        await self.result_of(self._worker.submit(lambda: self._stage.knowledge(self._sought)))
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
         return result
 

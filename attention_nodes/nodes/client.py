@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,9 @@ from attention_nodes.task import (
 )
 
 _REPLY_WAIT_S = 120.0
+_TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
 _ACTIONS = {"find": Find, "learn_words": LearnWords}
+_Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
 
 
 def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
@@ -51,6 +54,17 @@ def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
 
 def _task_fields(keywords: Keywords, region: Sequence[float] | str | None) -> dict[str, Any]:
     return {**_keyword_fields(keywords), "region": fields_of(checked_region(region))}
+
+
+def _example_fields(
+    name: str, image: Array | None, boxes: Iterable[Sequence[float]] | None, mask: Array | None
+) -> dict[str, Any]:
+    fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
+    if image is not None:
+        fields["image"] = image_message(checked_image(image), {})
+    if mask is not None:
+        fields["mask"] = image_message(np.where(mask, 255, 0).astype(np.uint8), {})
+    return fields
 
 
 def _successful(reply: Any) -> Any:
@@ -98,13 +112,14 @@ class Client:
         negative: bool = False,
     ) -> int:
         """With no image, from the camera's latest frame."""
-        fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
-        fields |= {"parent": parent, "instance": instance, "negative": negative}
-        if image is not None:
-            fields["image"] = image_message(checked_image(image), {})
-        if mask is not None:
-            fields["mask"] = image_message(np.where(mask, 255, 0).astype(np.uint8), {})
-        return int(self._call("teach", fields).example_id)
+        labels = {"parent": parent, "instance": instance, "negative": negative}
+        return int(self._call("teach", _example_fields(name, image, boxes, mask) | labels).example_id)
+
+    def teach_each(self, examples: Iterable[_Example], parent: str = "") -> Iterator[int]:
+        """Yields the examples' ids. Several are sent at once, since the system then learns them together."""
+        requests = (_example_fields(*example) | {"parent": parent} for example in examples)
+        while replies := [self._send("teach", fields) for fields in islice(requests, _TAUGHT_AT_ONCE)]:
+            yield from (int(self._await("teach", reply).example_id) for reply in replies)
 
     def list_objects(self) -> list[TaughtObject]:
         return [from_message(TaughtObject, one) for one in self._call("list_objects", {}).objects]
@@ -173,10 +188,16 @@ class Client:
         return _successful(result.result().result)
 
     def _call(self, name: str, fields: dict[str, Any]) -> Any:
+        return self._await(name, self._send(name, fields))
+
+    def _send(self, name: str, fields: dict[str, Any]) -> Any:
         client = self._clients[name]
         if not client.wait_for_service(self._patience_s):
             raise self._absent(name)
-        if not _finished(reply := client.call_async(filled(client.srv_type.Request(), fields)), _REPLY_WAIT_S):
+        return client.call_async(filled(client.srv_type.Request(), fields))
+
+    def _await(self, name: str, reply: Any) -> Any:
+        if not _finished(reply, _REPLY_WAIT_S):
             raise self._absent(name)
         return _successful(reply.result())
 

@@ -1,7 +1,9 @@
 """One running system, in the default profile, through its topics, services and action."""
 
+import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
@@ -10,11 +12,11 @@ from filelock import FileLock
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
+from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, on, scene
 from sensor_msgs.msg import Image
 from system import LATCHED, System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
-from task_attention.msg import Box, Fixation, Fixations, Keyword, Region, Task
+from task_attention.msg import Box, Fixation, Fixations, InternalObjectModels, Keyword, Region, Task
 from task_attention.srv import Forget, SetTask, Teach
 
 from attention_nodes.io.result_bag import result_types
@@ -122,9 +124,43 @@ def test_teach_list_find_forget(system, showing, source):
     assert [one.name for one in system.call("list_objects").objects] == ["cup", "plate"]
 
 
-def test_services_answer_and_frames_flow_while_teaching_is_held_up(system, showing):
+def memory_lock(system):
     folder = next(word for word in system.process.args if word.startswith("memory:="))[len("memory:=") :]
-    with FileLock(f"{folder}/.lock"):
+    return FileLock(f"{folder}/.lock")
+
+
+def test_examples_that_wait_are_learned_together(system):
+    models = system.listen(InternalObjectModels, "internal/object_models", LATCHED)
+    wait_for(lambda: models)
+    pictures = [ros_image(scene(n, cup=CUP_BOX)[:200, :200]) for n in range(4)]
+    with memory_lock(system):
+        teaching = [system.send("teach", name="mug", image=one, boxes=[box(CUP_BOX)]) for one in pictures]
+        for _ in range(2):  # the node has taken turns enough to receive them
+            system.next_health("biasing")
+    ids = [result_of(one).example_id for one in teaching]
+    assert list(system.call("list_objects").objects[1].example_ids) == ids
+    system.next_health("biasing")
+    assert 0 < sum("mug" in [one.name for one in message.models] for message in models) < len(pictures)
+
+
+def test_a_coco_file_is_taught_in_its_order(system, tmp_path):
+    for n in range(7):
+        cv2.imwrite(str(tmp_path / f"{n}.png"), scene(n, cup=CUP_BOX)[: 190 + n, :200])
+    labels = {
+        "images": [{"id": n, "file_name": f"{n}.png"} for n in range(7)],
+        "categories": [{"id": 1, "name": "mug"}],
+        "annotations": [{"image_id": n, "category_id": 1, "bbox": CUP_BOX} for n in range(7)],
+    }
+    (tmp_path / "labels.json").write_text(json.dumps(labels))
+    options = "--coco", tmp_path / "labels.json", "--parent", "crockery", "--namespace", system.namespace
+    assert attention_command("teach", *options).stdout == "taught 7 examples of mug\n"
+    mug = system.call("list_objects").objects[1]
+    heights = [system.call("get_example", name="mug", example_id=n).image.height for n in mug.example_ids]
+    assert (mug.parent, heights) == ("crockery", list(range(190, 197)))
+
+
+def test_services_answer_and_frames_flow_while_teaching_is_held_up(system, showing):
+    with memory_lock(system):
         teaching = system.send("teach", name="mug", image=ros_image(BOTH), boxes=[box(CUP_BOX)])
         assert len(system.call("list_objects").objects) == 2
         system.set_task("plate")
