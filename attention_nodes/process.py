@@ -1,6 +1,8 @@
 """Set-up that the command and the nodes share. It must run before NumPy is imported."""
 
+import ctypes
 import os
+import platform
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +28,12 @@ def set_up_process() -> None:
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we report unreadable files ourselves
+
+
+def return_freed_memory() -> None:
+    """glibc would keep what each of learning's threads has freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from attention_nodes.geometry import Box, box_around, box_codes, centre, scaled,
 from attention_nodes.images import Array, Pyramid
 
 _WHOLE_VIEW_PIXELS = 1_200_000  # a larger photograph is halved first
+_WHOLE_VIEW_TURN = threading.Lock()  # ONNX Runtime would keep the memory that two of them take at once
 _MOST_VARIED_BOXES = 4
 # Close-ups span more than an octave around a size that the features see well; the pyramid supplies the rest.
 _WELL_SEEN_SIDES = (24, 96)
@@ -40,10 +42,11 @@ class LabelledCells:
 
 def whole_views(features: Features, picture: Pyramid, boxes: Sequence[Box], mask: Pyramid | None) -> list[View]:
     finest = picture.level_within(_WHOLE_VIEW_PIXELS)
-    return [
-        View(features.cells(picture[n]), [scaled(box, 0.5**n) for box in boxes], mask[n] if mask else None, 0.5**n)
-        for n in range(finest, min(finest + 1, picture.top) + 1)
-    ]
+    with _WHOLE_VIEW_TURN:
+        return [
+            View(features.cells(picture[n]), [scaled(box, 0.5**n) for box in boxes], mask[n] if mask else None, 0.5**n)
+            for n in range(finest, min(finest + 1, picture.top) + 1)
+        ]
 
 
 def close_ups(

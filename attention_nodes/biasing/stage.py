@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from attention_nodes.messages import Gains, Model, ObjectModel, ObjectModels, Ta
 from attention_nodes.profiles import Profile
 from attention_nodes.task import Target
 
+_LESSONS_AT_ONCE = 2  # each one more keeps about 50 MB
 _Shown = tuple[Example, ...]  # the examples of one object in one picture
 _Pictures = tuple[_Shown, ...]
 
@@ -103,9 +105,10 @@ class Biasing:
         return tuple(one for one in taught if one.name not in corrected), words + corrections
 
     def _lessons_of(self, pictures: _Pictures) -> list[Any]:
-        for shown in pictures:
-            if shown not in self._lessons:
-                self._lessons[shown] = self._lesson(shown)
+        if new := [shown for shown in pictures if shown not in self._lessons]:
+            self._learner.warm_up()  # or each thread might do it
+            with ThreadPoolExecutor(max_workers=_LESSONS_AT_ONCE) as pool:
+                self._lessons.update(zip(new, pool.map(self._lesson, new), strict=True))
         return [self._lessons[shown] for shown in pictures]
 
     def _lesson(self, shown: _Shown) -> Any:

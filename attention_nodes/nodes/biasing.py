@@ -26,6 +26,7 @@ from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.word_server import WordServer
+from attention_nodes.process import return_freed_memory
 from attention_nodes.profiles import load_profile
 from attention_nodes.task import Target
 from attention_nodes.words.captions import checked_caption, checked_words
@@ -93,6 +94,7 @@ class BiasingNode(StageNode):
         if self._stage.learned is not self._cached and self._stage.is_ready_for(self._sought):
             self._head_start.save(self._stage.learned)
             self._cached = self._stage.learned
+            return_freed_memory()
 
     async def _relearn(self) -> None:
         self._relearning.cancel()
