@@ -33,7 +33,7 @@ class Settings:
         "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
     )
     threads: int = _parameter(
-        1, _WITH_FEATURES, "Threads for each run of a deep network. Teaching makes two runs at once.", (1, 64)
+        1, _WITH_FEATURES, "Threads for each run of a deep network. Teaching makes up to four at once.", (1, 64)
     )
     provider: str = _parameter(
         "CPUExecutionProvider", _WITH_FEATURES, "ONNX Runtime's execution provider for the deep profile."
