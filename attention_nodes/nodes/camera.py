@@ -46,8 +46,8 @@ class Camera:
         self._follow_publishers()
         if paused:
             with self._arrival:
-                self.dropped += self._waiting is not None
-                self._waiting, self._recent, self._recent_bytes = None, deque(), 0
+                self._replace_waiting(None)
+                self._recent, self._recent_bytes = deque(), 0
 
     def take_newest(self) -> Any:
         with self._arrival:
@@ -83,14 +83,18 @@ class Camera:
                 f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=", True
             )
 
+    def _replace_waiting(self, message: Any) -> None:
+        """The caller holds `_arrival`."""
+        self.dropped += self._waiting is not None
+        self._waiting = message
+
     def _receive(self, message: Any) -> None:
         if not self._node.active:
             return
         self._heard_at = time.monotonic()
         with self._arrival:
             self.received += 1
-            self.dropped += self._waiting is not None
-            self._waiting = message
+            self._replace_waiting(message)
             self._arrival.notify()
         self._recent.append(message)
         self._recent_bytes += len(message.data)
