@@ -87,7 +87,7 @@ class BiasingNode(StageNode):
         self.serve(Forget, "forget", self._forget)
         self.serve(GetExample, "get_example", self._get_example)
         self.serve(Caption, "caption", self._caption)
-        self._words = WordServer(self, Words(profile, self._store), lambda: self._change(lambda: None))
+        self._words = WordServer(self, Words(profile, self._store), self._learn)
 
     def _cache_knowledge(self) -> None:
         """In the worker, where no change can fall between the check and the saving."""
@@ -98,7 +98,7 @@ class BiasingNode(StageNode):
 
     async def _relearn(self) -> None:
         self._relearning.cancel()
-        await self._change(lambda: None)
+        await self._learn()
 
     def _share(self, knowledge: Knowledge) -> None:
         if knowledge is not self._knowledge:
@@ -128,7 +128,7 @@ class BiasingNode(StageNode):
             self._standing = self._targets.standing
             self._keep("task", lambda: self._store.keep_task(self._standing))
         if not self._stage.is_ready_for(self._sought):  # a word's gains are learned when it is first sought
-            await self._change(lambda: None)
+            await self._learn()
 
     @property
     def _sought(self) -> tuple[Target, ...]:
@@ -155,9 +155,12 @@ class BiasingNode(StageNode):
         In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all.
         """
         result = await self.result_of(self._worker.submit(change))
+        await self._learn()
+        return result
+
+    async def _learn(self) -> None:
         await self.result_of(self._worker.submit(lambda: self._stage.knowledge(self._sought)))
         self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
-        return result
 
     async def _picture(self, request: Any) -> Array:
         picture = request.image
