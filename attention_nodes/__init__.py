@@ -1,7 +1,12 @@
 """Task-driven visual attention for robots. The names below are the library's public interface."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime and the model hub's client report their use unless these are set when they are imported.
+# Every way in passes through this file first, and child processes inherit them.
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from attention_nodes.attention import Attention

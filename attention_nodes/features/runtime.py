@@ -19,6 +19,7 @@ LARGEST_WEIGHT = 63
 def open_session(model: bytes, threads: int = 1, provider: str = Settings.provider) -> Any:
     import onnxruntime  # here, so that `lite` runs without it
 
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before this package
     if provider not in (available := onnxruntime.get_available_providers()):
         raise AttentionError(
             f"this ONNX Runtime has no provider {provider!r}; install a build that has, or use one of {available}",

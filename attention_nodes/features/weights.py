@@ -129,8 +129,9 @@ def _converted(source: _Source, originals: Path, folder: Path) -> Network:
 
 def _download(source: _Source) -> Path:
     try:
-        from huggingface_hub import hf_hub_download  # draws the progress bar
+        from huggingface_hub import constants, hf_hub_download  # draws the progress bar
 
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # for a program that imported it before this package
         return Path(hf_hub_download(source.repository, "model.safetensors"))
     except Exception as error:  # the hub's client raises from several unrelated families
         reason = str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
