@@ -32,7 +32,7 @@ if(CMAKE_UNITY_BUILD)  # far faster, but the generated files of these two target
 endif()
 
 ament_python_install_package(attention_nodes)
-# The library reads these itself, also where there is no ament index: see attention_nodes/share.py.
+# The library reads these itself, also where there is no ament index: see attention_nodes/core/share.py.
 install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/attention_nodes/shared_files)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/attention DESTINATION bin)

@@ -10,10 +10,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 
 if TYPE_CHECKING:
     from attention_nodes.attention import Attention
-    from attention_nodes.errors import AttentionError, Code
-    from attention_nodes.geometry import Box
-    from attention_nodes.optics import Calibration, Position, Vector
-    from attention_nodes.results import (
+    from attention_nodes.core.errors import AttentionError, Code
+    from attention_nodes.core.geometry import Box
+    from attention_nodes.core.optics import Calibration, Position, Vector
+    from attention_nodes.core.results import (
         Annotation,
         Detection,
         Explanation,
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         Step,
         TaughtObject,
     )
-    from attention_nodes.task import Keyword, Role
+    from attention_nodes.core.task import Keyword, Role
 
 __all__ = [
     "Annotation",
@@ -46,7 +46,7 @@ __all__ = [
     "TaughtObject",
     "Vector",
 ]
-_MODULES = ("errors", "geometry", "optics", "task", "results", "attention")
+_MODULES = ("core.errors", "core.geometry", "core.optics", "core.task", "core.results", "attention")
 
 
 def __getattr__(name: str) -> Any:

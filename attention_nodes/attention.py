@@ -15,19 +15,27 @@ from attention_nodes.biasing.catalogue import add_example, forget, smallest_side
 from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
-from attention_nodes.errors import AttentionError, about
-from attention_nodes.images import Array, checked_image
+from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.images import Array, checked_image
+from attention_nodes.core.messages import Recipe, Report
+from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
+from attention_nodes.core.results import (
+    Annotation,
+    Detection,
+    Explanation,
+    Fixation,
+    Glance,
+    LearnedWords,
+    TaughtObject,
+)
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import Keywords, Task, as_keywords, checked_region
 from attention_nodes.memory.ontology_file import load_ontology
 from attention_nodes.memory.scene import Scene
 from attention_nodes.memory.stage import WorkingMemory
-from attention_nodes.messages import Recipe, Report
-from attention_nodes.optics import Calibration, CameraState, checked_depth, checked_pose
 from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.results import Annotation, Detection, Explanation, Fixation, Glance, LearnedWords, TaughtObject
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
-from attention_nodes.settings import Settings
-from attention_nodes.task import Keywords, Task, as_keywords, checked_region
 from attention_nodes.words.captions import checked_caption
 from attention_nodes.words.stage import Words, annotate, checked_recipe
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.settings import NODES, Settings
-from attention_nodes.share import SHARE
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.settings import NODES, Settings
+from attention_nodes.core.share import SHARE
 
 TOGETHER = "together"  # the executable that runs all four
 REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from attention_nodes.biasing.learner import RegressionLearner
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Candidates, ObjectModel
+from attention_nodes.core.settings import Settings
 from attention_nodes.features import Features
 from attention_nodes.features.lite import LiteFeatures
 from attention_nodes.features.weights import load_features
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
-from attention_nodes.messages import Candidates, ObjectModel
 from attention_nodes.paper.learner import ViewLearner
 from attention_nodes.paper.matcher import HierarchyMatcher
 from attention_nodes.paper.scanner import ChannelScanner
@@ -21,7 +22,6 @@ from attention_nodes.recognition.crop_matcher import CropMatcher
 from attention_nodes.recognition.matches import Matches
 from attention_nodes.salience.scanner import Scanner
 from attention_nodes.salience.tile_scanner import TileScanner
-from attention_nodes.settings import Settings
 from attention_nodes.words.feature_translator import FeatureTranslator
 from attention_nodes.words.paper_translator import PaperTranslator
 from attention_nodes.words.translator import Translator

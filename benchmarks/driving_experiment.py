@@ -11,7 +11,7 @@ from intervals import auc, print_table
 from matplotlib.figure import Figure
 
 from attention_nodes import Attention
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 from attention_nodes.io.pictures import read_picture
 
 _TARGETS, _PROFILES = ("car", "sky"), ("paper", "deep")

@@ -11,9 +11,9 @@ import numpy as np
 
 from attention_nodes.biasing.cells import View, labelled
 from attention_nodes.biasing.gains import fit_gains
+from attention_nodes.core.geometry import Box, centre, side
+from attention_nodes.core.images import Array
 from attention_nodes.features.runtime import MEAN_BGR, STD_BGR
-from attention_nodes.geometry import Box, centre, side
-from attention_nodes.images import Array
 
 Lessons = Sequence[tuple[Array, list[Box]]]
 

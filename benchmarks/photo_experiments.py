@@ -13,13 +13,13 @@ from intervals import print_table, stated
 from photographs import taught
 
 from attention_nodes import Attention, Glance
-from attention_nodes.evaluation import MOST_FIXATIONS, fixations_needed, is_on
-from attention_nodes.geometry import side
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.cli.evaluation import MOST_FIXATIONS, fixations_needed, is_on
+from attention_nodes.core.geometry import side
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.peaks import local_maxima
 from attention_nodes.io.coco import Labelled, read_coco
 from attention_nodes.paper.channels import UNBIASED, Channels
 from attention_nodes.paper.learner import ViewLearner, feature_weights
-from attention_nodes.salience.peaks import local_maxima
 
 _SMALL_SIDE = 48  # three cells of the salience map
 

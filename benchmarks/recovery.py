@@ -15,9 +15,9 @@ from rig import CAN, LEFT, RIGHT, camera, isolate
 from task_attention.msg import Detections
 
 from attention_nodes import AttentionError
+from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.session import spinning_node
-from attention_nodes.settings import NODES
 
 _ROUNDS, _WATCH_S, _GIVE_UP_S = 6, 6.0, 30.0
 

@@ -17,7 +17,7 @@ from sensor_msgs.msg import Image
 from skimage import data
 
 from attention_nodes.cli.up import running
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.convert import image_message

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from attention_nodes import Attention, Box
-from attention_nodes.geometry import box_around, centre
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.core.geometry import box_around, centre
+from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.paper.channels import Channels
 from attention_nodes.paper.feature_maps import SCALE_PAIRS, TYPES
 

@@ -17,10 +17,10 @@ from intervals import print_table
 from photographs import taught
 
 from attention_nodes import Attention
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.settings import PROFILES
 from attention_nodes.io.coco import read_coco
 from attention_nodes.paper.channels import Channels
-from attention_nodes.settings import PROFILES
 
 _SIZES = ((640, 480), (1920, 1080))
 _FRAMES_PER_SCENE = 15

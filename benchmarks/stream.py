@@ -13,9 +13,9 @@ from intervals import print_table
 from photographs import taught
 
 from attention_nodes import Attention
-from attention_nodes.evaluation import is_on
-from attention_nodes.geometry import centre
-from attention_nodes.images import Array
+from attention_nodes.cli.evaluation import is_on
+from attention_nodes.core.geometry import centre
+from attention_nodes.core.images import Array
 from attention_nodes.io.coco import Labelled, read_scenes
 
 _SWAY_PX, _SWAY_FRAMES, _NOISE = 12, 20, 4

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from attention_nodes import Annotation
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 from attention_nodes.io.pictures import read_picture
 
 

@@ -20,11 +20,11 @@ from matplotlib.figure import Figure
 from word_errors import errors, read_truth, said_at
 
 from attention_nodes import Annotation, Attention
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Recipe
+from attention_nodes.core.settings import PROFILES
 from attention_nodes.io.captions_file import read_captions
 from attention_nodes.io.pictures import read_picture
-from attention_nodes.messages import Recipe
-from attention_nodes.settings import PROFILES
 from attention_nodes.words.paper_translator import PaperTranslator
 from attention_nodes.words.patches import FEATURES
 from attention_nodes.words.translator import Parameters

@@ -1,10 +1,10 @@
 import pytest
 
 from attention_nodes import Box, Code, Detection
-from attention_nodes.frames import Frame
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.messages import Report
+from attention_nodes.core.task import Keyword, Target, Task
 from attention_nodes.memory.errand import Errand
-from attention_nodes.messages import Report
-from attention_nodes.task import Keyword, Target, Task
 
 TASK = Task(
     1,

@@ -11,7 +11,7 @@ import yaml
 
 from attention_nodes import AttentionError
 from attention_nodes.bringup import ARGUMENTS, TOGETHER, plan_processes
-from attention_nodes.settings import NODES, Settings
+from attention_nodes.core.settings import NODES, Settings
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,7 +6,7 @@ import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, AttentionError, Code, Outcome
-from attention_nodes.geometry import overlaps
+from attention_nodes.core.geometry import overlaps
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
 

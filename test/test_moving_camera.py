@@ -10,7 +10,7 @@ from rooms import LENS, MATRIX, WALL_M, view, wall
 from scenes import CUP_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, AttentionError, Calibration
-from attention_nodes.optics import pixels, rays
+from attention_nodes.core.optics import pixels, rays
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
 

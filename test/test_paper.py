@@ -9,8 +9,8 @@ from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_bot
 from search_arrays import SEARCHES, display, model_fixations, taught_on
 
 from attention_nodes import Attention, Keyword
-from attention_nodes.geometry import overlaps
-from attention_nodes.images import Pyramid
+from attention_nodes.core.geometry import overlaps
+from attention_nodes.core.images import Pyramid
 from attention_nodes.paper.channels import Channels
 from attention_nodes.paper.competition import competed
 from attention_nodes.paper.feature_maps import TYPES, feature_maps

@@ -17,9 +17,9 @@ from attention_nodes import Attention, AttentionError, Code, TaughtObject
 from attention_nodes.biasing.head_start import HeadStart
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.biasing.store import Store
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import Keyword, Region, Task
 from attention_nodes.profiles import load_profile
-from attention_nodes.settings import Settings
-from attention_nodes.task import Keyword, Region, Task
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
 

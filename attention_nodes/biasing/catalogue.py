@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from attention_nodes.biasing.examples import Example, Teaching
 from attention_nodes.biasing.store import Store
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import side
-from attention_nodes.results import TaughtObject
-from attention_nodes.task import checked_name, unknown_object
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import side
+from attention_nodes.core.results import TaughtObject
+from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.words.captions import word_counts
 
 

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import cv2
 from filelock import FileLock, Timeout
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.files import write_atomically
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.files import write_atomically
+from attention_nodes.core.images import Array
 
 FORMAT = 1
 _SHELVES = {".png": "pictures", ".npz": "models"}

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from attention_nodes.biasing.cells import LabelledCells
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 _PENALTY = 0.06
 _BOX_PENALTY = 2.0

@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from attention_nodes.biasing.stage import Knowledge
 from attention_nodes.biasing.store import Store
-from attention_nodes.files import cache_folder, write_atomically
-from attention_nodes.messages import ObjectModel, ObjectModels
+from attention_nodes.core.files import cache_folder, write_atomically
+from attention_nodes.core.messages import ObjectModel, ObjectModels
 
 _MOST_KEPT = 8
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from attention_nodes.biasing.crop_model import fit_crop_models
 from attention_nodes.biasing.gains import fit_gains
 from attention_nodes.biasing.lessons import Clutter, Lesson, generic_clutter, learn_lesson
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
 from attention_nodes.features import Features
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
 
 
 class RegressionLearner:

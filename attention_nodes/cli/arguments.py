@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from attention_nodes.bringup import ARGUMENTS, CAMERA_TOPIC, NAMESPACE
-from attention_nodes.settings import Settings
+from attention_nodes.core.settings import Settings
 
 _KEYWORD = "NAME[=RELEVANCE]"
 _BOX: dict[str, Any] = {"type": float, "nargs": 4, "metavar": ("X", "Y", "W", "H")}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
 
 if TYPE_CHECKING:
     from attention_nodes.nodes.client import Client

@@ -14,8 +14,8 @@ from functools import partial
 
 from attention_nodes.bringup import absolute_namespace, checked_ros_name, memory_folder
 from attention_nodes.cli.connecting import require_ros
-from attention_nodes.errors import AttentionError
-from attention_nodes.settings import Settings
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.settings import Settings
 
 # Module: the least version, and the remedy.
 _LIBRARIES = {
@@ -59,9 +59,9 @@ def _library(name: str) -> str:
 
 
 def _weights(arguments: Namespace) -> str:
+    from attention_nodes.core.images import CROP_SIDE
     from attention_nodes.features.dead_leaves import dead_leaves
     from attention_nodes.features.weights import load_features
-    from attention_nodes.images import CROP_SIDE
 
     settings = Settings(arguments.profile, arguments.weights, provider=arguments.provider)
     if settings.profile != "deep":

@@ -14,13 +14,13 @@ from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import existing_memory
-from attention_nodes.errors import AttentionError, about
-from attention_nodes.evaluation import Evaluation, Failure
-from attention_nodes.images import Array
+from attention_nodes.cli.evaluation import Evaluation, Failure
+from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.images import Array
+from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.io.coco import read_coco, read_scenes
 from attention_nodes.io.drawing import close_up
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
-from attention_nodes.task import checked_name, unknown_object
 
 _COLUMNS, _OF_EACH_KIND = 6, 12
 

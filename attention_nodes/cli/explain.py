@@ -8,8 +8,8 @@ from attention_nodes.attention import Attention
 from attention_nodes.bringup import NAMESPACE
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.cli.keywords import given_keywords
-from attention_nodes.errors import AttentionError
-from attention_nodes.results import Explanation
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.results import Explanation
 
 
 def explain(arguments: Namespace) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.settings import DEFAULT_RELEVANCE
-from attention_nodes.task import Keyword, Role
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
+from attention_nodes.core.task import Keyword, Role
 
 
 def name_and_relevance(text: str) -> tuple[str, float]:

@@ -8,8 +8,8 @@ from argparse import Namespace
 from attention_nodes.bringup import checked_ros_name
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
-from attention_nodes.errors import AttentionError
-from attention_nodes.results import Detection
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.results import Detection
 
 _SUBSCRIBER_WAIT_S = 5.0
 

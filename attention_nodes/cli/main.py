@@ -8,8 +8,8 @@ import os
 import sys
 
 from attention_nodes.cli.arguments import build_parser
-from attention_nodes.errors import AttentionError
-from attention_nodes.process import set_up_process
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.process import set_up_process
 
 _INTERRUPTED = 130
 

@@ -13,16 +13,16 @@ from tqdm import tqdm
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import existing_memory
 from attention_nodes.cli.keywords import given_keywords
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.results import Glance
 from attention_nodes.features import weights
-from attention_nodes.images import Array
 from attention_nodes.io.bags import BagTopics
 from attention_nodes.io.outputs import AnnotatedVideo, JsonLines
 from attention_nodes.io.recording import RecordedFrame, Recording
 from attention_nodes.io.result_bag import ResultBag
 from attention_nodes.io.sources import open_recording
-from attention_nodes.optics import CameraState
-from attention_nodes.results import Glance
 
 _Output = JsonLines | AnnotatedVideo | ResultBag
 _MOST_WARNINGS = 5

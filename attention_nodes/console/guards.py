@@ -8,7 +8,7 @@ import socket
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
 
 TOKEN_VARIABLE = "ATTENTION_CONSOLE_TOKEN"  # not a parameter, which anyone on the ROS graph could read
 _SHORTEST_TOKEN = 16

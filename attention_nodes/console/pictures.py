@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.geometry import Box, whole_pixels
-from attention_nodes.images import Array
+from attention_nodes.core.geometry import Box, whole_pixels
+from attention_nodes.core.images import Array
 from attention_nodes.io.drawing import commonest_words, word_colours
 
 _LONGEST_SIDE, _THUMBNAIL_SIDE = 1280, 144

@@ -18,7 +18,7 @@ from typing import Any, Protocol
 from tornado import httpserver, netutil, web, websocket
 
 from attention_nodes.console.guards import Guards, same_origin
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
 
 MOST_REQUEST_BYTES = 65_536
 _MOST_BROWSERS, _MOST_OPEN_REQUESTS = 16, 16

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from attention_nodes.console.pictures import frame_url, thumbnail_url
-from attention_nodes.errors import AttentionError
-from attention_nodes.images import Array
-from attention_nodes.results import Step
-from attention_nodes.task import Keyword, Role
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import Step
+from attention_nodes.core.task import Keyword, Role
 
 if TYPE_CHECKING:
     from attention_nodes.nodes.client import Client

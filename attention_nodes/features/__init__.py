@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 
 class Features(Protocol):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 
 def dead_leaves(seed: int, size: int) -> Array:

@@ -9,13 +9,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.images import CROP_SIDE, GLIMPSE_SIDE, Array
 from attention_nodes.features.dead_leaves import dead_leaves
 from attention_nodes.features.dino import GRID, as_patches
 from attention_nodes.features.pooling import glimpses, pooled, unit_rows
 from attention_nodes.features.resnet import as_input
 from attention_nodes.features.runtime import INPUT, open_session
-from attention_nodes.images import CROP_SIDE, GLIMPSE_SIDE, Array
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
 _LEAST_AGREEMENT = 0.95

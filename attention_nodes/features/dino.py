@@ -7,9 +7,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from attention_nodes.core.images import CROP_SIDE, Array
 from attention_nodes.features.onnx_graph import Graph
 from attention_nodes.features.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR
-from attention_nodes.images import CROP_SIDE, Array
 
 _PATCH, _WIDTH, _HEADS = 14, 384, 6
 GRID = CROP_SIDE // _PATCH

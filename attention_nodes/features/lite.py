@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from attention_nodes.core.images import Array
 from attention_nodes.features.pooling import glimpses, pooled, unit_rows
-from attention_nodes.images import Array
 
 _ANGLES = np.arange(6) * np.pi / 3
 _HUES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 _IR_VERSION = 8
 _OPSET = 17

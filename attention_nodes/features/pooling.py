@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from attention_nodes.images import GLIMPSE_SIDE, Array
+from attention_nodes.core.images import GLIMPSE_SIDE, Array
 
 
 def glimpses(crops: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.settings import Settings
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.settings import Settings
 
 INPUT = "blocks"
 MEAN_BGR = np.array([0.406, 0.456, 0.485])

@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.files import cache_folder, write_atomically
+from attention_nodes.core.images import Array
+from attention_nodes.core.settings import Settings
 from attention_nodes.features.deep import DeepFeatures, Network, checked_session, probes
 from attention_nodes.features.dino import dino_model
 from attention_nodes.features.resnet import resnet_model
 from attention_nodes.features.runtime import INPUT, open_session
-from attention_nodes.files import cache_folder, write_atomically
-from attention_nodes.images import Array
-from attention_nodes.settings import Settings
 
 _REMEDIES = (
     "Run `attention prepare --weights DIR` on a machine with a network, copy DIR here and pass it as `weights`; "

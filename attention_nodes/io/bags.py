@@ -13,7 +13,7 @@ from typing import Any
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.camera_info import camera_info_beside
 from attention_nodes.io.image_messages import decode_image, is_depth, stamp_ns
 from attention_nodes.io.pictures import in_counting_order

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.optics import Calibration
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.optics import Calibration
 
 _MODELS = {"": False, "plumb_bob": False, "rational_polynomial": False, "equidistant": True, "fisheye": True}
 

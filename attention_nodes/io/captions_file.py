@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from attention_nodes.errors import AttentionError, about
+from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
 from attention_nodes.words.captions import checked_words
 

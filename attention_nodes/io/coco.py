@@ -11,12 +11,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, about
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.task import checked_box, checked_name
 from attention_nodes.io.coco_shapes import shape_mask
 from attention_nodes.io.pictures import read_picture
-from attention_nodes.task import checked_box, checked_name
 
 _LEAST_FILL = 0.5  # of its boxes. A shape that fills less is taught by its outline.
 

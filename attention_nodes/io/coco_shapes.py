@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 
 def shape_mask(segmentation: Any, height: int, width: int) -> Array:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from attention_nodes.geometry import Box, box_around, centre
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.results import Annotation, Detection, Fixation, Outcome
+from attention_nodes.core.geometry import Box, box_around, centre
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.results import Annotation, Detection, Fixation, Outcome
 
 _PATH, _FOUND, _INK = (60, 220, 255), (90, 230, 90), (20, 20, 20)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX

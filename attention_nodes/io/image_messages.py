@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.images import Array
-from attention_nodes.limits import MOST_PIXELS, within_limit
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.images import Array
+from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 
 class _Encoding(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box
-from attention_nodes.optics import Position
-from attention_nodes.results import Detection, Fixation
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.optics import Position
+from attention_nodes.core.results import Detection, Fixation
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:

@@ -8,13 +8,13 @@ from typing import Any, TextIO
 
 import cv2
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position
+from attention_nodes.core.results import Glance
 from attention_nodes.io.drawing import annotated
 from attention_nodes.io.recording import RecordedFrame
-from attention_nodes.optics import Position
-from attention_nodes.results import Glance
 
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.images import Array
 
 PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 

@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
 from attention_nodes.io.image_messages import stamp_ns
 
 SAME_TIME_NS = 40_000_000

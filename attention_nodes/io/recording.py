@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from attention_nodes.images import Array
-from attention_nodes.optics import CameraState
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import CameraState
 
 DEFAULT_FPS = 30.0
 

@@ -11,12 +11,12 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from attention_nodes.bringup import NAMESPACE
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import Glance
+from attention_nodes.core.share import SHARE
 from attention_nodes.io.message_fields import result_fields
 from attention_nodes.io.recording import RecordedFrame
-from attention_nodes.results import Glance
-from attention_nodes.share import SHARE
 
 _TOPICS = ("fixations", "detections")
 

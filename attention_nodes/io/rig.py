@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Calibration, CameraState, checked_depth
 from attention_nodes.io.camera_info import calibration_from
 from attention_nodes.io.image_messages import decode_depth, stamp_ns
 from attention_nodes.io.poses import Timeline
-from attention_nodes.optics import Calibration, CameraState, checked_depth
 
 _MOST_DEPTHS = 20
 

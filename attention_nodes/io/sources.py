@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.bags import BagTopics, is_bag, open_bag
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, read_picture
 from attention_nodes.io.recording import DEFAULT_FPS, RecordedFrame, Recording

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.messages import Report
-from attention_nodes.results import Detection
-from attention_nodes.task import Task
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.messages import Report
+from attention_nodes.core.results import Detection
+from attention_nodes.core.task import Task
 
 STALE_ADVICE = (
     "frames arrive but are stamped before the goal; set use_sim_time for a bag, "

@@ -10,12 +10,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, centre, contains, grown, shifted
-from attention_nodes.images import Array
-from attention_nodes.messages import Sightings
-from attention_nodes.results import Outcome
-from attention_nodes.task import UNKNOWN, Task
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, centre, contains, grown, shifted
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Sightings
+from attention_nodes.core.results import Outcome
+from attention_nodes.core.task import UNKNOWN, Task
 
 _GRID = (30, 40)
 _MOST_TASKS = 32

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array
-from attention_nodes.optics import Position, rays, transformed
-from attention_nodes.results import Detection, Fixation
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position, rays, transformed
+from attention_nodes.core.results import Detection, Fixation
 
 _DEAD_BAND = math.radians(1.0)
 _DWELL_S, _DWELL_FRAMES = 0.8, 10  # of a steady view: enough to visit its tiles, and longer than a head's delay

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
-from attention_nodes.results import TaughtObject
-from attention_nodes.task import Role
+from attention_nodes.core.results import TaughtObject
+from attention_nodes.core.task import Role
 
 IS_A, INCLUDES, PART_OF, CONTAINS, SIMILAR, RELATED = "is a", "includes", "part of", "contains", "similar", "related"
 COMPLEMENTS = {IS_A: INCLUDES, INCLUDES: IS_A, PART_OF: CONTAINS, CONTAINS: PART_OF, SIMILAR: SIMILAR, RELATED: RELATED}

@@ -8,8 +8,10 @@ from typing import Any
 
 import yaml
 
-from attention_nodes.errors import AttentionError, about
-from attention_nodes.limits import MOST_ENTITIES, MOST_ONTOLOGY_BYTES, within_limit
+from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.limits import MOST_ENTITIES, MOST_ONTOLOGY_BYTES, within_limit
+from attention_nodes.core.share import SHARE
+from attention_nodes.core.task import Role, checked_name
 from attention_nodes.memory.ontology import (
     COMPLEMENTS,
     CONTAINS,
@@ -22,8 +24,6 @@ from attention_nodes.memory.ontology import (
     Ontology,
     TruthTable,
 )
-from attention_nodes.share import SHARE
-from attention_nodes.task import Role, checked_name
 
 _SECTIONS = {f"{role.value}s": role for role in Role}
 _TABLES = ("all of", "any of", "truth table")

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import networkx as nx
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.limits import MOST_KEYWORDS
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.limits import MOST_KEYWORDS
+from attention_nodes.core.messages import Neighbours
+from attention_nodes.core.results import Explanation, TaughtObject
+from attention_nodes.core.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
 from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology import Ontology
 from attention_nodes.memory.task_graph import TaskGraph
-from attention_nodes.messages import Neighbours
-from attention_nodes.results import Explanation, TaughtObject
-from attention_nodes.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
 
 _FURTHEST = 4  # edges from a taught object to a word that is offered
 _MOST_CUES = 2  # more would crowd the targets out of the fixations

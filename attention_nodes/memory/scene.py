@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Feedback, Report, Sightings
+from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, marked, region_mask, rendered
+from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import Task
 from attention_nodes.memory.experience import neighbourhood
 from attention_nodes.memory.gaze import Gaze
 from attention_nodes.memory.remembered import Remembered
 from attention_nodes.memory.tracks import Tracks
-from attention_nodes.messages import Feedback, Report, Sightings
-from attention_nodes.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, marked, region_mask, rendered
-from attention_nodes.results import Fixation, Outcome
-from attention_nodes.settings import Settings
-from attention_nodes.task import Task
 
 _IRRELEVANT = 0.5
 _UNRECOGNISED = 0.7

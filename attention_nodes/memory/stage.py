@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Feedback, Neighbours, Report, Sightings, Targets
+from attention_nodes.core.relevance_map import NEUTRAL_MAP
+from attention_nodes.core.results import Detection, Explanation, TaughtObject
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import Keyword, Region, Task
 from attention_nodes.memory.experience import Experience
 from attention_nodes.memory.ontology import Ontology
 from attention_nodes.memory.planner import Planner
 from attention_nodes.memory.scene import Scene
-from attention_nodes.messages import Feedback, Neighbours, Report, Sightings, Targets
-from attention_nodes.relevance_map import NEUTRAL_MAP
-from attention_nodes.results import Detection, Explanation, TaughtObject
-from attention_nodes.settings import Settings
-from attention_nodes.task import Keyword, Region, Task
 
 
 class WorkingMemory:

@@ -9,9 +9,9 @@ from functools import cache
 
 import networkx as nx
 
+from attention_nodes.core.results import Explanation, Step
+from attention_nodes.core.task import Keyword, Role
 from attention_nodes.memory.ontology import CONTAINS, INCLUDES, IS_A, RELATED, Ontology
-from attention_nodes.results import Explanation, Step
-from attention_nodes.task import Keyword, Role
 
 BASELINE = 1.0
 

@@ -12,10 +12,10 @@ import traceback
 from typing import Any, NoReturn
 
 from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.process import STOP_SIGNALS, set_up_process
+from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.dds_profile import dds_profile
-from attention_nodes.process import STOP_SIGNALS, set_up_process
-from attention_nodes.settings import NODES
 
 _GRACE_S = 2.0  # to leave DDS in order; a node that is still loading or learning is cut off
 _STOPPING = threading.Event()

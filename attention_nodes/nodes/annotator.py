@@ -10,9 +10,9 @@ import numpy as np
 from sensor_msgs.msg import Image
 from task_attention.msg import Annotation, InternalWordModel
 
+from attention_nodes.core.messages import WordModel
 from attention_nodes.io.drawing import word_overlay
 from attention_nodes.io.image_messages import decode_image
-from attention_nodes.messages import WordModel
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera

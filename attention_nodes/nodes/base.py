@@ -17,7 +17,7 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.task import Future
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.nodes.health import Health
 from attention_nodes.nodes.parameters import declared_settings
 

@@ -16,19 +16,19 @@ from attention_nodes.biasing.head_start import HeadStart
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.biasing.store import Store
 from attention_nodes.bringup import memory_folder
-from attention_nodes.errors import AttentionError
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Kept, Targets
+from attention_nodes.core.process import return_freed_memory
+from attention_nodes.core.task import Target
 from attention_nodes.io.image_messages import decode_image, stamp_ns
 from attention_nodes.io.message_fields import fields_of
-from attention_nodes.messages import Kept, Targets
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.word_server import WordServer
-from attention_nodes.process import return_freed_memory
 from attention_nodes.profiles import load_profile
-from attention_nodes.task import Target
 from attention_nodes.words.captions import checked_caption, checked_words
 from attention_nodes.words.stage import Words
 

@@ -8,7 +8,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.feed import IMAGE_TYPES, Feed

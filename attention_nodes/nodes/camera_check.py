@@ -8,8 +8,8 @@ from typing import Any
 from rclpy.logging import LoggingSeverity
 from sensor_msgs.msg import CameraInfo
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.images import checked_image, is_flat
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import checked_image, is_flat
 from attention_nodes.io.camera_info import calibration_from, camera_info_beside
 from attention_nodes.io.image_messages import decode_image, encoding_of, stamp_ns
 from attention_nodes.nodes.feed import IMAGE_TYPES, Feed

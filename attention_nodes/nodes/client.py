@@ -25,14 +25,11 @@ from task_attention.srv import (
 from tqdm import tqdm
 
 from attention_nodes.bringup import NAMESPACE, absolute_namespace
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array, checked_image
-from attention_nodes.io.image_messages import decode_image
-from attention_nodes.io.message_fields import fields_of
-from attention_nodes.nodes.convert import filled, from_message, image_message
-from attention_nodes.results import Detection, Explanation, LearnedWords, TaughtObject
-from attention_nodes.task import (
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array, checked_image
+from attention_nodes.core.results import Detection, Explanation, LearnedWords, TaughtObject
+from attention_nodes.core.task import (
     Keyword,
     Keywords,
     as_keywords,
@@ -41,6 +38,9 @@ from attention_nodes.task import (
     checked_name,
     checked_region,
 )
+from attention_nodes.io.image_messages import decode_image
+from attention_nodes.io.message_fields import fields_of
+from attention_nodes.nodes.convert import filled, from_message, image_message
 
 _REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues

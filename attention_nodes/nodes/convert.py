@@ -12,13 +12,13 @@ import numpy as np
 import task_attention.msg
 from sensor_msgs.msg import Image
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position, Vector
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.io.message_fields import fields_of
 from attention_nodes.io.poses import xyz
-from attention_nodes.optics import Position, Vector
 
 _Value = TypeVar("_Value")
 _field_types = functools.cache(typing.get_type_hints)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from attention_nodes.share import SHARE
+from attention_nodes.core.share import SHARE
 
 _OWN_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
 _SPARE_PARTICIPANTS = range(60, 120)  # a domain has ports for 120, and they are given out from 0

@@ -8,14 +8,14 @@ from typing import Any
 
 from task_attention.action import Find
 
-from attention_nodes.errors import Code
+from attention_nodes.core.errors import Code
+from attention_nodes.core.messages import Report
+from attention_nodes.core.task import Keyword, Region
 from attention_nodes.io.message_fields import fields_of, header_fields
 from attention_nodes.memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
 from attention_nodes.memory.stage import WorkingMemory
-from attention_nodes.messages import Report
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled
-from attention_nodes.task import Keyword, Region
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import String
 
-from attention_nodes.frames import Frame
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.settings import NODES
 from attention_nodes.nodes import qos
-from attention_nodes.settings import NODES
 
 if TYPE_CHECKING:
     from attention_nodes.nodes.base import StageNode

@@ -13,15 +13,15 @@ from rclpy.duration import Duration
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import CameraState
 from attention_nodes.io.camera_info import camera_info_beside
 from attention_nodes.io.image_messages import stamp_ns
 from attention_nodes.io.poses import Timeline, pose_matrix
 from attention_nodes.io.rig import Rig
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.feed import IMAGE_TYPES, Feed
-from attention_nodes.optics import CameraState
 
 _WAIT_S = 0.05  # for a depth image or a pose that is sent after its image
 _ALIVE_S = 2.0

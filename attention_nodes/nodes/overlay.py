@@ -8,8 +8,9 @@ from typing import Any
 from sensor_msgs.msg import Image
 from task_attention.msg import Crop, Crops, Detections, Fixations
 
-from attention_nodes.geometry import Box, whole_pixels
-from attention_nodes.images import CROP_CONTEXT
+from attention_nodes.core.geometry import Box, whole_pixels
+from attention_nodes.core.images import CROP_CONTEXT
+from attention_nodes.core.results import Detection, Fixation
 from attention_nodes.io.drawing import annotated
 from attention_nodes.io.image_messages import decode_image, stamp_ns
 from attention_nodes.io.message_fields import fields_of
@@ -17,7 +18,6 @@ from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
 from attention_nodes.nodes.convert import filled, from_message, image_message
-from attention_nodes.results import Detection, Fixation
 
 _MOST_CROPS = 4
 

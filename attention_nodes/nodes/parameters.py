@@ -9,8 +9,8 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
 
-from attention_nodes.errors import AttentionError
-from attention_nodes.settings import Settings
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.settings import Settings
 
 
 def declared_settings(node: Any) -> Callable[[], Settings]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from task_attention.msg import Fixations, InternalCandidates, InternalObjectModels, InternalSightings
 
+from attention_nodes.core.messages import Candidates, ObjectModels
 from attention_nodes.io.message_fields import result_fields
-from attention_nodes.messages import Candidates, ObjectModels
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, to_message

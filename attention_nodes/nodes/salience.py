@@ -10,9 +10,9 @@ from sensor_msgs.msg import Image
 from task_attention.msg import InternalCandidates, InternalFeedback, InternalGains
 from task_attention.srv import InternalGetFrame, Pause
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.messages import Feedback, Gains
 from attention_nodes.io.image_messages import decode_image, stamp_ns
-from attention_nodes.messages import Feedback, Gains
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.annotator import Annotator
 from attention_nodes.nodes.base import StageNode

@@ -15,15 +15,15 @@ from sensor_msgs.msg import Image
 from task_attention.msg import Annotation, Detections, Fixations, Task
 
 from attention_nodes.console import pictures
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import Detection, Fixation
+from attention_nodes.core.settings import NODES
+from attention_nodes.core.task import Keyword
 from attention_nodes.io.drawing import fate
 from attention_nodes.io.image_messages import decode_depth, decode_image, stamp_ns
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.convert import from_message
 from attention_nodes.nodes.feed import IMAGE_TYPES, Feed
-from attention_nodes.results import Detection, Fixation
-from attention_nodes.settings import NODES
-from attention_nodes.task import Keyword
 
 _ALWAYS = {
     "fixations": (Fixations, qos.RESULTS),

@@ -9,8 +9,8 @@ from typing import Any
 from task_attention.action import LearnWords
 from task_attention.msg import InternalWordModel
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.messages import Recipe
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.messages import Recipe
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import from_message, to_message

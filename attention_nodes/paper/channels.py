@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.paper.competition import competed, highest, uniqueness
 from attention_nodes.paper.feature_maps import MAPS, SCALE_PAIRS, TYPES, feature_maps
 

@@ -7,7 +7,7 @@ import functools
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 _STEPS = 2  # at each of four levels; more thins the maps to spikes and predicts human gaze worse
 _EXCITATION, _INHIBITION = 0.5, 1.5

@@ -7,7 +7,7 @@ import functools
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.core.images import Array, Pyramid
 
 TYPES = ("intensity", "red/green", "blue/yellow", "0", "45", "90", "135")
 SCALE_PAIRS = ((2, 5), (2, 6), (3, 6), (3, 7), (4, 7), (4, 8))

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 
 @dataclass(frozen=True, eq=False)

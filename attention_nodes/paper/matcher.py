@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.messages import Candidates, ObjectModel
+from attention_nodes.core.messages import Candidates, ObjectModel
 from attention_nodes.paper.hierarchy import Node, best_match, merged
 from attention_nodes.paper.learner import BACKGROUND, REFUSED
 from attention_nodes.recognition.matches import Matches

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Gains
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.messages import Candidate, Gains
+from attention_nodes.core.peaks import Peaks
+from attention_nodes.core.proto_objects import proto_objects
+from attention_nodes.core.relevance_map import map_shape
 from attention_nodes.paper.channels import UNBIASED, Channels
 from attention_nodes.paper.feature_maps import MAPS
-from attention_nodes.relevance_map import map_shape
-from attention_nodes.salience.peaks import Peaks
-from attention_nodes.salience.proto_objects import proto_objects
 from attention_nodes.salience.scanner import Field, Order
 
 _FIXATIONS_PER_FRAME = 2  # a shift of attention takes 30 to 70 ms

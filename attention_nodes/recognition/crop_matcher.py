@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from attention_nodes.core.geometry import Box, centre, decoded_boxes
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Candidate, Candidates, ObjectModel
 from attention_nodes.features import Features
 from attention_nodes.features.scrutiny import WHOLE_BOX, scrutinise
-from attention_nodes.geometry import Box, centre, decoded_boxes
-from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Candidates, ObjectModel
 from attention_nodes.recognition.matches import LEAD_SCORE, Matches
 from attention_nodes.salience.top_down import log_odds
 

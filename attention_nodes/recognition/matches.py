@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 LEAD_SCORE = 0.05  # a glimpse that scores this much is worth a check, and keeps a track alive
 

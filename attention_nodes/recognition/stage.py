@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, centre, clipped, same_place
-from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
-from attention_nodes.optics import bearing
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, centre, clipped, same_place
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
+from attention_nodes.core.optics import bearing
+from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.task import UNKNOWN
 from attention_nodes.profiles import Profile
 from attention_nodes.recognition.matches import LEAD_SCORE
-from attention_nodes.results import Fixation, Outcome
-from attention_nodes.task import UNKNOWN
 
 
 class Recognition:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array, Pyramid
+from attention_nodes.core.images import Array, Pyramid
 
 _FINEST_PIXELS = 40_000  # 640x480 is taken at a quarter of its size, as in the paper
 _FAINTEST = 0.02  # contrast that is as likely to be noise

@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array
-from attention_nodes.messages import Gains
-from attention_nodes.relevance_map import relevance_at, sampled
-from attention_nodes.salience.peaks import Peaks
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Gains
+from attention_nodes.core.peaks import Peaks
+from attention_nodes.core.relevance_map import relevance_at, sampled
 
 _FOUND_SHARE = 0.7  # of the least relevant target's priority: there may be another of its kind
 _UNLIKELY_SIZE = 0.5

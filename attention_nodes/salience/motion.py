@@ -8,11 +8,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import box_around, centre
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.optics import CameraState
-from attention_nodes.relevance_map import map_shape
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import box_around, centre
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.relevance_map import map_shape
 
 _THUMBNAIL_PIXELS = 32_000
 _LEAST_AGREEMENT = 0.2  # below it the two frames show different things, and their shift means nothing

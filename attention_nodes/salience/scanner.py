@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Gains
-from attention_nodes.salience.peaks import Peaks
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.messages import Candidate, Gains
+from attention_nodes.core.peaks import Peaks
 
 
 @dataclass(frozen=True)

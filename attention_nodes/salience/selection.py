@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, covered, grown, pairwise_overlaps
-from attention_nodes.images import Array
-from attention_nodes.messages import Candidate, Revisit
-from attention_nodes.salience.peaks import Peaks
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, covered, grown, pairwise_overlaps
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Candidate, Revisit
+from attention_nodes.core.peaks import Peaks
 
 _RETURN_S = 0.3
 _MOST_INHIBITED = 128

@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box, centre, contains, covered, overlaps
-from attention_nodes.images import Array, Pyramid, checked_image, is_flat
-from attention_nodes.messages import Candidate, Candidates, Feedback, Gains, Revisit
-from attention_nodes.optics import CameraState
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
+from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
+from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains, Revisit
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.peaks import NO_PEAKS, Peaks
+from attention_nodes.core.proto_objects import proto_objects
+from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, map_shape, sampled
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import Task
 from attention_nodes.profiles import Profile
-from attention_nodes.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, map_shape, sampled
 from attention_nodes.salience.guidance import guidance, search_priorities
 from attention_nodes.salience.motion import StreamFollower, seen_by
-from attention_nodes.salience.peaks import NO_PEAKS, Peaks
-from attention_nodes.salience.proto_objects import proto_objects
 from attention_nodes.salience.scanner import Field, Order
 from attention_nodes.salience.selection import Selection
-from attention_nodes.settings import Settings
-from attention_nodes.task import Task
 
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
 _PEAKS_PER_MAP = 24

@@ -5,13 +5,13 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.messages import Candidate, Gains
+from attention_nodes.core.proto_objects import proto_objects
+from attention_nodes.core.relevance_map import map_shape, region_mask
 from attention_nodes.features import Features
-from attention_nodes.frames import Frame
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Candidate, Gains
-from attention_nodes.relevance_map import map_shape, region_mask
 from attention_nodes.salience.bottom_up import bottom_up_map
-from attention_nodes.salience.proto_objects import proto_objects
 from attention_nodes.salience.scanner import Field, Order
 from attention_nodes.salience.tiles import (
     TILE_PIXELS,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention_nodes.images import GLIMPSE_SIDE, Array, Pyramid
+from attention_nodes.core.images import GLIMPSE_SIDE, Array, Pyramid
 
 _TILE_SIDE = 256
 TILE_PIXELS = _TILE_SIDE**2

@@ -5,13 +5,13 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import NO_BOX, covered, decoded_boxes
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.messages import Gains
+from attention_nodes.core.peaks import NO_PEAKS, Peaks, cell_grid
+from attention_nodes.core.relevance_map import map_shape
 from attention_nodes.features import Features
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import NO_BOX, covered, decoded_boxes
-from attention_nodes.images import Array, Pyramid
-from attention_nodes.messages import Gains
-from attention_nodes.relevance_map import map_shape
-from attention_nodes.salience.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.salience.scanner import Order
 from attention_nodes.salience.tiles import Tile
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 from attention_nodes.words.patches import Patches, touching
 
 _MOST_ROUNDS = 12

@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Recipe
 from attention_nodes.features import Features
-from attention_nodes.images import Array
-from attention_nodes.messages import Recipe
 from attention_nodes.words.context import softmax
 from attention_nodes.words.patches import Patches, grid_layout
 from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.images import Array
-from attention_nodes.messages import Recipe
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Recipe
 from attention_nodes.words.context import Neighbourhoods, softmax
 from attention_nodes.words.patches import Patches, colour_patches
 from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.images import Array
 
 FEATURES = ("height", "L", "a", "b", "spread of L", "spread of a", "spread of b")
 _GRID = (4, 7)

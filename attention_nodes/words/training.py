@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array
-from attention_nodes.messages import Neighbours, Recipe
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Neighbours, Recipe
 from attention_nodes.words.captions import Caption, inseparable, word_counts
 from attention_nodes.words.patches import Patches, touching
 from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress, Translator

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from attention_nodes.images import Array
-from attention_nodes.messages import Recipe
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Recipe
 from attention_nodes.words.patches import Patches
 
 Parameters = Mapping[str, Array]

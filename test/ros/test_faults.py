@@ -18,7 +18,7 @@ from system import System, camera, ros_image, wait_for
 from task_attention.srv import SetTask
 from two_hosts import split_system, two_hosts
 
-from attention_nodes.settings import NODES
+from attention_nodes.core.settings import NODES
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
 

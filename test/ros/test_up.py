@@ -16,7 +16,7 @@ from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
 
 from attention_nodes import Attention
-from attention_nodes.settings import NODES
+from attention_nodes.core.settings import NODES
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
 

@@ -1,6 +1,6 @@
 """Limits far above real use. They are checked before any work is done, so a mistake fails fast."""
 
-from attention_nodes.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code
 
 MOST_PIXELS = 64_000_000
 LONGEST_NAME = 200

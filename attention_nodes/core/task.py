@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import NO_BOX, Box, centre, contains
-from attention_nodes.limits import LONGEST_NAME, MOST_KEYWORDS, within_limit
-from attention_nodes.settings import DEFAULT_RELEVANCE
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import NO_BOX, Box, centre, contains
+from attention_nodes.core.limits import LONGEST_NAME, MOST_KEYWORDS, within_limit
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
 
 if TYPE_CHECKING:
-    from attention_nodes.frames import Frame
+    from attention_nodes.core.frames import Frame
 
 UNKNOWN = "unknown"
 _HIGHEST_RELEVANCE = 1000

@@ -2,5 +2,5 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 SHARE = _PACKAGE / "shared_files" if (_PACKAGE / "shared_files").is_dir() else _PACKAGE.parent

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import Box, grown
-from attention_nodes.images import Array
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box, grown
+from attention_nodes.core.images import Array
 
 _LEAST_VALID_DEPTH = 0.25  # of the pixels in the middle of a box
 _INVALID_MM = 65535  # some sensors use it as others use 0

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from attention_nodes.attention import Attention
-from attention_nodes.geometry import Box, centre, overlaps
-from attention_nodes.images import Array
+from attention_nodes.core.geometry import Box, centre, overlaps
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import Detection, Fixation, Glance
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.io.coco import Labelled, Picture
-from attention_nodes.results import Detection, Fixation, Glance
-from attention_nodes.settings import DEFAULT_RELEVANCE
 
 MOST_FIXATIONS = 20
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from attention_nodes.geometry import Box, centre
-from attention_nodes.images import Array
-from attention_nodes.optics import UNCALIBRATED, Calibration, Position, pixels, rays, transformed
+from attention_nodes.core.geometry import Box, centre
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import UNCALIBRATED, Calibration, Position, pixels, rays, transformed
 
 _FAR_M = 1000.0  # with no depth, only the camera's turning counts
 

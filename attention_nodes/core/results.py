@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
-from attention_nodes.optics import Position, Vector
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position, Vector
 
 
 class Outcome(str, Enum):

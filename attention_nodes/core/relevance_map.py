@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import NO_BOX, Box, covered, overlaps
-from attention_nodes.images import Array
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import NO_BOX, Box, covered, overlaps
+from attention_nodes.core.images import Array
 
 NO_PLACES: Array = np.zeros((0, 5))
 NEUTRAL_MAP: Array = np.ones((1, 1), np.float32)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from attention_nodes.errors import AttentionError
+from attention_nodes.core.errors import AttentionError
 
 PROFILES = ("deep", "lite", "paper")
 DEFAULT_RELEVANCE = 2.0

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from attention_nodes.images import Array
+from attention_nodes.core.images import Array
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import NO_BOX, Box, covered
-from attention_nodes.images import Array
-from attention_nodes.salience.peaks import Peaks, cell_grid, local_maxima
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import NO_BOX, Box, covered
+from attention_nodes.core.images import Array
+from attention_nodes.core.peaks import Peaks, cell_grid, local_maxima
 
 _FAINTEST = 1e-3
 _FEATURE_SHARE, _SALIENCE_SHARE = 0.3, 0.6  # of the value at the peak

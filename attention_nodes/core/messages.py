@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attention_nodes.frames import Frame
-from attention_nodes.geometry import Box
-from attention_nodes.images import Array
-from attention_nodes.optics import Position
-from attention_nodes.results import Detection, Fixation, TaughtObject
-from attention_nodes.task import Task
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position
+from attention_nodes.core.results import Detection, Fixation, TaughtObject
+from attention_nodes.core.task import Task
 
 
 @dataclass(frozen=True)

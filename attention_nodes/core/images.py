@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from attention_nodes.errors import AttentionError, Code
-from attention_nodes.geometry import Box, centre, grown, scaled
-from attention_nodes.limits import MOST_PIXELS, within_limit
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box, centre, grown, scaled
+from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
 
