@@ -11,10 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from attention_nodes.biasing.catalogue import add_example, forget, smallest_sides, taught_objects
-from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.stage import Biasing, Knowledge
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.core.messages import Recipe, Report
@@ -30,14 +27,17 @@ from attention_nodes.core.results import (
 )
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keywords, Task, as_keywords, checked_region
-from attention_nodes.memory.ontology_file import load_ontology
-from attention_nodes.memory.scene import Scene
-from attention_nodes.memory.stage import WorkingMemory
+from attention_nodes.long_term.captions import checked_caption
+from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
+from attention_nodes.long_term.examples import checked_teaching
+from attention_nodes.long_term.store import Store
 from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
-from attention_nodes.words.captions import checked_caption
 from attention_nodes.words.stage import Words, annotate, checked_recipe
+from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.scene import Scene
+from attention_nodes.working_memory.stage import WorkingMemory
 
 
 class Attention:

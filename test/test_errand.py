@@ -4,7 +4,7 @@ from attention_nodes import Box, Code, Detection
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Report
 from attention_nodes.core.task import Keyword, Target, Task
-from attention_nodes.memory.errand import Errand
+from attention_nodes.working_memory.errand import Errand
 
 TASK = Task(
     1,

@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from attention_nodes import Attention, AttentionError, Keyword
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.task import checked_name
 from attention_nodes.io.image_messages import ENCODINGS, decode_depth, decode_image
-from attention_nodes.memory.ontology import COMPLEMENTS, Entity, Ontology
-from attention_nodes.memory.ontology_file import load_ontology
-from attention_nodes.memory.task_graph import TaskGraph
+from attention_nodes.long_term.store import Store
+from attention_nodes.working_memory.ontology import COMPLEMENTS, Entity, Ontology
+from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.task_graph import TaskGraph
 
 settings.register_profile(
     "repeatable", deadline=None, derandomize=True, database=None, suppress_health_check=[HealthCheck.too_slow]

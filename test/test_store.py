@@ -16,9 +16,9 @@ from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, contents, o
 from attention_nodes import Attention, AttentionError, Code, TaughtObject
 from attention_nodes.biasing.head_start import HeadStart
 from attention_nodes.biasing.stage import Biasing
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Task
+from attention_nodes.long_term.store import Store
 from attention_nodes.profiles import load_profile
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)

@@ -11,21 +11,21 @@ import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, AttentionError, Box, Outcome
-from attention_nodes.biasing.catalogue import taught_objects
 from attention_nodes.biasing.stage import Biasing
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Feedback, Gains, ObjectModels, Sighting, Sightings
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Target, Task
 from attention_nodes.features.lite import LiteFeatures
 from attention_nodes.io.drawing import fate
-from attention_nodes.memory.ontology_file import load_ontology
-from attention_nodes.memory.stage import WorkingMemory
-from attention_nodes.memory.tracks import Tracks
+from attention_nodes.long_term.catalogue import taught_objects
+from attention_nodes.long_term.store import Store
 from attention_nodes.profiles import regression_profile
 from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Salience
+from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.stage import WorkingMemory
+from attention_nodes.working_memory.tracks import Tracks
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE), scene(1)
 WIDE = scene(5, cup=(420, 200, 48, 60), size=(1000, 480))

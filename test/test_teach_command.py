@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scenes import CUP_BOX, PLATE_BOX, attention_command, scene
 
-from attention_nodes.biasing.store import Store
 from attention_nodes.cli.keywords import name_and_relevance
 from attention_nodes.io.pictures import read_mask
+from attention_nodes.long_term.store import Store
 
 
 @pytest.fixture

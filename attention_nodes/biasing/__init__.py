@@ -1,1 +1,1 @@
-"""Biasing: visual long-term memory."""
+"""Biasing: from what is taught to gains and object models."""

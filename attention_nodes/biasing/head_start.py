@@ -13,9 +13,9 @@ import numpy as np
 from filelock import FileLock
 
 from attention_nodes.biasing.stage import Knowledge
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.messages import ObjectModel, ObjectModels
+from attention_nodes.long_term.store import Store
 
 _MOST_KEPT = 8
 

@@ -71,7 +71,7 @@ def _weights(arguments: Namespace) -> str:
 
 
 def _memory(arguments: Namespace) -> str:
-    from attention_nodes.biasing.store import Store
+    from attention_nodes.long_term.store import Store
 
     folder = memory_folder(arguments.memory, absolute_namespace(arguments.namespace))
     store = Store(folder)

@@ -9,11 +9,11 @@ from typing import Any
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
-from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.io.coco import read_coco
 from attention_nodes.io.pictures import read_mask, read_picture
+from attention_nodes.long_term.examples import checked_teaching
 
 
 def _learner(arguments: Namespace) -> AbstractContextManager[Any]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
-from attention_nodes.words.captions import checked_words
+from attention_nodes.long_term.captions import checked_words
 
 _WORDS_HEADING = re.compile(r"(words?|captions?|labels?|tags?|keywords?)[ _]?\d*", re.IGNORECASE)
 _SUFFIX = "|".join(map(re.escape, PICTURE_SUFFIXES))

@@ -10,11 +10,8 @@ import task_attention.msg as ros
 from std_msgs.msg import String
 from task_attention.srv import Caption, Forget, GetExample, InternalGetFrame, ListObjects, Teach
 
-from attention_nodes.biasing.catalogue import add_example, find_example, forget, taught_objects
-from attention_nodes.biasing.examples import checked_teaching
 from attention_nodes.biasing.head_start import HeadStart
 from attention_nodes.biasing.stage import Biasing, Knowledge
-from attention_nodes.biasing.store import Store
 from attention_nodes.bringup import memory_folder
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
@@ -24,12 +21,15 @@ from attention_nodes.core.process import return_freed_memory
 from attention_nodes.core.task import Target
 from attention_nodes.io.image_messages import decode_image, stamp_ns
 from attention_nodes.io.message_fields import fields_of
+from attention_nodes.long_term.captions import checked_caption, checked_words
+from attention_nodes.long_term.catalogue import add_example, find_example, forget, taught_objects
+from attention_nodes.long_term.examples import checked_teaching
+from attention_nodes.long_term.store import Store
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.word_server import WordServer
 from attention_nodes.profiles import load_profile
-from attention_nodes.words.captions import checked_caption, checked_words
 from attention_nodes.words.stage import Words
 
 _Result = TypeVar("_Result")

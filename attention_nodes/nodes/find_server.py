@@ -12,10 +12,10 @@ from attention_nodes.core.errors import Code
 from attention_nodes.core.messages import Report
 from attention_nodes.core.task import Keyword, Region
 from attention_nodes.io.message_fields import fields_of, header_fields
-from attention_nodes.memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
-from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled
+from attention_nodes.working_memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
+from attention_nodes.working_memory.stage import WorkingMemory
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
 

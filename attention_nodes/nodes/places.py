@@ -13,10 +13,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.results import Detection as Seen
 from attention_nodes.io.message_fields import point_fields
-from attention_nodes.memory.stage import WorkingMemory
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, to_message
+from attention_nodes.working_memory.stage import WorkingMemory
 
 _IN_VIEW_FOR_S = 1.0  # after the last frame
 _IN_VIEW, _OUT_OF_VIEW = ColorRGBA(r=0.3, g=0.9, b=0.3, a=1.0), ColorRGBA(r=1.0, g=0.75, b=0.2, a=1.0)

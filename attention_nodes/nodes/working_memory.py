@@ -16,15 +16,15 @@ from attention_nodes.core.messages import Kept, Sightings
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword, Region, checked_region
 from attention_nodes.io.message_fields import fields_of, header_fields, point_fields, result_fields
-from attention_nodes.memory.experience import Experience
-from attention_nodes.memory.ontology_file import load_ontology
-from attention_nodes.memory.stage import WorkingMemory
+from attention_nodes.long_term.experience import Experience
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import PEER_WAIT_S, StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.find_server import FindServer
 from attention_nodes.nodes.places import Places
 from attention_nodes.nodes.standard_detections import StandardDetections
+from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.stage import WorkingMemory
 
 _SNAPSHOT_S = 30.0  # each is a write to the robot's disk
 

@@ -6,14 +6,14 @@ import io
 
 import numpy as np
 
-from attention_nodes.biasing.examples import Example, mask_parts
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.messages import Model, Recipe, WordModel
 from attention_nodes.core.results import Annotation, LearnedWords
+from attention_nodes.long_term.captions import Learned, word_counts
+from attention_nodes.long_term.examples import Example, mask_parts
+from attention_nodes.long_term.store import Store
 from attention_nodes.profiles import Profile
-from attention_nodes.words.captions import Learned, word_counts
 from attention_nodes.words.paper_translator import PaperTranslator
 from attention_nodes.words.training import train
 from attention_nodes.words.translator import Parameters, Progress

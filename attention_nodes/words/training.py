@@ -11,7 +11,7 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Neighbours, Recipe
-from attention_nodes.words.captions import Caption, inseparable, word_counts
+from attention_nodes.long_term.captions import Caption, inseparable, word_counts
 from attention_nodes.words.patches import Patches, touching
 from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress, Translator
 

@@ -12,10 +12,10 @@ from attention_nodes.core.relevance_map import NEUTRAL_MAP
 from attention_nodes.core.results import Detection, Explanation, TaughtObject
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Task
-from attention_nodes.memory.experience import Experience
-from attention_nodes.memory.ontology import Ontology
-from attention_nodes.memory.planner import Planner
-from attention_nodes.memory.scene import Scene
+from attention_nodes.long_term.experience import Experience
+from attention_nodes.working_memory.ontology import Ontology
+from attention_nodes.working_memory.planner import Planner
+from attention_nodes.working_memory.scene import Scene
 
 
 class WorkingMemory:

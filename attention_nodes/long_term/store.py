@@ -15,15 +15,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.biasing.examples import Example, Teaching, parse_example
-from attention_nodes.biasing.folder import Folder
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.limits import MOST_CAPTIONS, MOST_EXAMPLES, MOST_OBJECTS, MOST_WORDS, within_limit
 from attention_nodes.core.task import Keyword, Region, Task, checked_keywords, checked_region
-from attention_nodes.memory.experience import Experience
-from attention_nodes.words.captions import Caption, Learned, Vocabulary, parse_vocabulary, word_counts
+from attention_nodes.long_term.captions import Caption, Learned, Vocabulary, parse_vocabulary, word_counts
+from attention_nodes.long_term.examples import Example, Teaching, parse_example
+from attention_nodes.long_term.experience import Experience
+from attention_nodes.long_term.folder import Folder
 
 _INDEX, _WORDS, _TASK, _EXPERIENCE = "memory.json", "words.json", "task.json", "experience.json"
 

@@ -11,10 +11,10 @@ from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, 
 from attention_nodes.core.results import Fixation, Outcome
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
-from attention_nodes.memory.experience import neighbourhood
-from attention_nodes.memory.gaze import Gaze
-from attention_nodes.memory.remembered import Remembered
-from attention_nodes.memory.tracks import Tracks
+from attention_nodes.long_term.experience import neighbourhood
+from attention_nodes.working_memory.gaze import Gaze
+from attention_nodes.working_memory.remembered import Remembered
+from attention_nodes.working_memory.tracks import Tracks
 
 _IRRELEVANT = 0.5
 _UNRECOGNISED = 0.7

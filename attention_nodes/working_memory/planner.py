@@ -12,9 +12,9 @@ from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
-from attention_nodes.memory.experience import Experience
-from attention_nodes.memory.ontology import Ontology
-from attention_nodes.memory.task_graph import TaskGraph
+from attention_nodes.long_term.experience import Experience
+from attention_nodes.working_memory.ontology import Ontology
+from attention_nodes.working_memory.task_graph import TaskGraph
 
 _FURTHEST = 4  # edges from a taught object to a word that is offered
 _MOST_CUES = 2  # more would crowd the targets out of the fixations

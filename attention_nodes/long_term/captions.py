@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from attention_nodes.biasing.examples import Example, parse_example
-from attention_nodes.biasing.folder import file_name
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.limits import MOST_KEYWORDS, within_limit
 from attention_nodes.core.messages import Neighbours, Recipe
 from attention_nodes.core.task import checked_name
+from attention_nodes.long_term.examples import Example, parse_example
+from attention_nodes.long_term.folder import file_name
 
 _MOST_PIXELS = 1_000_000  # words are learned at a far lower resolution, and there may be thousands of pictures
 

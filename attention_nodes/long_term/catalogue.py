@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from attention_nodes.biasing.examples import Example, Teaching
-from attention_nodes.biasing.store import Store
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import side
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import checked_name, unknown_object
-from attention_nodes.words.captions import word_counts
+from attention_nodes.long_term.captions import word_counts
+from attention_nodes.long_term.examples import Example, Teaching
+from attention_nodes.long_term.store import Store
 
 
 def grouped(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:

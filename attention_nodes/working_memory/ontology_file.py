@@ -12,7 +12,7 @@ from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.limits import MOST_ENTITIES, MOST_ONTOLOGY_BYTES, within_limit
 from attention_nodes.core.share import SHARE
 from attention_nodes.core.task import Role, checked_name
-from attention_nodes.memory.ontology import (
+from attention_nodes.working_memory.ontology import (
     COMPLEMENTS,
     CONTAINS,
     INCLUDES,

@@ -9,12 +9,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.biasing.folder import file_name
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, clipped
 from attention_nodes.core.images import Array, checked_image, is_flat
 from attention_nodes.core.limits import MOST_BOXES, within_limit
 from attention_nodes.core.task import checked_box, checked_name
+from attention_nodes.long_term.folder import file_name
 
 _SMALLEST_BOX_SIDE = 2
 

@@ -11,7 +11,7 @@ import networkx as nx
 
 from attention_nodes.core.results import Explanation, Step
 from attention_nodes.core.task import Keyword, Role
-from attention_nodes.memory.ontology import CONTAINS, INCLUDES, IS_A, RELATED, Ontology
+from attention_nodes.working_memory.ontology import CONTAINS, INCLUDES, IS_A, RELATED, Ontology
 
 BASELINE = 1.0
 

@@ -1,0 +1,1 @@
+"""Long-term memory: the memory folder, and what it holds."""
