@@ -11,7 +11,7 @@ import cv2
 import task_attention
 
 import attention_nodes
-from attention_nodes.features.dead_leaves import dead_leaves
+from attention_nodes.models.backbones.dead_leaves import dead_leaves
 
 prefix = Path(sys.argv[1])
 for package in (attention_nodes, task_attention):

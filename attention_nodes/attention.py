@@ -31,7 +31,7 @@ from attention_nodes.long_term.captions import checked_caption
 from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
-from attention_nodes.profiles import load_profile
+from attention_nodes.models.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.words.stage import Words, annotate, checked_recipe

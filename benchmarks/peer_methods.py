@@ -9,11 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.biasing.cells import View, labelled
-from attention_nodes.biasing.gains import fit_gains
 from attention_nodes.core.geometry import Box, centre, side
 from attention_nodes.core.images import Array
-from attention_nodes.features.runtime import MEAN_BGR, STD_BGR
+from attention_nodes.models.backbones.runtime import MEAN_BGR, STD_BGR
+from attention_nodes.models.learned.cells import View, labelled
+from attention_nodes.models.learned.gains import fit_gains
 
 Lessons = Sequence[tuple[Array, list[Box]]]
 

@@ -18,8 +18,8 @@ from attention_nodes.core.geometry import side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import local_maxima
 from attention_nodes.io.coco import Labelled, read_coco
-from attention_nodes.paper.channels import UNBIASED, Channels
-from attention_nodes.paper.learner import ViewLearner, feature_weights
+from attention_nodes.models.paper.channels import UNBIASED, Channels
+from attention_nodes.models.paper.learner import ViewLearner, feature_weights
 
 _SMALL_SIDE = 48  # three cells of the salience map
 

@@ -11,8 +11,8 @@ import numpy as np
 from attention_nodes import Attention, Box
 from attention_nodes.core.geometry import box_around, centre
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.paper.channels import Channels
-from attention_nodes.paper.feature_maps import SCALE_PAIRS, TYPES
+from attention_nodes.models.paper.channels import Channels
+from attention_nodes.models.paper.feature_maps import SCALE_PAIRS, TYPES
 
 SPACING = 96
 RED, BLUE, WHITE = (0, 0, 255), (255, 0, 0), (255, 255, 255)

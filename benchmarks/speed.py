@@ -20,7 +20,7 @@ from attention_nodes import Attention
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.settings import PROFILES
 from attention_nodes.io.coco import read_coco
-from attention_nodes.paper.channels import Channels
+from attention_nodes.models.paper.channels import Channels
 
 _SIZES = ((640, 480), (1920, 1080))
 _FRAMES_PER_SCENE = 15

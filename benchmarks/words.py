@@ -22,12 +22,12 @@ from word_errors import errors, read_truth, said_at
 from attention_nodes import Annotation, Attention
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Recipe
+from attention_nodes.core.model import Parameters
 from attention_nodes.core.settings import PROFILES
 from attention_nodes.io.captions_file import read_captions
 from attention_nodes.io.pictures import read_picture
-from attention_nodes.words.paper_translator import PaperTranslator
-from attention_nodes.words.patches import FEATURES
-from attention_nodes.words.translator import Parameters
+from attention_nodes.models.paper.patches import FEATURES
+from attention_nodes.models.paper.translator import PaperTranslator
 
 
 def _captions(folder: Path) -> list[tuple[Array, tuple[str, ...]]]:

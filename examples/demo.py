@@ -23,9 +23,9 @@ from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.process import set_up_process
 from attention_nodes.core.settings import Settings
-from attention_nodes.features.weights import prepare
 from attention_nodes.io.image_messages import decode_image
 from attention_nodes.io.outputs import AnnotatedVideo
+from attention_nodes.models.backbones.weights import prepare
 from attention_nodes.nodes.client import Client
 from attention_nodes.nodes.convert import image_message
 from attention_nodes.nodes.session import spinning_node

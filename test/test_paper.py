@@ -11,11 +11,11 @@ from search_arrays import SEARCHES, display, model_fixations, taught_on
 from attention_nodes import Attention, Keyword
 from attention_nodes.core.geometry import overlaps
 from attention_nodes.core.images import Pyramid
-from attention_nodes.paper.channels import Channels
-from attention_nodes.paper.competition import competed
-from attention_nodes.paper.feature_maps import TYPES, feature_maps
-from attention_nodes.paper.hierarchy import Node, best_match, good_matches, merged
-from attention_nodes.paper.learner import feature_weights
+from attention_nodes.models.paper.channels import Channels
+from attention_nodes.models.paper.competition import competed
+from attention_nodes.models.paper.feature_maps import TYPES, feature_maps
+from attention_nodes.models.paper.hierarchy import Node, best_match, good_matches, merged
+from attention_nodes.models.paper.learner import feature_weights
 
 RED, GREEN, BLUE = (0, 0, 230), (0, 200, 0), (230, 60, 0)
 

@@ -19,7 +19,7 @@ from attention_nodes.biasing.stage import Biasing
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Task
 from attention_nodes.long_term.store import Store
-from attention_nodes.profiles import load_profile
+from attention_nodes.models.profiles import load_profile
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
 

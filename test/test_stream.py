@@ -16,11 +16,11 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Feedback, Gains, ObjectModels, Sighting, Sightings
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Target, Task
-from attention_nodes.features.lite import LiteFeatures
 from attention_nodes.io.drawing import fate
 from attention_nodes.long_term.catalogue import taught_objects
 from attention_nodes.long_term.store import Store
-from attention_nodes.profiles import regression_profile
+from attention_nodes.models.learned.lite_features import LiteFeatures
+from attention_nodes.models.profiles import learned_profile
 from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Salience
 from attention_nodes.working_memory.ontology_file import load_ontology
@@ -122,14 +122,14 @@ def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
 
 @functools.cache
 def lite_knowledge(memory):
-    return Biasing(regression_profile(LiteFeatures()), Store(memory)).knowledge()
+    return Biasing(learned_profile(LiteFeatures()), Store(memory)).knowledge()
 
 
 class Ring:
     """The stages wired by hand, with `deliver` deciding what feedback reaches salience after each frame."""
 
     def __init__(self, memory, deliver, features=None):
-        profile, store = regression_profile(features or LiteFeatures()), Store(memory)
+        profile, store = learned_profile(features or LiteFeatures()), Store(memory)
         knowledge = lite_knowledge(memory)
         self.salience, self.recognition = Salience(profile), Recognition(profile)
         self.memory, self.deliver = WorkingMemory(load_ontology(""), Settings()), deliver
@@ -252,6 +252,6 @@ def test_a_stream_gives_the_same_results_twice(memory):
 
 def test_models_of_another_profile_are_refused():
     with pytest.raises(AttentionError, match="same profile"):
-        Salience(regression_profile(LiteFeatures())).set_gains(Gains("deep-1", Task(), (), np.ones((1, 1))))
+        Salience(learned_profile(LiteFeatures())).set_gains(Gains("deep-1", Task(), (), np.ones((1, 1))))
     with pytest.raises(AttentionError, match="same profile"):
-        Recognition(regression_profile(LiteFeatures())).set_models(ObjectModels("deep-1", ()))
+        Recognition(learned_profile(LiteFeatures())).set_models(ObjectModels("deep-1", ()))

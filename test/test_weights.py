@@ -12,7 +12,7 @@ from scenes import attention_command
 from skimage import data
 
 from attention_nodes import Attention, AttentionError
-from attention_nodes.features import deep, dino, resnet, runtime, weights
+from attention_nodes.models.backbones import dino, network, resnet, runtime, weights
 
 RESNET, DINO = weights._SOURCES
 
@@ -73,7 +73,7 @@ def test_int8_that_disagrees_with_float32_is_refused(monkeypatch, prepared):
     monkeypatch.setattr(resnet, "LARGEST_WEIGHT", 255)  # overflows, as sums do on a processor that saturates
     spoilt = resnet.resnet_model(weights._read_tensors(RESNET, original(RESNET)), True)
     with pytest.raises(AttentionError, match="agrees with float32 to only"):
-        deep.checked_session(replace(weights._intact(RESNET, prepared), model=spoilt), 1, "CPUExecutionProvider")
+        network.checked_session(replace(weights._intact(RESNET, prepared), model=spoilt), 1, "CPUExecutionProvider")
 
 
 def test_a_provider_that_is_not_there_is_named():

@@ -11,9 +11,10 @@ from scenes import attention_command, captioned_rooms, contents, on, room
 from word_errors import Truth, errors
 
 from attention_nodes import Attention, AttentionError
+from attention_nodes.core.patches import Patches, grid_layout
 from attention_nodes.io.captions_file import read_captions
-from attention_nodes.words.context import Neighbourhoods
-from attention_nodes.words.patches import FEATURES, Patches, grid_layout
+from attention_nodes.models.paper.context import Neighbourhoods
+from attention_nodes.models.paper.patches import FEATURES
 
 BALL, NEW_ROOM = (40, 165, 50, 50), room(99, ["floor", "wall", "door"], ball=(40, 165, 50, 50))
 

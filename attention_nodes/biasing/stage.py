@@ -11,11 +11,11 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Gains, Model, ObjectModel, ObjectModels, Targets
+from attention_nodes.core.model import Profile
 from attention_nodes.core.task import Target
 from attention_nodes.long_term.catalogue import grouped, parent_of
 from attention_nodes.long_term.examples import Example
 from attention_nodes.long_term.store import Store
-from attention_nodes.profiles import Profile
 
 _LESSONS_AT_ONCE = 2  # each one more keeps about 50 MB
 _Shown = tuple[Example, ...]  # the examples of one object in one picture

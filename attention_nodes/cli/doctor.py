@@ -60,13 +60,13 @@ def _library(name: str) -> str:
 
 def _weights(arguments: Namespace) -> str:
     from attention_nodes.core.images import CROP_SIDE
-    from attention_nodes.features.dead_leaves import dead_leaves
-    from attention_nodes.features.weights import load_features
+    from attention_nodes.models.backbones.dead_leaves import dead_leaves
+    from attention_nodes.models.learned.deep_features import DeepFeatures
 
     settings = Settings(arguments.profile, arguments.weights, provider=arguments.provider)
     if settings.profile != "deep":
         return f"the {settings.profile} profile needs none"
-    load_features(settings, download=False).describe_closely(dead_leaves(0, CROP_SIDE)[None])
+    DeepFeatures(settings, download=False).describe_closely(dead_leaves(0, CROP_SIDE)[None])
     return f"both networks agree with float32 on {settings.provider}"
 
 

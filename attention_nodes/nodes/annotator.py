@@ -11,13 +11,13 @@ from sensor_msgs.msg import Image
 from task_attention.msg import Annotation, InternalWordModel
 
 from attention_nodes.core.messages import WordModel
+from attention_nodes.core.model import Profile
 from attention_nodes.io.drawing import word_overlay
 from attention_nodes.io.image_messages import decode_image
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
 from attention_nodes.nodes.convert import from_message, image_message
-from attention_nodes.profiles import Profile
 from attention_nodes.words.stage import annotate
 
 _PERIOD_S = 0.5

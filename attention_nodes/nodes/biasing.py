@@ -25,11 +25,11 @@ from attention_nodes.long_term.captions import checked_caption, checked_words
 from attention_nodes.long_term.catalogue import add_example, find_example, forget, taught_objects
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
+from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.word_server import WordServer
-from attention_nodes.profiles import load_profile
 from attention_nodes.words.stage import Words
 
 _Result = TypeVar("_Result")

@@ -8,10 +8,10 @@ from task_attention.msg import Fixations, InternalCandidates, InternalObjectMode
 
 from attention_nodes.core.messages import Candidates, ObjectModels
 from attention_nodes.io.message_fields import result_fields
+from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.convert import filled, from_message, to_message
-from attention_nodes.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition
 
 

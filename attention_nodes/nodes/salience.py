@@ -13,13 +13,13 @@ from task_attention.srv import InternalGetFrame, Pause
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Feedback, Gains
 from attention_nodes.io.image_messages import decode_image, stamp_ns
+from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes import qos
 from attention_nodes.nodes.annotator import Annotator
 from attention_nodes.nodes.base import StageNode
 from attention_nodes.nodes.camera import Camera
 from attention_nodes.nodes.convert import from_message, image_message, to_message
 from attention_nodes.nodes.overlay import Overlay
-from attention_nodes.profiles import load_profile
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
 
 

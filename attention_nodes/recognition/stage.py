@@ -11,11 +11,10 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, clipped, same_place
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
+from attention_nodes.core.model import LEAD_SCORE, Profile
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Fixation, Outcome
 from attention_nodes.core.task import UNKNOWN
-from attention_nodes.profiles import Profile
-from attention_nodes.recognition.matches import LEAD_SCORE
 
 
 class Recognition:

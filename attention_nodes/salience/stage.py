@@ -11,16 +11,15 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
 from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains, Revisit
+from attention_nodes.core.model import Field, Order, Profile
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
 from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, map_shape, sampled
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
-from attention_nodes.profiles import Profile
 from attention_nodes.salience.guidance import guidance, search_priorities
 from attention_nodes.salience.motion import StreamFollower, seen_by
-from attention_nodes.salience.scanner import Field, Order
 from attention_nodes.salience.selection import Selection
 
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"

@@ -9,14 +9,12 @@ import numpy as np
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.messages import Model, Recipe, WordModel
+from attention_nodes.core.model import Parameters, Profile, Progress
 from attention_nodes.core.results import Annotation, LearnedWords
 from attention_nodes.long_term.captions import Learned, word_counts
 from attention_nodes.long_term.examples import Example, mask_parts
 from attention_nodes.long_term.store import Store
-from attention_nodes.profiles import Profile
-from attention_nodes.words.paper_translator import PaperTranslator
 from attention_nodes.words.training import train
-from attention_nodes.words.translator import Parameters, Progress
 
 _MOST_PIXELS = 500_000
 
@@ -24,7 +22,7 @@ _MOST_PIXELS = 500_000
 def checked_recipe(profile: Profile, recipe: Recipe) -> Recipe:
     if not isinstance(recipe.seed, int) or not 0 <= recipe.seed < 2**32:
         raise AttentionError(f"the seed is {recipe.seed!r}; give a whole number from 0 to {2**32 - 1}")
-    if (recipe.segments or recipe.seed) and not isinstance(profile.translator, PaperTranslator):
+    if (recipe.segments or recipe.seed) and not profile.translator.has_variants:
         raise AttentionError("segments and seed are for the `paper` profile; leave them out, or choose that profile")
     return recipe
 

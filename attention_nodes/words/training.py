@@ -11,9 +11,9 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Neighbours, Recipe
+from attention_nodes.core.model import Parameters, Progress, Translator
+from attention_nodes.core.patches import IMPOSSIBLE, Patches, touching
 from attention_nodes.long_term.captions import Caption, inseparable, word_counts
-from attention_nodes.words.patches import Patches, touching
-from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress, Translator
 
 _EXAMPLES_PER_WORD = 4
 _CORE = 0.3  # of a word's largest margin in a picture. Below it lies background that no word of the caption names.

@@ -12,9 +12,9 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, box_around, clipped, same_place, side
 from attention_nodes.core.messages import Revisit, Sighting, Sightings
+from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import Position, Vector, pixels, transformed
 from attention_nodes.core.results import Detection
-from attention_nodes.recognition.matches import LEAD_SCORE
 
 _MOST_ENTRIES = 1000
 _LEAST_REACH_M = 0.15  # poses drift and depth is noisy, so even a small thing seems to move this far

@@ -9,10 +9,10 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, box_around, centre, clipped, contains, same_place, same_places, side
 from attention_nodes.core.messages import Revisit, Sighting, Sightings
+from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Detection
 from attention_nodes.core.task import Task
-from attention_nodes.recognition.matches import LEAD_SCORE
 
 _MISSES_TO_HIDE = 2
 _MISSES_TO_END = 6  # longer than hiding, so that an object keeps its id through a brief occlusion

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attention_nodes.biasing.lessons import Described, Lesson
 from attention_nodes.core.images import Array
+from attention_nodes.models.learned.training_samples import Described, Lesson
 
 _PENALTY = 0.15
 _MOST_RIVAL_CROPS = 150

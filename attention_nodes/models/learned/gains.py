@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from attention_nodes.biasing.cells import LabelledCells
 from attention_nodes.core.images import Array
+from attention_nodes.models.learned.cells import LabelledCells
 
 _PENALTY = 0.06
 _BOX_PENALTY = 2.0

@@ -9,11 +9,11 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import NO_BOX, covered, decoded_boxes
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Gains
+from attention_nodes.core.model import Order
 from attention_nodes.core.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.core.relevance_map import map_shape
-from attention_nodes.features import Features
-from attention_nodes.salience.scanner import Order
-from attention_nodes.salience.tiles import Tile
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.tiles import Tile
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
 _ODDS_PER_UNIT = 2.0

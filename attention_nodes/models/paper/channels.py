@@ -7,8 +7,8 @@ import functools
 import numpy as np
 
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.paper.competition import competed, highest, uniqueness
-from attention_nodes.paper.feature_maps import MAPS, SCALE_PAIRS, TYPES, feature_maps
+from attention_nodes.models.paper.competition import competed, highest, uniqueness
+from attention_nodes.models.paper.feature_maps import MAPS, SCALE_PAIRS, TYPES, feature_maps
 
 UNBIASED: Array = np.ones(MAPS, np.float32)
 _CHANNEL_OF_TYPE = (0, 1, 1, 2, 2, 2, 2)

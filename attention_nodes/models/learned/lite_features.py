@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.features.pooling import glimpses, pooled, unit_rows
+from attention_nodes.models.learned.pooling import glimpses, pooled, unit_rows
 
 _ANGLES = np.arange(6) * np.pi / 3
 _HUES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)

@@ -9,10 +9,10 @@ import numpy as np
 from attention_nodes.core.geometry import Box, centre, decoded_boxes
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, ObjectModel
-from attention_nodes.features import Features
-from attention_nodes.features.scrutiny import WHOLE_BOX, scrutinise
-from attention_nodes.recognition.matches import LEAD_SCORE, Matches
-from attention_nodes.salience.top_down import log_odds
+from attention_nodes.core.model import LEAD_SCORE, Matches
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.top_down import log_odds
+from attention_nodes.models.learned.verification import WHOLE_BOX, scrutinise
 
 # A model answers 1 for its taught crops and 0 for the rest. What led attention there is a second, weaker opinion.
 _EVEN_GLIMPSE, _EVEN_CHECK = 0.65, 0.55

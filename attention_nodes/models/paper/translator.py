@@ -1,4 +1,4 @@
-"""The paper's models, tInd and tMRF: a Gaussian for each word, with priors that weight the features, fitted by EM.
+"""Carbonetto and de Freitas's tInd and tMRF: a Gaussian for each word, with priors that weight the features, by EM.
 
 The paper leaves the updates to Carbonetto et al. (2003). The constants are the thesis's.
 """
@@ -11,9 +11,10 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Recipe
-from attention_nodes.words.context import Neighbourhoods, softmax
-from attention_nodes.words.patches import Patches, colour_patches
-from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress
+from attention_nodes.core.model import Parameters, Progress
+from attention_nodes.core.patches import IMPOSSIBLE, Patches, softmax
+from attention_nodes.models.paper.context import Neighbourhoods
+from attention_nodes.models.paper.patches import colour_patches
 
 _STEPS = 40
 _STEPS_BEFORE_CONTEXT = 5  # from the even start, the potentials would give every patch to the commonest word
@@ -53,6 +54,8 @@ def _drawn(words: int, size: int, random: np.random.Generator) -> list[Array]:
 
 
 class PaperTranslator:
+    has_variants = True
+
     def patches(self, image: Array, recipe: Recipe, for_training: bool) -> Patches:
         return colour_patches(image, recipe.segments)
 

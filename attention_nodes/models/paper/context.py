@@ -1,4 +1,4 @@
-"""The contextual model (section 2): a Markov random field over neighbouring patches, with one table of potentials."""
+"""The contextual model of Carbonetto and de Freitas (2003, section 2): a Markov random field over patches."""
 
 from __future__ import annotations
 
@@ -7,16 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.words.patches import Patches, touching
+from attention_nodes.core.patches import Patches, softmax, touching
 
 _MOST_ROUNDS = 12
 _SETTLED = 1e-3
 _LEAST_POTENTIAL = 1e-4
-
-
-def softmax(log_values: Array) -> Array:
-    values = np.exp(log_values - log_values.max(axis=-1, keepdims=True))
-    return np.asarray(values / values.sum(axis=-1, keepdims=True))
 
 
 class Neighbourhoods:

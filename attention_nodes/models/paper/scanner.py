@@ -10,12 +10,12 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Candidate, Gains
+from attention_nodes.core.model import Field, Order
 from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.proto_objects import proto_objects
 from attention_nodes.core.relevance_map import map_shape
-from attention_nodes.paper.channels import UNBIASED, Channels
-from attention_nodes.paper.feature_maps import MAPS
-from attention_nodes.salience.scanner import Field, Order
+from attention_nodes.models.paper.channels import UNBIASED, Channels
+from attention_nodes.models.paper.feature_maps import MAPS
 
 _FIXATIONS_PER_FRAME = 2  # a shift of attention takes 30 to 70 ms
 _PEAKS_PER_FRAME = 8

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from attention_nodes.biasing.crop_model import fit_crop_models
-from attention_nodes.biasing.gains import fit_gains
-from attention_nodes.biasing.lessons import Clutter, Lesson, generic_clutter, learn_lesson
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
-from attention_nodes.features import Features
+from attention_nodes.models.learned.crop_model import fit_crop_models
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.gains import fit_gains
+from attention_nodes.models.learned.training_samples import Clutter, Lesson, generic_clutter, learn_lesson
 
 
 class RegressionLearner:

@@ -9,8 +9,8 @@ import numpy as np
 
 from attention_nodes.core.geometry import Box, box_around, grown
 from attention_nodes.core.images import CROP_CONTEXT, CROP_SIDE, GLIMPSE_SIDE, Array, Pyramid
-from attention_nodes.features import Features
-from attention_nodes.features.pooling import unit_rows
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.pooling import unit_rows
 
 WHOLE_BOX = box_around(CROP_SIDE / 2, CROP_SIDE / 2, CROP_SIDE / CROP_CONTEXT, CROP_SIDE / CROP_CONTEXT)
 _MIDDLE = 0.75

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention_nodes.biasing.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
-from attention_nodes.biasing.gains import fit_gains
 from attention_nodes.core.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import local_maxima
-from attention_nodes.features import Features
-from attention_nodes.features.dead_leaves import dead_leaves
-from attention_nodes.features.scrutiny import WHOLE_BOX, scrutinise
+from attention_nodes.models.backbones.dead_leaves import dead_leaves
+from attention_nodes.models.learned.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.gains import fit_gains
+from attention_nodes.models.learned.verification import WHOLE_BOX, scrutinise
 
 _TARGET_CROPS = 24
 _DISTRACTOR_CROPS = 20

@@ -1,4 +1,4 @@
-"""The same model on the `deep` and `lite` features. With hundreds of features, the Gaussians share one covariance."""
+"""Carbonetto and de Freitas's model on hundreds of features, so that the Gaussians have to share one covariance."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Recipe
-from attention_nodes.features import Features
-from attention_nodes.words.context import softmax
-from attention_nodes.words.patches import Patches, grid_layout
-from attention_nodes.words.translator import IMPOSSIBLE, Parameters, Progress
+from attention_nodes.core.model import Parameters, Progress
+from attention_nodes.core.patches import IMPOSSIBLE, Patches, grid_layout, softmax
+from attention_nodes.models.learned.features import Features
 
 _ROWS, _COLUMNS = 15, 20
 _STEPS = 12
@@ -33,6 +32,8 @@ def _smoothed(grid: Array) -> Array:
 
 
 class FeatureTranslator:
+    has_variants = False
+
     def __init__(self, features: Features) -> None:
         self._features = features
 

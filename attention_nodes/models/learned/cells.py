@@ -11,7 +11,7 @@ import numpy as np
 
 from attention_nodes.core.geometry import Box, box_around, box_codes, centre, scaled, shifted, side
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.features import Features
+from attention_nodes.models.learned.features import Features
 
 _WHOLE_VIEW_PIXELS = 1_200_000  # a larger photograph is halved first
 _WHOLE_VIEW_TURN = threading.Lock()  # ONNX Runtime would keep the memory that two of them take at once

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.features.dead_leaves import dead_leaves
-from attention_nodes.features.onnx_graph import Graph
-from attention_nodes.features.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR, open_session
+from attention_nodes.models.backbones.dead_leaves import dead_leaves
+from attention_nodes.models.backbones.onnx_graph import Graph
+from attention_nodes.models.backbones.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR, open_session
 
 _GREY = 114  # the input's zero point, and so the colour of the first layer's padding
 

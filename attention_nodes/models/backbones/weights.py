@@ -18,11 +18,12 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import Settings
-from attention_nodes.features.deep import DeepFeatures, Network, checked_session, probes
-from attention_nodes.features.dino import dino_model
-from attention_nodes.features.resnet import resnet_model
-from attention_nodes.features.runtime import INPUT, open_session
+from attention_nodes.models.backbones.dino import dino_model
+from attention_nodes.models.backbones.network import Network, checked_session, probes
+from attention_nodes.models.backbones.resnet import resnet_model
+from attention_nodes.models.backbones.runtime import INPUT, open_session
 
+VERSION = "deep-1"  # of the converted graphs
 _REMEDIES = (
     "Run `attention prepare --weights DIR` on a machine with a network, copy DIR here and pass it as `weights`; "
     "or choose the `lite` profile, which needs no weights"
@@ -40,7 +41,7 @@ class _Source:
         return folder / f"{self.name}.safetensors"
 
     def prepared(self, folder: Path) -> Path:
-        return folder / f"{self.name}-{DeepFeatures.version}.zip"
+        return folder / f"{self.name}-{VERSION}.zip"
 
 
 _SOURCES = (
@@ -63,8 +64,8 @@ def _unavailable(cause: str) -> AttentionError:
     return AttentionError(f"the `deep` profile cannot start: {cause}. {_REMEDIES}", Code.UNAVAILABLE)
 
 
-def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
-    """A folder that the user names is only read, and never leads to a download."""
+def load_networks(settings: Settings, download: bool) -> tuple[Network, Network]:
+    """ResNet and DINOv2. A folder that the user names is only read, and never leads to a download."""
     _require_runtime()
     folder = Path(settings.weights).expanduser() if settings.weights else cache_folder()
 
@@ -79,7 +80,7 @@ def load_features(settings: Settings, download: bool = True) -> DeepFeatures:
         return _intact(source, cache_folder()) or _converted(source, folder, cache_folder())
 
     resnet, dino = map(loaded, _SOURCES)
-    return DeepFeatures(resnet, dino, settings.threads, settings.provider)
+    return resnet, dino
 
 
 def prepare(folder: Path | None) -> Path:

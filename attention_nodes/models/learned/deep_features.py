@@ -2,58 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 
-from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.images import CROP_SIDE, GLIMPSE_SIDE, Array
-from attention_nodes.features.dead_leaves import dead_leaves
-from attention_nodes.features.dino import GRID, as_patches
-from attention_nodes.features.pooling import glimpses, pooled, unit_rows
-from attention_nodes.features.resnet import as_input
-from attention_nodes.features.runtime import INPUT, open_session
+from attention_nodes.core.images import GLIMPSE_SIDE, Array
+from attention_nodes.core.settings import Settings
+from attention_nodes.models.backbones.dino import GRID, as_patches
+from attention_nodes.models.backbones.network import checked_session
+from attention_nodes.models.backbones.resnet import as_input
+from attention_nodes.models.backbones.runtime import INPUT
+from attention_nodes.models.backbones.weights import VERSION, load_networks
+from attention_nodes.models.learned.pooling import glimpses, pooled, unit_rows
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
-_LEAST_AGREEMENT = 0.95
-
-
-@dataclass(frozen=True)
-class Network:
-    name: str
-    model: bytes
-    expected: Array  # what the float32 model makes of its probe
-
-
-def probes() -> dict[str, Array]:
-    crop = dead_leaves(99, CROP_SIDE)
-    return {"resnet18": as_input(crop[None]), "dinov2": as_patches(crop)}
-
-
-def checked_session(network: Network, threads: int, provider: str) -> Any:
-    """Checked wherever it is opened, since a model is often prepared on another processor than the robot's."""
-    session = open_session(network.model, threads, provider)
-    answer = session.run(None, {INPUT: probes()[network.name]})[-1]
-    if not (agreement := np.corrcoef(answer.ravel(), network.expected)[0, 1]) >= _LEAST_AGREEMENT:
-        raise AttentionError(
-            f"with {provider} on this processor, {network.name} in int8 agrees with float32 to only {agreement:.2f}; "
-            "choose another provider, or the `lite` profile",
-            Code.UNAVAILABLE,
-        )
-    return session
 
 
 class DeepFeatures:
-    version = "deep-1"
+    version = VERSION
     stride = 16
     origin = 0.5
     glimpse_cost = GLIMPSE_SIDE**2
     check_cost = 45_000
 
-    def __init__(self, resnet: Network, dino: Network, threads: int, provider: str) -> None:
+    def __init__(self, settings: Settings, download: bool = True) -> None:
+        (resnet, dino), threads, provider = load_networks(settings, download), settings.threads, settings.provider
         self._resnet, self._unopened = checked_session(resnet, threads, provider), (dino, threads, provider)
 
     @cached_property

@@ -1,35 +1,17 @@
-"""A picture as patches, and the paper's two ways of cutting it up (section 4)."""
+"""The two ways in which Carbonetto and de Freitas (2003, section 4) cut a picture into patches."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
+from attention_nodes.core.patches import Patches, grid_layout
 
 FEATURES = ("height", "L", "a", "b", "spread of L", "spread of a", "spread of b")
 _GRID = (4, 7)
 _WORKING_SIZE = (108, 147)  # that of the paper's pictures, to a multiple of the grid
-
-
-@dataclass(frozen=True)
-class Patches:
-    features: Array  # (patches, features)
-    layout: Array  # a grid that covers the picture: which patch each of its cells belongs to
-
-
-def grid_layout(rows: int, columns: int) -> Array:
-    return np.arange(rows * columns).reshape(rows, columns)
-
-
-def touching(layout: Array) -> Array:
-    """Each pair of different values that are 4-connected neighbours, once, as (pairs, 2)."""
-    first = np.concatenate([layout[:, :-1].ravel(), layout[:-1].ravel()])
-    second = np.concatenate([layout[:, 1:].ravel(), layout[1:].ravel()])
-    return np.asarray(np.unique(np.sort(np.column_stack([first, second])[first != second], axis=1), axis=0))
 
 
 def colour_patches(image: Array, segments: bool) -> Patches:

@@ -8,12 +8,12 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Candidate, Gains
+from attention_nodes.core.model import Field, Order
 from attention_nodes.core.proto_objects import proto_objects
 from attention_nodes.core.relevance_map import map_shape, region_mask
-from attention_nodes.features import Features
-from attention_nodes.salience.bottom_up import bottom_up_map
-from attention_nodes.salience.scanner import Field, Order
-from attention_nodes.salience.tiles import (
+from attention_nodes.models.learned.bottom_up import bottom_up_map
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.tiles import (
     TILE_PIXELS,
     Tile,
     TileSchedule,
@@ -22,7 +22,7 @@ from attention_nodes.salience.tiles import (
     spare_within,
     still_tiles,
 )
-from attention_nodes.salience.top_down import BiasedSalience
+from attention_nodes.models.learned.top_down import BiasedSalience
 
 _REUSE_WITHIN_S = 0.15
 _CHECK_SHARE = 0.25  # of a budget that is not tight

@@ -11,9 +11,9 @@ import numpy as np
 from attention_nodes.core.geometry import Box, centre, covered, grown, side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import cell_grid, local_maxima
-from attention_nodes.paper.channels import Channels
-from attention_nodes.paper.feature_maps import MAPS
-from attention_nodes.paper.hierarchy import Node, merged
+from attention_nodes.models.paper.channels import Channels
+from attention_nodes.models.paper.feature_maps import MAPS
+from attention_nodes.models.paper.hierarchy import Node, merged
 
 BACKGROUND, REFUSED = -1, -2
 _MOST_INSTANCES = 8

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.messages import Candidates, ObjectModel
-from attention_nodes.paper.hierarchy import Node, best_match, merged
-from attention_nodes.paper.learner import BACKGROUND, REFUSED
-from attention_nodes.recognition.matches import Matches
+from attention_nodes.core.model import Matches
+from attention_nodes.models.paper.hierarchy import Node, best_match, merged
+from attention_nodes.models.paper.learner import BACKGROUND, REFUSED
 
 # The paper gives a single view no variance. We take a share of each value, and a floor.
 _VIEW_SHARE, _VIEW_FLOOR = 0.25, 2.0

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.images import CROP_SIDE, Array
-from attention_nodes.features.onnx_graph import Graph
-from attention_nodes.features.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR
+from attention_nodes.models.backbones.onnx_graph import Graph
+from attention_nodes.models.backbones.runtime import INPUT, LARGEST_WEIGHT, MEAN_BGR, STD_BGR
 
 _PATCH, _WIDTH, _HEADS = 14, 384, 6
 GRID = CROP_SIDE // _PATCH

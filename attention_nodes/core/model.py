@@ -1,0 +1,108 @@
+"""What a model provides to each stage. A profile is a model with its features chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectModel, Recipe
+from attention_nodes.core.patches import Patches
+from attention_nodes.core.peaks import Peaks
+
+Parameters = Mapping[str, Array]
+Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
+LEAD_SCORE = 0.05  # a glimpse that scores this much is worth a check, and keeps a track alive
+
+
+@dataclass(frozen=True)
+class Field:
+    salience: Array  # of `map_shape`
+    peaks: Peaks
+    samples: Callable[[list[Candidate]], Array]  # what recognition needs to see of each candidate
+    checks: int  # how many of them the budget lets recognition check
+
+
+@dataclass(frozen=True)
+class Order:
+    priorities: Mapping[str, float]  # how pressing each of the gains' targets is
+    budget: int
+    most_peaks: int  # of one map
+    checks: int  # how many are wanted
+    smallest: Mapping[str, float] = field(default_factory=dict)  # for a still: the least side taught of each object
+
+
+class Scanner(Protocol):
+    fixations_per_round: int  # of a still, between answers from working memory
+
+    def restart(self) -> None:
+        """The stream or the task is a new one."""
+
+    def fixations_per_frame(self, budget: int) -> int: ...
+
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
+        """A still has no budget and changes no state."""
+
+
+class Learner(Protocol):
+    def warm_up(self) -> None:
+        """Does now what the first lesson would otherwise wait for."""
+
+    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Any:
+        """What one picture teaches about one object: where it is, or what it is not, or both."""
+
+    def gains(self, lessons: Sequence[Any]) -> Array: ...
+
+    def object_model(self, lessons: Sequence[Any], rivals: Sequence[Any]) -> tuple[Array, ...]:
+        """`rivals` are the lessons about other objects."""
+
+
+class Matches(NamedTuple):
+    scores: Array  # (candidates, objects), from 0 to 1
+    boxes: Array  # refitted
+    checked: Array  # whether each candidate's scores are final, or come from a glimpse alone
+    promise: Array  # like the scores, but for ordering: it also trusts salience, and is not lowered by a look-alike
+
+
+class Matcher(Protocol):
+    reorders: bool  # whether its opinion may move fixations
+
+    def set_models(self, models: Sequence[ObjectModel]) -> None: ...
+
+    def match(self, batch: Candidates) -> Matches: ...
+
+
+class Translator(Protocol):
+    has_variants: bool  # whether a recipe may ask for segments or a random start
+
+    def patches(self, image: Array, recipe: Recipe, for_training: bool) -> Patches: ...
+
+    def fit(self, pictures: Sequence[Patches], captions: Array, recipe: Recipe, progress: Progress) -> Parameters:
+        """`captions` says whether each word (columns) is in each picture (rows)."""
+
+    def evidence(self, picture: Patches, parameters: Parameters) -> Array:
+        """The log likelihood of each word at each patch, up to a constant for each patch."""
+
+    def beliefs(self, picture: Patches, evidence: Array, parameters: Parameters, recipe: Recipe) -> Array:
+        """Each word's probability at each patch."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    version: str  # models are valid only for the version that they were learned on
+    scanner: Scanner
+    learner: Learner
+    matcher: Matcher
+    translator: Translator
+
+    def check_version(self, version: str, sender: str) -> None:
+        if version != self.version:
+            raise AttentionError(
+                f"{sender} uses the features {version} and this node uses {self.version}; "
+                "give all nodes the same profile and release",
+                Code.UNAVAILABLE,
+            )

@@ -1,0 +1,1 @@
+"""The `deep` profile's pretrained networks: their ONNX graphs and their weights."""

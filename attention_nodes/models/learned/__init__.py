@@ -1,0 +1,1 @@
+"""The learned model of the `deep` and `lite` profiles: regressions on features."""

@@ -1,0 +1,30 @@
+"""The profiles by name."""
+
+from __future__ import annotations
+
+from attention_nodes.core.model import Profile
+from attention_nodes.core.settings import Settings
+from attention_nodes.models.learned.deep_features import DeepFeatures
+from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.learner import RegressionLearner
+from attention_nodes.models.learned.lite_features import LiteFeatures
+from attention_nodes.models.learned.matcher import CropMatcher
+from attention_nodes.models.learned.scanner import TileScanner
+from attention_nodes.models.learned.translator import FeatureTranslator
+from attention_nodes.models.paper.learner import ViewLearner
+from attention_nodes.models.paper.matcher import HierarchyMatcher
+from attention_nodes.models.paper.scanner import ChannelScanner
+from attention_nodes.models.paper.translator import PaperTranslator
+
+
+def learned_profile(features: Features) -> Profile:
+    parts = TileScanner(features), RegressionLearner(features), CropMatcher(features), FeatureTranslator(features)
+    return Profile(features.version, *parts)
+
+
+def load_profile(settings: Settings) -> Profile:
+    if settings.profile == "paper":
+        return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher(), PaperTranslator())
+    if settings.profile == "lite":
+        return learned_profile(LiteFeatures())
+    return learned_profile(DeepFeatures(settings))
