@@ -19,7 +19,7 @@ from photographs import taught
 from attention_nodes.cli.evaluation import MOST_FIXATIONS, is_on
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import PROFILES
-from attention_nodes.io.coco import read_coco, read_scenes
+from attention_nodes.io.datasets.coco import read_coco, read_scenes
 
 _Search = Callable[[Array, str], list[tuple[float, float]]]
 _INHIBITED = 0.04  # of the longer side, around a peer's earlier peak

@@ -17,7 +17,7 @@ from attention_nodes.cli.evaluation import MOST_FIXATIONS, fixations_needed, is_
 from attention_nodes.core.geometry import side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import local_maxima
-from attention_nodes.io.coco import Labelled, read_coco
+from attention_nodes.io.datasets.coco import Labelled, read_coco
 from attention_nodes.models.paper.channels import UNBIASED, Channels
 from attention_nodes.models.paper.learner import ViewLearner, feature_weights
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from attention_nodes import Attention
-from attention_nodes.io.coco import read_coco
+from attention_nodes.io.datasets.coco import read_coco
 
 
 def taught(folder: Path, profile: str, shots: int) -> Attention:

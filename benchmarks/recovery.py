@@ -16,8 +16,8 @@ from task_attention.msg import Detections
 
 from attention_nodes import AttentionError
 from attention_nodes.core.settings import NODES
-from attention_nodes.nodes.client import Client
-from attention_nodes.nodes.session import spinning_node
+from attention_nodes.nodes.client.client import Client
+from attention_nodes.nodes.client.spinning import spinning_node
 
 _ROUNDS, _WATCH_S, _GIVE_UP_S = 6, 6.0, 30.0
 

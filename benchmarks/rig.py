@@ -18,10 +18,10 @@ from skimage import data
 
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
-from attention_nodes.io.image_messages import stamp_ns
-from attention_nodes.nodes.client import Client
-from attention_nodes.nodes.convert import image_message
-from attention_nodes.nodes.session import spinning_node
+from attention_nodes.io.ros_messages.images import stamp_ns
+from attention_nodes.nodes.client.client import Client
+from attention_nodes.nodes.client.spinning import spinning_node
+from attention_nodes.nodes.common.convert import image_message
 
 CAMERA_HZ = 30
 CAN, HEADLIGHT = (400, 56, 19, 34), (516, 124, 46, 64)  # in the left photograph

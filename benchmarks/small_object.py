@@ -14,7 +14,7 @@ from attention_nodes import Box, Glance
 from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre, shifted, side
 from attention_nodes.core.images import Array
-from attention_nodes.io.coco import read_coco
+from attention_nodes.io.datasets.coco import read_coco
 
 _SIZE, _SIDES, _MOST_FRAMES = (1920, 1080), (23, 27), 120
 

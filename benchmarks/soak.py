@@ -15,7 +15,7 @@ from rig import CAN, HEADLIGHT, LEFT, RIGHT, system, view
 from sensor_msgs.msg import Image
 from task_attention.msg import Detections
 
-from attention_nodes.nodes.convert import image_message
+from attention_nodes.nodes.common.convert import image_message
 
 _PARTS, _FRAMES_PER_TASK = 6, 50
 _TASKS: list[dict[str, float]] = [{"can": 2.0}, {"can": 3.0, "headlight": 1.5}, {}, {"headlight": 2.0}, {"drink": 2.0}]

@@ -19,7 +19,7 @@ from photographs import taught
 from attention_nodes import Attention
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.settings import PROFILES
-from attention_nodes.io.coco import read_coco
+from attention_nodes.io.datasets.coco import read_coco
 from attention_nodes.models.paper.channels import Channels
 
 _SIZES = ((640, 480), (1920, 1080))

@@ -24,7 +24,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Recipe
 from attention_nodes.core.model import Parameters
 from attention_nodes.core.settings import PROFILES
-from attention_nodes.io.captions_file import read_captions
+from attention_nodes.io.datasets.captions_file import read_captions
 from attention_nodes.io.pictures import read_picture
 from attention_nodes.models.paper.patches import FEATURES
 from attention_nodes.models.paper.translator import PaperTranslator

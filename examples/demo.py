@@ -23,12 +23,12 @@ from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.process import set_up_process
 from attention_nodes.core.settings import Settings
-from attention_nodes.io.image_messages import decode_image
-from attention_nodes.io.outputs import AnnotatedVideo
+from attention_nodes.io.recordings.outputs import AnnotatedVideo
+from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.models.backbones.weights import prepare
-from attention_nodes.nodes.client import Client
-from attention_nodes.nodes.convert import image_message
-from attention_nodes.nodes.session import spinning_node
+from attention_nodes.nodes.client.client import Client
+from attention_nodes.nodes.client.spinning import spinning_node
+from attention_nodes.nodes.common.convert import image_message
 
 OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
 WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 6

@@ -26,9 +26,9 @@ from attention_nodes import AttentionError, Code
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.process import set_up_process
-from attention_nodes.nodes.client import Client
-from attention_nodes.nodes.convert import filled, image_message
-from attention_nodes.nodes.session import spinning_node
+from attention_nodes.nodes.client.client import Client
+from attention_nodes.nodes.client.spinning import spinning_node
+from attention_nodes.nodes.common.convert import filled, image_message
 from attention_nodes.working_memory.gaze import orientation
 
 WIDTH, HEIGHT, FOCAL, FPS = 320, 240, 500.0, 15

@@ -6,7 +6,7 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 from launch.substitutions import LaunchConfiguration
 
-from attention_nodes.nodes.launching import attention_actions
+from attention_nodes.nodes.bringup.launching import attention_actions
 from launch import LaunchDescription
 
 

@@ -8,7 +8,7 @@ import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, PLATE_ELSEWHERE, attention_command, scene, sideways_jpeg
 
 from attention_nodes import AttentionError
-from attention_nodes.io.coco import read_coco
+from attention_nodes.io.datasets.coco import read_coco
 
 IMAGE = scene(0, cup=CUP_BOX)
 RING = np.pad(np.pad(np.zeros((40, 30), bool), 3, constant_values=True), [(100, 334), (200, 404)])

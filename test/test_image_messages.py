@@ -11,9 +11,9 @@ from rooms import MATRIX
 from scenes import CUP_BOX, scene
 
 from attention_nodes import AttentionError, Calibration
-from attention_nodes.io.camera_info import calibration_from, camera_info_beside
-from attention_nodes.io.image_messages import ENCODINGS, decode_depth, decode_image
-from attention_nodes.io.rig import Rig
+from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside
+from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image
+from attention_nodes.io.ros_messages.synchroniser import Rig
 
 IMAGE = scene(0, cup=CUP_BOX)
 GREY = cv2.cvtColor(samples(IMAGE, "mono8"), cv2.COLOR_GRAY2BGR)

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from attention_nodes import AttentionError
-from attention_nodes.bringup import ARGUMENTS, TOGETHER, plan_processes
 from attention_nodes.core.settings import NODES, Settings
+from attention_nodes.nodes.bringup.plan import ARGUMENTS, TOGETHER, plan_processes
 
 ROOT = Path(__file__).parents[1]
 

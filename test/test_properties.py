@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from attention_nodes import Attention, AttentionError, Keyword
 from attention_nodes.core.task import checked_name
-from attention_nodes.io.image_messages import ENCODINGS, decode_depth, decode_image
+from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image
 from attention_nodes.long_term.store import Store
 from attention_nodes.working_memory.ontology import COMPLEMENTS, Entity, Ontology
 from attention_nodes.working_memory.ontology_file import load_ontology

@@ -12,7 +12,7 @@ from word_errors import Truth, errors
 
 from attention_nodes import Attention, AttentionError
 from attention_nodes.core.patches import Patches, grid_layout
-from attention_nodes.io.captions_file import read_captions
+from attention_nodes.io.datasets.captions_file import read_captions
 from attention_nodes.models.paper.context import Neighbourhoods
 from attention_nodes.models.paper.patches import FEATURES
 

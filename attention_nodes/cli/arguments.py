@@ -8,8 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from attention_nodes.bringup import ARGUMENTS, CAMERA_TOPIC, NAMESPACE
-from attention_nodes.core.settings import Settings
+from attention_nodes.core.settings import CAMERA_TOPIC, NAMESPACE, Settings
+from attention_nodes.nodes.bringup.plan import ARGUMENTS
 
 _KEYWORD = "NAME[=RELEVANCE]"
 _BOX: dict[str, Any] = {"type": float, "nargs": 4, "metavar": ("X", "Y", "W", "H")}

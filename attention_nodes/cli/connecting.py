@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from attention_nodes.core.errors import AttentionError, Code
 
 if TYPE_CHECKING:
-    from attention_nodes.nodes.client import Client
+    from attention_nodes.nodes.client.client import Client
 
 
 def require_ros() -> None:
@@ -26,8 +26,8 @@ def require_ros() -> None:
 @contextmanager
 def connected(namespace: str) -> Iterator[Client]:
     require_ros()
-    from attention_nodes.nodes.client import Client
-    from attention_nodes.nodes.session import spinning_node
+    from attention_nodes.nodes.client.client import Client
+    from attention_nodes.nodes.client.spinning import spinning_node
 
     with spinning_node("attention_command") as node:
         yield Client(node, namespace)

@@ -12,10 +12,10 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
-from attention_nodes.bringup import absolute_namespace, checked_ros_name, memory_folder
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.settings import Settings
+from attention_nodes.nodes.bringup.plan import absolute_namespace, checked_ros_name, memory_folder
 
 # Module: the least version, and the remedy.
 _LIBRARIES = {
@@ -99,6 +99,6 @@ def _ros() -> str:
 
 def _camera(arguments: Namespace) -> str:
     require_ros()
-    from attention_nodes.nodes.camera_check import checked_camera
+    from attention_nodes.nodes.client.camera_check import checked_camera
 
     return checked_camera(checked_ros_name(arguments.image, "topic"), arguments.timeout)

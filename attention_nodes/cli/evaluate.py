@@ -18,7 +18,7 @@ from attention_nodes.cli.evaluation import Evaluation, Failure
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.task import checked_name, unknown_object
-from attention_nodes.io.coco import read_coco, read_scenes
+from attention_nodes.io.datasets.coco import read_coco, read_scenes
 from attention_nodes.io.drawing import close_up
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from attention_nodes.attention import Attention
-from attention_nodes.bringup import NAMESPACE
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Explanation
+from attention_nodes.core.settings import NAMESPACE
 
 
 def explain(arguments: Namespace) -> None:

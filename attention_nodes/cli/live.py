@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from attention_nodes.bringup import checked_ros_name
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Detection
+from attention_nodes.nodes.bringup.plan import checked_ros_name
 
 _SUBSCRIBER_WAIT_S = 5.0
 
@@ -53,10 +53,10 @@ def resume(arguments: Namespace) -> None:
 
 def play(arguments: Namespace) -> None:
     require_ros()
-    from attention_nodes.io.bags import BagTopics
-    from attention_nodes.io.sources import open_recording
+    from attention_nodes.io.recordings.bags import BagTopics
+    from attention_nodes.io.recordings.sources import open_recording
+    from attention_nodes.nodes.client.spinning import spinning_node
     from attention_nodes.nodes.player import Player
-    from attention_nodes.nodes.session import spinning_node
 
     def tell(text: str) -> None:
         print(f"attention: {text}", file=sys.stderr)

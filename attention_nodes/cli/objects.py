@@ -11,7 +11,7 @@ from tqdm import tqdm
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.core.errors import AttentionError, about
-from attention_nodes.io.coco import read_coco
+from attention_nodes.io.datasets.coco import read_coco
 from attention_nodes.io.pictures import read_mask, read_picture
 from attention_nodes.long_term.examples import checked_teaching
 

@@ -17,11 +17,11 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import Glance
-from attention_nodes.io.bags import BagTopics
-from attention_nodes.io.outputs import AnnotatedVideo, JsonLines
-from attention_nodes.io.recording import RecordedFrame, Recording
-from attention_nodes.io.result_bag import ResultBag
-from attention_nodes.io.sources import open_recording
+from attention_nodes.io.recordings.bags import BagTopics
+from attention_nodes.io.recordings.outputs import AnnotatedVideo, JsonLines
+from attention_nodes.io.recordings.recording import RecordedFrame, Recording
+from attention_nodes.io.recordings.result_bag import ResultBag
+from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.models.backbones import weights
 
 _Output = JsonLines | AnnotatedVideo | ResultBag

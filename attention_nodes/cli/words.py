@@ -13,7 +13,7 @@ from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array, checked_image
-from attention_nodes.io.captions_file import Captioned, read_captions
+from attention_nodes.io.datasets.captions_file import Captioned, read_captions
 from attention_nodes.io.drawing import commonest_words, word_overlay
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture
 

@@ -1,1 +1,1 @@
-"""The web console: its server and its page. `nodes/console.py` connects them to ROS."""
+"""The web console: its server and its page. `nodes/console/` connects them to ROS."""

@@ -10,6 +10,8 @@ from attention_nodes.core.errors import AttentionError
 PROFILES = ("deep", "lite", "paper")
 DEFAULT_RELEVANCE = 2.0
 NODES = ("salience", "biasing", "recognition", "working_memory")
+NAMESPACE = "attention"
+CAMERA_TOPIC = "/camera/image_raw"
 _WITH_FEATURES = ("salience", "biasing", "recognition")
 
 

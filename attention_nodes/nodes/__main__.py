@@ -11,11 +11,11 @@ import time
 import traceback
 from typing import Any, NoReturn
 
-from attention_nodes.bringup import REFUSED_STATUS, TOGETHER
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import STOP_SIGNALS, set_up_process
 from attention_nodes.core.settings import NODES
-from attention_nodes.nodes.dds_profile import dds_profile
+from attention_nodes.nodes.bringup.dds_profile import dds_profile
+from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, TOGETHER
 
 _GRACE_S = 2.0  # to leave DDS in order; a node that is still loading or learning is cut off
 _STOPPING = threading.Event()
@@ -61,9 +61,9 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from attention_nodes.nodes.executor import WatchedExecutor
+    from attention_nodes.nodes.common.rclpy_internals import WatchedExecutor
 
-    modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}") for name in names}
+    modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}.node") for name in names}
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

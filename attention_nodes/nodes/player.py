@@ -12,10 +12,10 @@ from sensor_msgs.msg import Image
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import uninterrupted
-from attention_nodes.io.message_fields import time_fields
-from attention_nodes.io.recording import Recording
-from attention_nodes.nodes import qos
-from attention_nodes.nodes.convert import filled, image_message
+from attention_nodes.io.recordings.recording import Recording
+from attention_nodes.io.ros_messages.fields import time_fields
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import filled, image_message
 
 
 class Player:

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(scope="module")
 def node():
-    from attention_nodes.nodes.session import spinning_node
+    from attention_nodes.nodes.client.spinning import spinning_node
 
     with spinning_node("test") as node:
         yield node

@@ -17,7 +17,7 @@ from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
-from attention_nodes.io.image_messages import decode_image
+from attention_nodes.io.ros_messages.images import decode_image
 
 LESSON, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
 NAME = '<img src=x onerror="document.title=1">cup'

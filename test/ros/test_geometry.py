@@ -21,8 +21,8 @@ from task_attention.msg import Crops
 from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
-from attention_nodes.io.image_messages import ENCODINGS, decode_image
-from attention_nodes.nodes.convert import filled
+from attention_nodes.io.ros_messages.images import ENCODINGS, decode_image
+from attention_nodes.nodes.common.convert import filled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PICTURE = wall(0.5)

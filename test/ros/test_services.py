@@ -19,7 +19,7 @@ from task_attention.action import Find
 from task_attention.msg import Box, Fixation, Fixations, InternalObjectModels, Keyword, Region, Task
 from task_attention.srv import Forget, SetTask, Teach
 
-from attention_nodes.io.result_bag import result_types
+from attention_nodes.io.recordings.result_bag import result_types
 
 BOTH, ONLY_PLATE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE), scene(1, plate=PLATE_ELSEWHERE)
 

@@ -1,0 +1,1 @@
+"""Bags, videos and picture folders in; results out."""

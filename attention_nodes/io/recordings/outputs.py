@@ -1,0 +1,70 @@
+"""Writing results as JSON Lines or as an annotated video."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, TextIO
+
+import cv2
+
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position
+from attention_nodes.core.results import Glance
+from attention_nodes.io.drawing import annotated
+from attention_nodes.io.recordings.recording import RecordedFrame
+
+_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, Position):
+        return {name: _rounded(part) for name, part in value._asdict().items()}
+    if isinstance(value, tuple):
+        return [round(number, 1 if isinstance(value, Box) else 4) for number in value]
+    return round(value, 3) if isinstance(value, float) else value
+
+
+class JsonLines:
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
+        line: dict[str, Any] = {"stamp": source.stamp_ns / 10**9}
+        for name, items in (("fixations", glance.fixations), ("detections", glance.detections)):
+            line[name] = [{key: _rounded(value) for key, value in vars(item).items()} for item in items]
+        extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": _rounded(glance.gaze_target)}
+        line |= {key: value for key, value in extras.items() if value}
+        print(json.dumps(line), file=self._file)
+
+
+class AnnotatedVideo:
+    def __init__(self, path: Path, fps: float) -> None:
+        if path.suffix.lower() not in _CODECS:
+            raise AttentionError(f"{path} is not a kind of video that can be written; end it in {', '.join(_CODECS)}")
+        self._path, self._fps = path, min(max(round(fps, 2), 0.1), 240)
+        self._writer: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+
+    def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
+        self.add(annotated(image, glance.fixations, glance.detections))
+
+    def add(self, picture: Array) -> None:
+        """The first picture sets the size, and others are fitted into it."""
+        height, width = picture.shape[:2]
+        if self._writer is None:
+            self._size = width + width % 2, height + height % 2  # codecs want even sides
+            codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
+            self._writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._fps, self._size)
+            if not self._writer.isOpened():
+                raise AttentionError(f"the video {self._path} cannot be written; check the folder's permissions")
+        if (zoom := min(self._size[0] / width, self._size[1] / height)) < 1 or zoom > 1.01:
+            picture = cv2.resize(picture, (max(int(width * zoom), 1), max(int(height * zoom), 1)))
+        below, beside = self._size[1] - picture.shape[0], self._size[0] - picture.shape[1]
+        self._writer.write(cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT))
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.release()

@@ -1,0 +1,115 @@
+"""Pose and Transform messages as matrices, at any stamp."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from typing import Any
+
+import cv2
+import numpy as np
+
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.io.ros_messages.images import stamp_ns
+
+SAME_TIME_NS = 40_000_000
+_WIDEST_GAP_NS = 500_000_000
+_REWIND_NS = 100_000_000  # a smaller step back is a message out of order
+_MOST_POSES = 2000
+
+
+def xyz(vector: Any) -> tuple[float, float, float]:
+    return float(vector.x), float(vector.y), float(vector.z)
+
+
+def pose_matrix(message: Any) -> Array:
+    """From a Pose or a Transform."""
+    shift, turn = (
+        (message.position, message.orientation)
+        if hasattr(message, "position")
+        else (message.translation, message.rotation)
+    )
+    quaternion = np.array([*xyz(turn), turn.w])
+    if not (np.isfinite([*quaternion, *xyz(shift)]).all() and np.linalg.norm(quaternion) > 1e-6):
+        raise AttentionError("the camera's pose is not finite, or its quaternion is zero; correct its publisher")
+    *axis, w = quaternion / np.linalg.norm(quaternion)
+    cross, matrix = np.cross(np.eye(3), axis), np.eye(4)
+    matrix[:3, :3] += 2 * w * cross + 2 * cross @ cross
+    matrix[:3, 3] = xyz(shift)
+    return matrix
+
+
+class Timeline:
+    """The last messages of a topic. One thread may add while another reads."""
+
+    def __init__(self, most: int = _MOST_POSES) -> None:
+        self._messages: deque[tuple[int, Any]] = deque(maxlen=most)
+
+    @property
+    def newest_ns(self) -> int | None:
+        return self._messages[-1][0] if self._messages else None
+
+    def add(self, message: Any) -> None:
+        time = stamp_ns(message.header.stamp)
+        if self._messages and time < self._messages[-1][0] - _REWIND_NS:
+            self._messages = deque([(time, message)], self._messages.maxlen)
+        else:
+            self._messages.append((time, message))
+
+    def nearest(self, wanted_ns: int) -> Any:
+        """None if none is of about that time."""
+        time, message = min(self._messages.copy(), key=lambda pair: abs(pair[0] - wanted_ns), default=(0, None))
+        return message if abs(time - wanted_ns) <= SAME_TIME_NS else None
+
+    def pose_at(self, wanted_ns: int) -> tuple[Array, str] | None:
+        """Between the poses before and after, with the name of the frame that it is in."""
+        later = None
+        for time, message in reversed(self._messages.copy()):
+            if time <= wanted_ns:
+                if later and later[0] - time <= _WIDEST_GAP_NS:
+                    share = (wanted_ns - time) / (later[0] - time)
+                    return _between(_matrix(message), _matrix(later[1]), share), message.header.frame_id
+                break
+            later = time, message
+        message = self.nearest(wanted_ns)
+        return None if message is None else (_matrix(message), message.header.frame_id)
+
+
+def _matrix(stamped: Any) -> Array:
+    return pose_matrix(stamped.pose if hasattr(stamped, "pose") else stamped.transform)
+
+
+def _between(a: Array, b: Array, share: float) -> Array:
+    pose = (1 - share) * a + share * b
+    pose[:3, :3] = a[:3, :3] @ cv2.Rodrigues(share * cv2.Rodrigues(a[:3, :3].T @ b[:3, :3])[0])[0]
+    return pose
+
+
+class RecordedTransforms:
+    """A bag's TF tree, for where there is no tf2."""
+
+    def __init__(self) -> None:
+        self._static: dict[str, tuple[Array, str]] = {}
+        self._moving: dict[str, Timeline] = defaultdict(Timeline)
+
+    def add(self, message: Any, static: bool) -> None:
+        for one in message.transforms:
+            if static:
+                self._static[one.child_frame_id.lstrip("/")] = _matrix(one), one.header.frame_id
+            else:
+                self._moving[one.child_frame_id.lstrip("/")].add(one)
+
+    def pose(self, frame: str, fixed_frame: str, wanted_ns: int) -> Array:
+        own, fixed = self._chain(frame, wanted_ns), self._chain(fixed_frame, wanted_ns)
+        if (shared := next((name for name in own if name in fixed), None)) is None:
+            raise AttentionError(f"TF does not join {frame!r} to {fixed_frame!r} at the image's time; check the name")
+        return np.asarray(np.linalg.inv(fixed[shared]) @ own[shared])
+
+    def _chain(self, frame: str, wanted_ns: int) -> dict[str, Array]:
+        """The frame's pose in itself and in each of its ancestors."""
+        chain, pose = {}, np.eye(4)
+        while (frame := frame.lstrip("/")) not in chain:
+            chain[frame] = pose
+            if link := self._static.get(frame) or self._moving[frame].pose_at(wanted_ns):
+                pose, frame = link[0] @ pose, link[1]
+        return chain

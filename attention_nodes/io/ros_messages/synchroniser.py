@@ -1,0 +1,68 @@
+"""Pairs an image with the CameraInfo, depth and pose of its time, for the nodes and for bags alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Calibration, CameraState, checked_depth
+from attention_nodes.io.ros_messages.camera_info import calibration_from
+from attention_nodes.io.ros_messages.images import decode_depth, stamp_ns
+from attention_nodes.io.ros_messages.poses import Timeline
+
+_MOST_DEPTHS = 20
+
+
+class Rig:
+    """`look_up` gives the pose of a frame in `fixed_frame` at a stamp, or raises. A pose topic takes precedence."""
+
+    def __init__(self, fixed_frame: str = "", look_up: Callable[[str, str, int], Array] | None = None) -> None:
+        self._fixed_frame, self._look_up = fixed_frame, look_up
+        self._info: Any = None
+        self.depths, self.poses = Timeline(_MOST_DEPTHS), Timeline()
+
+    def set_info(self, message: Any) -> None:
+        self._info = message
+
+    def state(self, topic: str, header: Any, width: int, height: int) -> tuple[CameraState, list[str]]:
+        """What is faulty or missing is left out, so that the search goes on in 2-D, and is named in the list."""
+        time, problems = stamp_ns(header.stamp), []
+        calibration, depth, pose, fixed_frame = Calibration(), None, None, ""
+        has_depth, has_poses = (line.newest_ns is not None for line in (self.depths, self.poses))
+
+        @contextmanager
+        def optional() -> Iterator[None]:
+            try:
+                yield
+            except AttentionError as error:
+                problems.append(str(error))
+
+        with optional():
+            if self._info is not None:
+                calibration = calibration_from(self._info, topic, width, height)
+        if not calibration.fx:
+            if not problems and (has_depth or has_poses or self._fixed_frame):
+                problems.append("depth and poses need a calibrated CameraInfo; check the camera_info topic")
+            return CameraState(), problems
+        with optional():
+            if has_depth:
+                message = self.depths.nearest(time) or _unpaired("depth image")
+                depth = checked_depth(decode_depth(message), width, height)
+                if (own := message.header.frame_id) != header.frame_id and own and header.frame_id:
+                    problems.append(
+                        f"the depth is in {own!r} and the image in {header.frame_id!r}; "
+                        "unless the two coincide, use depth that is registered (aligned) to the image"
+                    )
+        with optional():
+            if has_poses:
+                pose, fixed_frame = self.poses.pose_at(time) or _unpaired("pose")
+            elif self._look_up and self._fixed_frame:
+                pose, fixed_frame = self._look_up(header.frame_id, self._fixed_frame, time), self._fixed_frame
+        return CameraState(calibration, depth, pose, fixed_frame), problems
+
+
+def _unpaired(what: str) -> Any:
+    raise AttentionError(f"no {what} is stamped near the image; check that both flow, and share a clock")

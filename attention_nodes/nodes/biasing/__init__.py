@@ -1,0 +1,1 @@
+"""The biasing node, which alone has the memory folder."""

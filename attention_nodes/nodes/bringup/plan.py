@@ -1,0 +1,119 @@
+"""Which nodes to start, and how. `attention up` and the launch files both follow this."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.settings import CAMERA_TOPIC, NAMESPACE, NODES, Settings
+from attention_nodes.core.share import SHARE
+
+TOGETHER = "together"  # the executable that runs all four
+REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.
+RESTART_DELAY_S = 0.2
+_TOPICS = ("image", "camera_info", "depth", "pose")
+_PATHS = ("memory", "weights", "ontology")
+_NAMES = (*_PATHS, "profile", "fixed_frame", "autostart", "console_host", "console_port")
+_SETTINGS = [setting for setting in fields(Settings) if setting.name in _NAMES]
+
+# Name: default and description. A parameter left empty here keeps its value from the parameter files.
+ARGUMENTS: dict[str, tuple[str, str]] = {
+    "image": (CAMERA_TOPIC, "Camera topic, of type Image or CompressedImage."),
+    **{setting.name: ("", setting.metadata["description"]) for setting in _SETTINGS},
+    "namespace": (NAMESPACE, "Namespace of the nodes and of all that they offer."),
+    "params_file": ("", "Parameter file, applied over config/attention.yaml."),
+    "use_sim_time": ("", "true to follow /clock."),
+    "camera_info": ("", "CameraInfo topic, for bearings. Default: beside the camera's."),
+    "depth": ("", "Topic of depth that is registered to the camera, for positions."),
+    "pose": ("", "PoseStamped topic of the camera's optical frame in a fixed frame, in place of TF."),
+    "console": ("false", "true to serve the web console."),
+    "single_process": ("false", "true to run the four nodes in one process, which saves memory."),
+    "nodes": (",".join(NODES), "Which of the four to start on this machine."),
+}
+
+
+@dataclass(frozen=True)
+class ProcessPlan:
+    name: str  # of the executable
+    namespace: str
+    parameter_files: list[str]
+    parameters: dict[str, dict[str, object]]  # by node; these win over the files
+    remappings: list[tuple[str, str]]
+
+    def files_in(self, folder: Path) -> list[str]:
+        """All parameters as files. Under a node's full name, so that they win; quoted, so that text stays text."""
+        prefix = self.namespace.rstrip("/")
+        document = {f"{prefix}/{node}": {"ros__parameters": own} for node, own in self.parameters.items() if own}
+        (file := folder / f"{self.name}.yaml").write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
+        return [*self.parameter_files, *([str(file)] if document else [])]
+
+
+def checked_ros_name(name: str, what: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise AttentionError(
+            f"the {what} {name!r} is not a ROS name; use letters, digits, _ and /, and no leading digit"
+        )
+    return name
+
+
+def absolute_namespace(name: str) -> str:
+    return "/" + checked_ros_name(name, "namespace").lstrip("/") if name.strip("/") else "/"
+
+
+def _absolute_path(path: str) -> str:
+    return str(Path(path).expanduser().absolute())  # a shell leaves the ~ of memory:=~/cups alone
+
+
+def memory_folder(memory: str, namespace: str) -> Path:
+    ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
+    default = ros_home / "task_attention" / (namespace.strip("/").replace("/", "-") or "-")
+    return Path(memory or default).expanduser().absolute()
+
+
+def _typed(name: str, text: str, like: object) -> object:
+    if isinstance(like, bool):
+        if text.lower() not in ("true", "false"):
+            raise AttentionError(f"{name} is {text!r}; give true or false")
+        return text.lower() == "true"
+    if isinstance(like, int):
+        if not text.isdecimal():
+            raise AttentionError(f"{name} is {text!r}; give a whole number")
+        return int(text)
+    return _absolute_path(text) if name in _PATHS else text
+
+
+def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
+    if strangers := sorted(set(given) - set(ARGUMENTS)):
+        raise AttentionError(
+            f"there is no argument {strangers[0]!r}; use NAME:=VALUE with one of {', '.join(ARGUMENTS)}"
+        )
+    values = {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()}
+    Settings(profile=values["profile"] or Settings.profile)
+
+    files = [str(SHARE / "config" / "attention.yaml")]
+    if values["params_file"]:
+        files.append(_absolute_path(values["params_file"]))
+        if not Path(files[-1]).is_file():
+            raise AttentionError(f"the params_file {files[-1]} does not exist; start from a copy of {files[0]}")
+    remappings = [(topic, checked_ros_name(values[topic], f"{topic} topic")) for topic in _TOPICS if values[topic]]
+
+    def parameters(node: str) -> dict[str, object]:
+        likes = {one.name: one.default for one in _SETTINGS if node in one.metadata["nodes"]} | {"use_sim_time": False}
+        return {name: _typed(name, values[name], like) for name, like in likes.items() if values[name]}
+
+    chosen = [name for name in re.split(r"[,\s]+", values["nodes"]) if name]
+    together, console = (_typed(name, values[name], False) for name in ("single_process", "console"))
+    if set(chosen) - set(NODES) or not (chosen or console) or (together and set(chosen) != set(NODES)):
+        raise AttentionError(f"nodes is {values['nodes']!r}; give some of {','.join(NODES)}, or all for single_process")
+    processes = {TOGETHER: chosen} if together else {name: [name] for name in chosen}
+    processes |= {"console": ["console"]} if console else {}
+    namespace = absolute_namespace(values["namespace"])
+    return [
+        ProcessPlan(name, namespace, files, {node: parameters(node) for node in nodes}, remappings)
+        for name, nodes in processes.items()
+    ]

@@ -1,0 +1,210 @@
+"""Blocking calls to a running system, shaped like `Attention`'s methods."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from rclpy.action import ActionClient
+from task_attention.action import Find, LearnWords
+from task_attention.srv import (
+    Caption,
+    Explain,
+    Forget,
+    GetExample,
+    ListKeywords,
+    ListObjects,
+    Pause,
+    SetTask,
+    Teach,
+    WhereIs,
+)
+from tqdm import tqdm
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array, checked_image
+from attention_nodes.core.results import Detection, Explanation, LearnedWords, TaughtObject
+from attention_nodes.core.settings import NAMESPACE
+from attention_nodes.core.task import (
+    Keyword,
+    Keywords,
+    as_keywords,
+    checked_box,
+    checked_keywords,
+    checked_name,
+    checked_region,
+)
+from attention_nodes.io.ros_messages.fields import fields_of
+from attention_nodes.io.ros_messages.images import decode_image
+from attention_nodes.nodes.bringup.plan import absolute_namespace
+from attention_nodes.nodes.common.convert import filled, from_message, image_message
+
+_REPLY_WAIT_S = 120.0
+_TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
+_ACTIONS = {"find": Find, "learn_words": LearnWords}
+_Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
+
+
+def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
+    return {"keywords": fields_of(checked_keywords(as_keywords(keywords)))}
+
+
+def _task_fields(keywords: Keywords, region: Sequence[float] | str | None) -> dict[str, Any]:
+    return {**_keyword_fields(keywords), "region": fields_of(checked_region(region))}
+
+
+def _example_fields(
+    name: str, image: Array | None, boxes: Iterable[Sequence[float]] | None, mask: Array | None
+) -> dict[str, Any]:
+    fields = {"name": checked_name(name), "boxes": fields_of([checked_box(box) for box in boxes or ()])}
+    if image is not None:
+        fields["image"] = image_message(checked_image(image), {})
+    if mask is not None:
+        fields["mask"] = image_message(np.where(mask, 255, 0).astype(np.uint8), {})
+    return fields
+
+
+def _successful(reply: Any) -> Any:
+    if not reply.success:
+        raise AttentionError(reply.message, Code(reply.code))
+    return reply
+
+
+def _finished(future: Any, timeout_s: float) -> bool:
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    return done.wait(timeout_s)
+
+
+class Client:
+    """`node` must be spinning on another thread. Failures raise `AttentionError`."""
+
+    def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = 10.0) -> None:
+        self._node, self._patience_s = node, patience_s
+        self._prefix = absolute_namespace(namespace).rstrip("/") + "/"
+        services = {
+            "teach": Teach,
+            "list_objects": ListObjects,
+            "forget": Forget,
+            "set_task": SetTask,
+            "pause": Pause,
+            "explain": Explain,
+            "caption": Caption,
+            "where_is": WhereIs,
+            "get_example": GetExample,
+            "list_keywords": ListKeywords,
+        }
+        self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
+        self._actions: dict[str, Any] = {}
+
+    def teach(
+        self,
+        name: str,
+        image: Array | None,
+        boxes: Iterable[Sequence[float]] | None = None,
+        mask: Array | None = None,
+        *,
+        parent: str = "",
+        instance: str = "",
+        negative: bool = False,
+    ) -> int:
+        """With no image, from the camera's latest frame."""
+        labels = {"parent": parent, "instance": instance, "negative": negative}
+        return int(self._call("teach", _example_fields(name, image, boxes, mask) | labels).example_id)
+
+    def teach_each(self, examples: Iterable[_Example], parent: str = "") -> Iterator[int]:
+        """Yields the examples' ids. Several are sent at once, since the system then learns them together."""
+        requests = (_example_fields(*example) | {"parent": parent} for example in examples)
+        while replies := [self._send("teach", fields) for fields in islice(requests, _TAUGHT_AT_ONCE)]:
+            yield from (int(self._await("teach", reply).example_id) for reply in replies)
+
+    def list_objects(self) -> list[TaughtObject]:
+        return [from_message(TaughtObject, one) for one in self._call("list_objects", {}).objects]
+
+    def forget(self, name: str, example_id: int | None = None) -> None:
+        self._call("forget", {"name": checked_name(name), "example_id": example_id or 0})
+
+    def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> int:
+        return int(self._call("set_task", _task_fields(keywords, region)).task_id)
+
+    def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
+        reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
+        return from_message(Explanation, reply.explanation)
+
+    def where_is(self, name: str = "") -> list[Detection]:
+        reply = self._call("where_is", {"name": name and checked_name(name)})
+        return [from_message(Detection, one) for one in reply.instances]
+
+    def list_keywords(self) -> list[Keyword]:
+        return [from_message(Keyword, one) for one in self._call("list_keywords", {}).keywords]
+
+    def get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
+        reply = self._call("get_example", {"name": checked_name(name), "example_id": example_id})
+        return decode_image(reply.image), [from_message(Box, box) for box in reply.boxes]
+
+    def pause(self, paused: bool) -> None:
+        self._call("pause", {"paused": paused})
+
+    def find(
+        self, keywords: Keywords, region: Sequence[float] | str | None, find_all: bool, timeout_s: float
+    ) -> list[Detection]:
+        goal = filled(
+            Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
+        )
+        return [from_message(Detection, one) for one in self._pursue("find", goal).found]
+
+    def caption(self, words: Sequence[str], image: Array | None) -> int:
+        """With no image, of the camera's latest frame. Returns how many captions are stored."""
+        picture = {} if image is None else {"image": image_message(checked_image(image), {})}
+        return int(self._call("caption", {"words": list(words), **picture}).captions)
+
+    def learn_words(self, **recipe: Any) -> LearnedWords:
+        with tqdm(total=100, desc="learning words", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
+            goal = LearnWords.Goal(**recipe)
+            result = self._pursue(
+                "learn_words", goal, lambda one: bar.update(round(100 * one.feedback.progress) - bar.n)
+            )
+        return LearnedWords(list(result.words), list(result.warnings))
+
+    def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
+        if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
+            self._actions[name] = ActionClient(self._node, _ACTIONS[name], self._prefix + name)
+        action = self._actions[name]
+        if not action.wait_for_server(self._patience_s):
+            raise self._absent(name)
+        if not _finished(accepted := action.send_goal_async(goal, on_feedback), self._patience_s):
+            raise self._absent(name)
+        result = accepted.result().get_result_async()
+        try:
+            while not _finished(result, 1.0):
+                if not action.server_is_ready():
+                    raise self._absent(name)
+        except KeyboardInterrupt:
+            _finished(accepted.result().cancel_goal_async(), 1.0)  # or the goal would go on without us
+            raise
+        return _successful(result.result().result)
+
+    def _call(self, name: str, fields: dict[str, Any]) -> Any:
+        return self._await(name, self._send(name, fields))
+
+    def _send(self, name: str, fields: dict[str, Any]) -> Any:
+        client = self._clients[name]
+        if not client.wait_for_service(self._patience_s):
+            raise self._absent(name)
+        return client.call_async(filled(client.srv_type.Request(), fields))
+
+    def _await(self, name: str, reply: Any) -> Any:
+        if not _finished(reply, _REPLY_WAIT_S):
+            raise self._absent(name)
+        return _successful(reply.result())
+
+    def _absent(self, name: str) -> AttentionError:
+        return AttentionError(
+            f"nothing answers at {self._prefix}{name}; start the system with `attention up` or `ros2 launch`, "
+            "and check the namespace and ROS_DOMAIN_ID",
+            Code.UNAVAILABLE,
+        )

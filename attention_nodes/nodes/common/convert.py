@@ -1,0 +1,81 @@
+"""Between the library's values and rclpy messages."""
+
+from __future__ import annotations
+
+import array
+import functools
+import typing
+from enum import EnumMeta
+from typing import Any, TypeVar
+
+import numpy as np
+import task_attention.msg
+from sensor_msgs.msg import Image
+
+from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position, Vector
+from attention_nodes.io.ros_messages.fields import fields_of
+from attention_nodes.io.ros_messages.images import stamp_ns
+from attention_nodes.io.ros_messages.poses import xyz
+
+_Value = TypeVar("_Value")
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def filled(message: Any, fields: dict[str, Any]) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            filled(getattr(message, name), value)
+            continue
+        if isinstance(value, bytes):
+            value = array.array("B", value)  # anything else is checked byte by byte
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            item_type = message.get_fields_and_field_types()[name].rstrip(">").rpartition("/")[2]
+            value = [filled(getattr(task_attention.msg, item_type)(), item) for item in value]
+        setattr(message, name, value)
+    return message
+
+
+def to_message(message_type: Any, value: object) -> Any:
+    return filled(message_type(), fields_of(value))
+
+
+def from_message(value_type: type[_Value], message: Any) -> _Value:
+    return typing.cast("_Value", _restored(value_type, message))
+
+
+def _restored(value_type: Any, message: Any) -> Any:
+    if value_type in (bool, int, float, str):
+        return value_type(message)
+    if isinstance(value_type, EnumMeta):
+        members: list[Any] = list(value_type)
+        if message >= len(members):
+            raise AttentionError(f"{message} is no {value_type.__name__.lower()}; use one of the message's constants")
+        return members[message]
+    if value_type == Array:
+        return np.frombuffer(message.data, message.dtype).reshape(message.shape)
+    if value_type is Box:
+        return Box(message.x, message.y, message.width, message.height)
+    if typing.get_origin(value_type) is tuple:
+        return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
+    return value_type(**{name: _field(message, name, kind) for name, kind in _field_types(value_type).items()})
+
+
+def _field(message: Any, name: str, kind: Any) -> Any:
+    if name == "last_seen_ns":
+        return stamp_ns(message.last_seen)
+    if name == "bearing":
+        return Vector(*xyz(message.bearing)) if message.has_bearing else None
+    if name == "position":
+        where = message.position
+        return Position(*xyz(where.point), where.header.frame_id) if message.has_position else None
+    return _restored(kind, getattr(message, name))
+
+
+def image_message(image: Array, header: Any) -> Any:
+    """BGR or grey uint8, or a float32 map. The header is a message or its fields."""
+    encoding = "32FC1" if image.dtype == np.float32 else "bgr8" if image.ndim == 3 else "mono8"
+    size = {"height": image.shape[0], "width": image.shape[1], "step": image[0].nbytes}
+    return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})

@@ -1,0 +1,80 @@
+"""A node's part of /diagnostics: its rate, latency and drops, its problems, and which of its peers have gone."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from std_msgs.msg import String
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.settings import NODES
+from attention_nodes.nodes.common import qos
+
+HEALTH_PERIOD_S = 1.0
+_PEER_SILENT_S = 4.0  # heartbeats, because DDS takes 20 s to notice a killed process
+_REPEAT_WARNING_S = 10.0
+
+
+class Health:
+    def __init__(self, node: Any, state: Callable[[], str]) -> None:
+        self._node, self._state = node, state
+        self.details: Callable[[], dict[str, object]] = dict
+        self.processed = self.dropped = 0
+        self._last_frame: Frame | None = None
+        self._latencies_ms: list[float] = []
+        self._problem: tuple[bytes, str] | None = None
+        self._warned_at: dict[str, float] = {}
+        self._reported_at = time.monotonic()
+        self._heard_at = dict.fromkeys(NODES, time.monotonic())
+        self._reports = node.create_publisher(DiagnosticArray, "/diagnostics", qos.RESULTS)
+        self._beats = node.create_publisher(String, "internal/heartbeat", qos.RESULTS)
+        node.create_subscription(String, "internal/heartbeat", self._on_beat, qos.RESULTS)
+
+    def note(self, frame: Frame) -> None:
+        """This node has finished with the frame."""
+        if self._last_frame and self._last_frame.epoch == frame.epoch:
+            self.dropped += frame.number - self._last_frame.number - 1
+        self._last_frame = frame
+        self._latencies_ms.append((self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6)
+        self.processed += 1
+
+    def complain(self, problem: str, fatal: bool = False) -> None:
+        """Shows in the next report, and now and then in the log. A `fatal` problem stops all results."""
+        level, kind = DiagnosticStatus.ERROR if fatal else DiagnosticStatus.WARN, "".join(filter(str.isalpha, problem))
+        if self._problem is None or level >= self._problem[0]:
+            self._problem = level, problem
+        if self._node.context.ok() and time.monotonic() >= self._warned_at.get(kind[:40], 0):
+            self._warned_at[kind[:40]] = time.monotonic() + _REPEAT_WARNING_S
+            self._node.get_logger().warning(problem)
+
+    def _on_beat(self, message: String) -> None:
+        self._heard_at[message.data] = time.monotonic()
+
+    def report(self) -> None:
+        node, now = self._node, time.monotonic()
+        self._beats.publish(String(data=node.get_name()))
+        self._heard_at[node.get_name()] = now
+        if missing := [name for name in NODES if now - self._heard_at[name] > _PEER_SILENT_S]:
+            self.complain(f"nothing is heard from {', '.join(missing)}; if it is not still starting, start it", True)
+        latencies, self._latencies_ms = self._latencies_ms, []
+        values: dict[str, object] = {"state": self._state()}
+        if node.get_name() != "biasing":
+            values |= {"processed": self.processed, "dropped": self.dropped}
+            values["rate_hz"] = round(len(latencies) / (now - self._reported_at), 1)
+        if latencies:
+            values |= {"latency_ms": round(statistics.median(latencies)), "worst_latency_ms": round(max(latencies))}
+        (level, message), self._problem, self._reported_at = self._problem or (DiagnosticStatus.OK, "ok"), None, now
+        status = DiagnosticStatus(
+            level=level,
+            name=node.get_fully_qualified_name(),
+            message=message,
+            hardware_id=node.get_namespace(),
+            values=[KeyValue(key=key, value=str(value)) for key, value in (values | self.details()).items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = node.get_clock().now().to_msg()
+        self._reports.publish(report)

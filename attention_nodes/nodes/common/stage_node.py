@@ -1,0 +1,174 @@
+"""What the four nodes have in common: their life cycle, replies and waiting."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import contextlib
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidHandle
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.task import Future
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, Health
+from attention_nodes.nodes.common.parameters import declared_settings
+from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, refuse_invalid_transitions
+
+_Result = TypeVar("_Result")
+_POLL_S = 0.01
+PEER_WAIT_S = 10.0
+_REPEAT_WARNING_S = 10.0
+
+
+def set_outcome(reply: Any, code: Code, message: str) -> Any:
+    reply.success, reply.code, reply.message = code is Code.OK, int(code), message
+    return reply
+
+
+class StageNode(LifecycleNode):
+    """Runs on a single-threaded executor. Requests that have to wait are coroutines, so they hold up nothing.
+
+    All is loaded before the node is configured. Only while it is active does it take frames and requests.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._name = name  # `get_name` fails once the node is destroyed, which worker threads outlive
+        self.state = "unconfigured"
+        self.waiting_group = ReentrantCallbackGroup()
+        self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.settings = declared_settings(self)
+        self.health = Health(self, lambda: self.state)
+        self.every(HEALTH_PERIOD_S, self.health.report)
+        self.complain = self.health.complain
+        refuse_invalid_transitions(
+            self, lambda number: self.get_logger().warning(f"transition {number} is not possible from {self.state}")
+        )
+
+    @property
+    def active(self) -> bool:
+        return self.state == "active"
+
+    def start(self) -> None:
+        if self.settings().autostart:
+            self.trigger_configure()
+            self.trigger_activate()
+        self.get_logger().info("ready")
+
+    def destroy_node(self) -> None:
+        """rclpy leaves these two. They would keep the node in the graph, and its files in /dev/shm."""
+        for waitable in list(self.waitables):
+            waitable.destroy()
+        super().destroy_node()
+        destroy_state_machine(self)
+
+    def on_configure(self, _: Any) -> Any:
+        return self._enter("inactive")
+
+    def on_activate(self, _: Any) -> Any:
+        return self._enter("active")
+
+    def on_deactivate(self, _: Any) -> Any:
+        return self._enter("inactive")
+
+    def on_cleanup(self, _: Any) -> Any:
+        return self._enter("unconfigured")
+
+    def on_shutdown(self, _: Any) -> Any:
+        return self._enter("finalized")
+
+    def _enter(self, state: str) -> Any:
+        self.state = state
+        return TransitionCallbackReturn.SUCCESS
+
+    def require_active(self) -> None:
+        if not self.active:
+            raise AttentionError(f"the {self.get_name()} node is {self.state}; activate it", Code.UNAVAILABLE)
+
+    def every(self, seconds: float, callback: Callable[[], object], group: Any = None) -> Any:
+        """A timer on wall time, which also runs while a simulated clock stands still."""
+        return self.create_timer(seconds, callback, group, clock=self._wall_clock)
+
+    def serve(self, service_type: Any, name: str, handler: Callable[[Any, Any], Awaitable[str]]) -> None:
+        """The handler fills the reply and returns its message, or raises."""
+
+        async def answer(request: Any, reply: Any) -> Any:
+            try:
+                self.require_active()
+                return set_outcome(reply, Code.OK, await handler(request, reply))
+            except Exception as error:
+                return set_outcome(reply, *self.explain(error))
+
+        self.create_service(service_type, name, answer, callback_group=self.waiting_group)
+
+    def offer(self, action_type: Any, name: str, run: Callable[[Any, Any], Awaitable[tuple[Code, str]]]) -> None:
+        """Accepts every goal, because a rejection cannot say why. A bad goal aborts with a code and a message."""
+
+        async def execute(handle: Any) -> Any:
+            result = action_type.Result()
+            try:
+                self.require_active()
+                code, message = await run(handle, result)
+            except Exception as error:
+                code, message = self.explain(error)
+            {Code.OK: handle.succeed, Code.CANCELED: handle.canceled}.get(code, handle.abort)()
+            return set_outcome(result, code, message)
+
+        options = {"callback_group": self.waiting_group, "cancel_callback": lambda _: CancelResponse.ACCEPT}
+        ActionServer(self, action_type, name, execute, **options)
+
+    def explain(self, error: BaseException) -> tuple[Code, str]:
+        if isinstance(error, AttentionError):
+            return error.code, str(error)
+        if self.context.ok():
+            self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=_REPEAT_WARNING_S)
+        return Code.INTERNAL_ERROR, f"{self._name} failed ({error!r}); see its log, and please report this"
+
+    def survive(self, error: Exception) -> None:
+        self.complain(self.explain(error)[1])
+
+    async def until(self, condition: Callable[[], object], timeout_s: float = float("inf")) -> bool:
+        """Polls, because rclpy's futures have no timeout and do not wake the executor from another thread."""
+        deadline, over = time.monotonic() + timeout_s, Future()
+
+        def check() -> None:
+            if not over.done() and (condition() or time.monotonic() > deadline):
+                over.set_result(None)
+
+        if not condition():
+            timer = self.every(_POLL_S, check)
+            await over
+            self.destroy_timer(timer)
+        return bool(condition())
+
+    async def result_of(self, job: concurrent.futures.Future[_Result]) -> _Result:
+        """Does not poll, which would take the interpreter from the thread that does the job."""
+        over = Future()
+        wake = self.create_guard_condition(lambda: over.done() or over.set_result(None))
+
+        def on_done(_: object) -> None:
+            with contextlib.suppress(InvalidHandle):  # the node has stopped meanwhile
+                wake.trigger()
+
+        job.add_done_callback(on_done)
+        await over
+        self.destroy_guard_condition(wake)
+        return job.result()
+
+    async def ask(self, client: Any, request: Any, peer: str) -> Any:
+        """Another node's reply. Its failure is raised as our own."""
+        future = client.call_async(request) if await self.until(client.service_is_ready, PEER_WAIT_S) else None
+        if future is None or not await self.until(future.done, PEER_WAIT_S):
+            if future is not None:
+                client.remove_pending_request(future)
+            raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)
+        if not (reply := future.result()).success:
+            raise AttentionError(reply.message, Code(reply.code))
+        return reply

@@ -1,0 +1,170 @@
+"""What the console hears on the public topics. It subscribes only while a browser is connected."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.clock import Clock, ClockType
+from sensor_msgs.msg import Image
+from task_attention.msg import Annotation, Detections, Fixations, Task
+
+from attention_nodes.console import pictures
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import Detection, Fixation
+from attention_nodes.core.settings import NODES
+from attention_nodes.core.task import Keyword
+from attention_nodes.io.drawing import fate
+from attention_nodes.io.ros_messages.images import decode_depth, decode_image, stamp_ns
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import from_message
+from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
+
+_ALWAYS = {
+    "fixations": (Fixations, qos.RESULTS),
+    "detections": (Detections, qos.RESULTS),
+    "task": (Task, qos.LATCHED),
+    "/diagnostics": (DiagnosticArray, qos.RESULTS),
+}
+_LAYERS = {"salience": (Image, qos.NEWEST), "relevance": (Image, qos.NEWEST), "annotation": (Annotation, qos.NEWEST)}
+_RESULTS_WAIT_S = 1.0  # after which frames are shown without results
+_SILENT_S = 3.5
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    frame: Any
+    fixations: Any = ()
+    detections: Any = ()
+
+    def image(self) -> Array:
+        return decode_image(self.frame)
+
+    def results(self) -> dict[str, Any]:
+        fixations = [from_message(Fixation, one) for one in self.fixations]
+        return {
+            "fixations": [{"x": one.x, "y": one.y, "fate": fate(one)} for one in fixations],
+            "detections": [asdict(from_message(Detection, one)) for one in self.detections],
+        }
+
+
+class Watcher:
+    """Its public methods are for the server's threads. All else runs on the executor's."""
+
+    def __init__(self, node: Any) -> None:
+        self._node, self._topic = node, node.resolve_topic_name("image")
+        self._camera = Feed(node, [self._topic, f"{self._topic}/compressed"], IMAGE_TYPES, self._on_frame)
+        self._visits: dict[object, str] = {}  # with the layer that each shows
+        self._subscriptions: dict[str, Any] = {}
+        self._heard: dict[str, tuple[float, Any]] = {}  # by topic, or by node
+        self._frames: deque[Any] = deque(maxlen=15)
+        self._results: deque[Any] = deque(maxlen=10)
+        self._view: View | None = None
+        self._news, self._since = threading.Condition(), time.monotonic()
+        self._wake = node.create_guard_condition(self._follow)
+        self._timer = node.create_timer(0.3, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def watch(self, visit: object, layer: str) -> None:
+        if self._visits.get(visit) != layer and (not layer or visit in self._visits):
+            self._visits[visit] = layer
+            self._wake.trigger()
+
+    def leave(self, visit: object) -> None:
+        self._visits.pop(visit, None)
+        self._wake.trigger()
+
+    def next_view(self, last: View | None) -> View | None:
+        with self._news:
+            return self._view if self._news.wait_for(lambda: self._view not in (None, last), 1.0) else None
+
+    @property
+    def newest_stamp_ns(self) -> int | None:
+        frame = self._fresh(self._topic)
+        return frame and stamp_ns(frame.header.stamp)
+
+    def layer(self, name: str) -> dict[str, Any] | None:
+        if name not in _LAYERS or (message := self._fresh(name)) is None:
+            return None
+        if name == "annotation":
+            return pictures.word_layer(message.words, np.reshape(message.labels, (message.rows, message.columns)))
+        return (pictures.salience_layer if name == "salience" else pictures.relevance_layer)(decode_depth(message))
+
+    def status(self) -> dict[str, Any]:
+        nodes = {name: self._fresh(f"node {name}") for name in NODES}
+        task = self._heard.get("task", (0, None))[1]
+        return {
+            "settled": time.monotonic() - self._since > _SILENT_S,  # before that, silence says nothing
+            "namespace": self._node.get_namespace(),
+            "camera": {"topic": self._topic, "live": self._fresh(self._topic) is not None},
+            "nodes": {name: status and _health(status) for name, status in nodes.items()},
+            "task": task
+            and {
+                "id": task.id,
+                "errand": task.errand,
+                "keywords": [asdict(from_message(Keyword, one)) for one in task.keywords],
+            },
+        }
+
+    def _fresh(self, key: str, within_s: float = _SILENT_S) -> Any:
+        heard_at, message = self._heard.get(key, (0, None))
+        return message if time.monotonic() - heard_at < within_s else None
+
+    def _follow(self) -> None:
+        layers = set(self._visits.copy().values())
+        wanted = _ALWAYS | {name: kind for name, kind in _LAYERS.items() if name in layers} if layers else {}
+        if wanted and not self._subscriptions:
+            self._since = time.monotonic()
+            self._timer.reset()
+        for name in set(self._subscriptions) - set(wanted):
+            self._node.destroy_subscription(self._subscriptions.pop(name))
+        for name in set(wanted) - set(self._subscriptions):
+            kind, profile = wanted[name]
+            self._subscriptions[name] = self._node.create_subscription(kind, name, self._hearing(name), profile)
+        self._camera.follow(bool(wanted))
+        if not wanted:
+            self._timer.cancel()
+            self._frames.clear()
+            self._heard, self._view = {}, None
+
+    def _hearing(self, topic: str) -> Any:
+        def hear(message: Any) -> None:
+            self._heard[topic] = time.monotonic(), message
+            if isinstance(message, DiagnosticArray):
+                for status in message.status:
+                    if status.hardware_id == self._node.get_namespace():
+                        self._heard[f"node {status.name.rpartition('/')[2]}"] = time.monotonic(), status
+            elif isinstance(message, (Fixations, Detections)):
+                self._results.append(message)
+                self._show_with_results(message.header)
+
+        return hear
+
+    def _on_frame(self, frame: Any) -> None:
+        self._heard[self._topic] = time.monotonic(), frame
+        self._frames.append(frame)
+        if not self._show_with_results(frame.header) and not self._fresh("results", _RESULTS_WAIT_S):
+            self._show(View(frame))
+
+    def _show_with_results(self, header: Any) -> bool:
+        parts = {type(one): one for one in self._results if one.header == header}
+        frame = next((one for one in reversed(self._frames) if one.header == header), None)
+        if frame is None or len(parts) < 2:
+            return False
+        self._heard["results"] = time.monotonic(), True
+        self._show(View(frame, parts[Fixations].fixations, parts[Detections].detections))
+        return True
+
+    def _show(self, view: View) -> None:
+        with self._news:
+            self._view = view
+            self._news.notify_all()
+
+
+def _health(status: Any) -> dict[str, Any]:
+    problem = "" if status.level == DiagnosticStatus.OK else status.message
+    return {pair.key: pair.value for pair in status.values} | {"problem": problem}

@@ -1,0 +1,1 @@
+"""The salience node, which alone has the frames."""

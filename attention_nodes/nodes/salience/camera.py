@@ -1,0 +1,102 @@
+"""The camera: its newest frame, and its recent ones."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.io.ros_messages.images import stamp_ns
+from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
+from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.salience.sensors import LiveRig
+
+_RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
+_LATEST_FOR_S = 10.0
+_SILENT_AFTER_S = 3.0
+_RECEIVE_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
+
+
+def _buffer_is_small() -> bool:
+    return _RECEIVE_BUFFER_LIMIT.exists() and int(_RECEIVE_BUFFER_LIMIT.read_text()) < 2**22
+
+
+class Camera:
+    """Frames arrive on the executor's thread. `take_newest` is for the thread that processes them."""
+
+    def __init__(self, node: StageNode) -> None:
+        self._node = node
+        self.topic: str = node.resolve_topic_name("image")
+        self.paused = False
+        self.received = self.dropped = 0
+        self._feed = Feed(node, [self.topic, f"{self.topic}/compressed"], IMAGE_TYPES, self._receive)
+        self.rig = LiveRig(node, self.topic)
+        self._recent: deque[Any] = deque()
+        self._recent_bytes = 0
+        self._heard_at = time.monotonic()
+        self._waiting: Any = None
+        self._arrival = threading.Condition()
+        node.every(0.2, self._follow_publishers)
+
+    def set_paused(self, paused: bool) -> None:
+        self.paused, self._heard_at = paused, time.monotonic()
+        self._follow_publishers()
+        if paused:
+            with self._arrival:
+                self._replace_waiting(None)
+                self._recent, self._recent_bytes = deque(), 0
+
+    def take_newest(self) -> Any:
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._waiting is not None)
+            message, self._waiting = self._waiting, None
+            return message
+
+    def recent(self, wanted_ns: int) -> Any:
+        """The frame with that stamp, or None."""
+        return next((one for one in reversed(self._recent) if stamp_ns(one.header.stamp) == wanted_ns), None)
+
+    @property
+    def newest(self) -> Any:
+        """However old; or None."""
+        return self._recent[-1] if self._recent else None
+
+    def latest(self) -> Any:
+        if not self._recent or time.monotonic() - self._heard_at > _LATEST_FOR_S:
+            remedy = "resume the system" if self.paused else "start the camera"
+            raise AttentionError(
+                f"there is no current frame from {self.topic}; {remedy}, or send an image", Code.NO_CAMERA
+            )
+        return self._recent[-1]
+
+    def _follow_publishers(self) -> None:
+        self.rig.follow(wanted := self._node.active and not self.paused)
+        if self._feed.follow(wanted) and self._feed.source and not self._feed.source[2] and _buffer_is_small():
+            self._node.get_logger().warning(
+                "large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart"
+            )
+        if wanted and time.monotonic() - self._heard_at > _SILENT_AFTER_S:
+            self._node.complain(
+                f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=", True
+            )
+
+    def _replace_waiting(self, message: Any) -> None:
+        """The caller holds `_arrival`."""
+        self.dropped += self._waiting is not None
+        self._waiting = message
+
+    def _receive(self, message: Any) -> None:
+        if not self._node.active:
+            return
+        self._heard_at = time.monotonic()
+        with self._arrival:
+            self.received += 1
+            self._replace_waiting(message)
+            self._arrival.notify()
+        self._recent.append(message)
+        self._recent_bytes += len(message.data)
+        while len(self._recent) > 2 and (self._recent_bytes > _RECENT_BYTES or len(self._recent) > _RECENT_FRAMES):
+            self._recent_bytes -= len(self._recent.popleft().data)

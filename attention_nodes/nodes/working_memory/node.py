@@ -1,0 +1,131 @@
+"""The working-memory node."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import task_attention.msg as ros
+from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import Image
+from std_msgs.msg import String
+from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.messages import Kept, Sightings
+from attention_nodes.core.results import TaughtObject
+from attention_nodes.core.task import Keyword, Region, checked_region
+from attention_nodes.io.ros_messages.fields import fields_of, header_fields, point_fields, result_fields
+from attention_nodes.long_term.experience import Experience
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import filled, from_message, image_message, to_message
+from attention_nodes.nodes.common.stage_node import PEER_WAIT_S, StageNode
+from attention_nodes.nodes.working_memory.find_server import FindServer
+from attention_nodes.nodes.working_memory.standard_detections import StandardDetections
+from attention_nodes.nodes.working_memory.where_is_server import Places
+from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.stage import WorkingMemory
+
+_SNAPSHOT_S = 30.0  # each is a write to the robot's disk
+
+
+class WorkingMemoryNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__("working_memory")
+        self._stage = WorkingMemory(load_ontology(self.settings().ontology), self.settings())
+        self._published = self._stage.targets
+        self._restored = self._has_news = False
+        self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
+        self._detections = self.create_publisher(ros.Detections, "detections", qos.RESULTS)
+        self._standard_detections, self._places = StandardDetections(self), Places(self, self._stage)
+        self._gaze = self.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
+        self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
+        self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
+        self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
+        self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
+        self._objects = self.create_client(ListObjects, "list_objects")
+        self._find = FindServer(self, self._stage, self._parse, self._publish_changes)
+        self.create_subscription(ros.InternalKept, "internal/kept", self._on_kept, qos.LATCHED)
+        self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
+        self.serve(SetTask, "set_task", self._set_task)
+        self.serve(Explain, "explain", self._explain)
+        self.serve(ListKeywords, "list_keywords", self._list_keywords)
+        self.every(_SNAPSHOT_S, self._publish_experience)
+
+    def _on_kept(self, message: Any) -> None:
+        kept, starting = from_message(Kept, message), not self._restored
+        self._stage.set_objects(kept.objects, kept.neighbours)
+        if starting:  # afterwards this node's own task and experience are the newer ones
+            self._stage.restore(kept.standing, Experience.from_document(json.loads(kept.experience)))
+            self._restored = True
+        self._publish_changes(starting)
+
+    def _publish_changes(self, starting: bool = False) -> None:
+        before, self._published = self._published, self._stage.targets
+        if self._published is not before:
+            self._targets.publish(to_message(ros.InternalTargets, self._published))
+        if starting or self._published.current.id != before.current.id:
+            fields = fields_of(self._published.current)
+            self._task.publish(
+                filled(ros.Task(), {name: fields[name] for name in ros.Task.get_fields_and_field_types()})
+            )
+            self._publish_experience()
+
+    def _publish_experience(self) -> None:
+        if self._has_news:
+            self._experience.publish(String(data=self._stage.experience.to_json()))
+            self._has_news = False
+
+    async def _keywords(self, request: Any) -> list[Keyword]:
+        """A request's keywords, once what they can refer to is known."""
+        keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
+        await self._catch_up()
+        return keywords
+
+    async def _catch_up(self) -> None:
+        if not await self.until(lambda: self._restored, PEER_WAIT_S):
+            raise AttentionError("the biasing node is not ready; check that it is running", Code.UNAVAILABLE)
+        # Asked each time: the topic could lag behind a `teach` that has just been answered.
+        taught = await self.ask(self._objects, ListObjects.Request(), "biasing")
+        self._stage.set_objects([from_message(TaughtObject, one) for one in taught.objects])
+        self._publish_changes()
+
+    async def _parse(self, request: Any) -> tuple[list[Keyword], Region]:
+        return await self._keywords(request), checked_region(from_message(Region, request.region))
+
+    async def _set_task(self, request: Any, reply: Any) -> str:
+        task = self._stage.set_task(*await self._parse(request))
+        self._publish_changes()
+        reply.task_id = task.id
+        return (
+            f"looking for {', '.join(keyword.name for keyword in task.keywords)}" if task.keywords else "free viewing"
+        )
+
+    async def _explain(self, request: Any, reply: Any) -> str:
+        explanation = self._stage.explain(request.entity, await self._keywords(request) or None)
+        reply.explanation = to_message(ros.Explanation, explanation)
+        return explanation.reason
+
+    async def _list_keywords(self, request: Any, reply: Any) -> str:
+        await self._catch_up()
+        reply.keywords = [to_message(ros.Keyword, one) for one in self._stage.keywords()]
+        return f"{len(reply.keywords)} keywords"
+
+    def _on_sightings(self, message: Any) -> None:
+        if not self.active:
+            return
+        report, feedback = self._stage.observe(from_message(Sightings, message))
+        self._feedback.publish(to_message(ros.InternalFeedback, feedback))
+        frame, task = report.frame, self._stage.targets.current
+        detections = filled(ros.Detections(), result_fields(frame, report.task_id, detections=report.detections))
+        self._detections.publish(detections)
+        self._standard_detections.publish(detections)
+        if report.gaze_target:
+            self._gaze.publish(filled(PointStamped(), point_fields(report.gaze_target, frame.stamp_ns)))
+        self.health.note(frame)
+        self._places.note_frame()
+        self._find.observe(report)
+        self._has_news |= bool(task.keywords)
+        self._publish_changes()
+        if self._map.get_subscription_count():
+            self._map.publish(image_message(self._stage.scene.relevance_map(task, frame), header_fields(frame)))

@@ -1,0 +1,84 @@
+"""What the working-memory node offers about remembered objects: two services, RViz markers, and a snapshot."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from std_msgs.msg import ColorRGBA, String
+from task_attention.msg import Detection
+from task_attention.srv import ClearRemembered, WhereIs
+from visualization_msgs.msg import Marker, MarkerArray
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.results import Detection as Seen
+from attention_nodes.io.ros_messages.fields import point_fields
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import filled, to_message
+from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.working_memory.stage import WorkingMemory
+
+_IN_VIEW_FOR_S = 1.0  # after the last frame
+_IN_VIEW, _OUT_OF_VIEW = ColorRGBA(r=0.3, g=0.9, b=0.3, a=1.0), ColorRGBA(r=1.0, g=0.75, b=0.2, a=1.0)
+
+
+class Places:
+    def __init__(self, node: StageNode, memory: WorkingMemory) -> None:
+        self._node, self._memory, self._remembered = node, memory, memory.scene.remembered
+        self._last_frame_at = -_IN_VIEW_FOR_S
+        self._snapshot: str | None = None
+        self._markers = node.create_publisher(MarkerArray, "markers", qos.NEWEST)
+        self._snapshots = node.create_publisher(String, "internal/remembered", qos.NEWEST)
+        node.create_subscription(String, "internal/kept_remembered", self._on_kept, qos.LATCHED)
+        node.serve(WhereIs, "where_is", self._where_is)
+        node.serve(ClearRemembered, "clear_remembered", self._clear)
+        node.every(1.0, self._publish)
+
+    def note_frame(self) -> None:
+        self._last_frame_at = time.monotonic()
+
+    def _in_view(self) -> tuple[int, ...]:
+        """Brings memory up to the present, which no frame may have done."""
+        self._remembered.expire(self._node.get_clock().now().nanoseconds)
+        return self._remembered.in_view if time.monotonic() - self._last_frame_at < _IN_VIEW_FOR_S else ()
+
+    def _on_kept(self, message: Any) -> None:
+        if self._snapshot is None and not self._remembered.where_is():  # afterwards this node's own is the newer
+            self._memory.scene.recall(message.data)
+            self._snapshot = message.data
+
+    async def _where_is(self, request: Any, reply: Any) -> str:
+        in_view = self._in_view()
+        if not (instances := self._memory.where_is(request.name)) and request.name:
+            raise AttentionError(
+                f"no {request.name!r} is remembered; set a task for it, and look around", Code.NOT_FOUND
+            )
+        reply.instances = [to_message(Detection, one) for one in instances]
+        reply.in_view = [one.id for one in instances if one.id in in_view]
+        return f"{len(instances)} remembered"
+
+    async def _clear(self, request: Any, reply: Any) -> str:
+        reply.removed = self._memory.clear_remembered(request.name)
+        self._publish()
+        return f"forgot {reply.removed} places"
+
+    def _publish(self) -> None:
+        in_view = self._in_view()
+        if (snapshot := self._remembered.to_json()) != (self._snapshot or "[]"):
+            self._snapshot = snapshot
+            self._snapshots.publish(String(data=snapshot))
+        if self._markers.get_subscription_count():
+            shown = [marker for one in self._remembered.placed() for marker in _markers(one, one.id in in_view)]
+            self._markers.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *shown]))
+
+
+def _markers(seen: Seen, in_view: bool) -> list[Any]:
+    assert seen.position
+    where = point_fields(seen.position, 0)  # a stamp of zero, so that RViz uses the latest transform
+    common = {"header": where["header"], "id": seen.id % 2**31, "color": _IN_VIEW if in_view else _OUT_OF_VIEW}
+    ball = {"pose": {"position": where["point"]}, "scale": dict.fromkeys("xyz", 0.08)}
+    label = {"pose": {"position": {**where["point"], "z": seen.position.z + 0.12}}, "scale": {"z": 0.08}}
+    return [
+        filled(Marker(ns="objects", type=Marker.SPHERE), common | ball),
+        filled(Marker(ns="labels", type=Marker.TEXT_VIEW_FACING, text=f"{seen.label} #{seen.id}"), common | label),
+    ]
