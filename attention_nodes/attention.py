@@ -77,7 +77,7 @@ class Attention:
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
         self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), self._settings)
-        self._working_memory.restore(Task(), self._store.kept_experience())
+        self._working_memory.restore(Task(), self._store.saved_experience())
         self._profile = load_profile(self._settings)
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
@@ -207,7 +207,7 @@ class Attention:
         """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences."""
         if self._store.folder.path is None:
             raise AttentionError("there is nowhere to save; make the Attention with memory=FOLDER")
-        self._store.keep_experience(self._working_memory.experience.to_json())
+        self._store.save_experience(self._working_memory.experience.to_json())
 
     def _share_objects(self) -> None:
         self._working_memory.set_objects(self.list_objects(), self._store.vocabulary.learned.neighbours)

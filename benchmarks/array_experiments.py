@@ -21,8 +21,8 @@ def _displays(search: str, side: int, count: int, random: np.random.Generator) -
     return [display(*SEARCHES[search], side, random) for _ in range(count)]
 
 
-def _unbiased_and_biased(lessons: list[Display], shown: list[Display]) -> list[list[int]]:
-    biased = taught_on(lessons)
+def _unbiased_and_biased(samples: list[Display], shown: list[Display]) -> list[list[int]]:
+    biased = taught_on(samples)
     biased.set_task({"target": 2.0})
     return [[model_fixations(attention, one) for one in shown] for attention in (Attention("paper"), biased)]
 
@@ -32,12 +32,12 @@ def figure_12(trials: int, folder: Path) -> None:
     counts: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
     distances = {}
     for search in searches:
-        lessons = _displays(search, 4, 5, random)
-        rao = RaoModel(lessons)
+        samples = _displays(search, 4, 5, random)
+        rao = RaoModel(samples)
         for side in _SIDES:
             shown = _displays(search, side, trials, random)
             counts[search, "random"].append([random_fixations(one, random) for one in shown])
-            for model, values in zip(("unbiased", "biased"), _unbiased_and_biased(lessons, shown), strict=True):
+            for model, values in zip(("unbiased", "biased"), _unbiased_and_biased(samples, shown), strict=True):
                 counts[search, model].append(values)
             distances[search, side] = [rao.distances(one) for one in shown]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import psutil
-from rig import CAMERA_HZ, CAN, HEADLIGHT, LEFT, RIGHT, camera, system, view
+from live_system import CAMERA_HZ, CAN, HEADLIGHT, LEFT, RIGHT, camera, system, view
 from task_attention.msg import Detections
 
 from attention_nodes.io.ros_messages.images import stamp_ns

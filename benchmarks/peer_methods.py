@@ -15,7 +15,7 @@ from attention_nodes.models.backbones.runtime import MEAN_BGR, STD_BGR
 from attention_nodes.models.learned.cells import View, labelled
 from attention_nodes.models.learned.gains import fit_gains
 
-Lessons = Sequence[tuple[Array, list[Box]]]
+Samples = Sequence[tuple[Array, list[Box]]]
 
 
 def _mask(image: Array, boxes: list[Box]) -> Array:
@@ -25,20 +25,20 @@ def _mask(image: Array, boxes: list[Box]) -> Array:
     return mask
 
 
-def _typical_side(lessons: Lessons) -> float:
-    return float(np.median([side(box) for _, boxes in lessons for box in boxes]))
+def _typical_side(samples: Samples) -> float:
+    return float(np.median([side(box) for _, boxes in samples for box in boxes]))
 
 
 class BackProjection:
     """Hue and saturation: the object's histogram over that of the whole pictures."""
 
-    def learn(self, lessons: Lessons) -> Any:
+    def learn(self, samples: Samples) -> Any:
         def counts(image: Array, mask: Array | None) -> Array:
             return cv2.calcHist([cv2.cvtColor(image, cv2.COLOR_BGR2HSV)], [0, 1], mask, [30, 32], [0, 180, 0, 256])
 
-        own = np.sum([counts(image, _mask(image, boxes)) for image, boxes in lessons], axis=0)
-        everything = np.sum([counts(image, None) for image, _ in lessons], axis=0)
-        return own / (everything + 10), round(_typical_side(lessons) / 2)
+        own = np.sum([counts(image, _mask(image, boxes)) for image, boxes in samples], axis=0)
+        everything = np.sum([counts(image, None) for image, _ in samples], axis=0)
+        return own / (everything + 10), round(_typical_side(samples) / 2)
 
     def search(self, image: Array, model: Any) -> Array:
         hsv = cv2.cvtColor(image, cv2.COLOR_BGR2HSV)
@@ -52,13 +52,13 @@ class SiftVoting:
     def __init__(self) -> None:
         self._sift = cv2.SIFT.create()
 
-    def learn(self, lessons: Lessons) -> Any:
+    def learn(self, samples: Samples) -> Any:
         descriptors, offsets = [], []
-        for image, box in ((image, box) for image, boxes in lessons for box in boxes):
+        for image, box in ((image, box) for image, boxes in samples for box in boxes):
             points, found = self._sift.detectAndCompute(image, _mask(image, [box]))
             descriptors += list(found) if points else []
             offsets += [(complex(*centre(box)) - complex(*one.pt)) / self._frame(one) for one in points]
-        return np.array(descriptors), offsets, _typical_side(lessons) / 32
+        return np.array(descriptors), offsets, _typical_side(samples) / 32
 
     def search(self, image: Array, model: Any) -> Array:
         (points, found), (descriptors, offsets, spread) = self._sift.detectAndCompute(image, None), model
@@ -100,9 +100,9 @@ class DenseDino:
         planes = np.ascontiguousarray(pixels[..., ::-1].transpose(2, 0, 1)[None], np.float32)
         return np.asarray(self._model(self._tensor(planes)).last_hidden_state[0, 1:]).reshape(rows, columns, -1)
 
-    def learn(self, lessons: Lessons) -> Any:
+    def learn(self, samples: Samples) -> Any:
         views = []
-        for image, boxes in lessons:
+        for image, boxes in samples:
             if (key := image[::32, ::32].tobytes()) not in self._taught:
                 self._taught[key] = self.cells(image)
             views.append(View(self._taught[key], boxes, None, 1.0))

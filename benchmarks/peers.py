@@ -37,10 +37,10 @@ def _own(folder: Path, profile: str) -> _Search:
 
 
 def _peer(folder: Path, method: Any) -> _Search:
-    lessons = defaultdict(list)
+    samples = defaultdict(list)
     for example in read_coco(folder / "teach.json", 5):
-        lessons[example.name].append((example.picture.read(), example.boxes))
-    models = {name: method.learn(own) for name, own in lessons.items()}
+        samples[example.name].append((example.picture.read(), example.boxes))
+    models = {name: method.learn(own) for name, own in samples.items()}
 
     def search(image: Array, name: str) -> list[tuple[float, float]]:
         values, points = method.search(image, models[name]).astype(np.float32), []

@@ -72,19 +72,19 @@ def causes(folders: Sequence[Path]) -> None:
     """Other readings of the gain rule. The salience map's peaks are visited in order, without the rest of the loop."""
     learner, counts, small = ViewLearner(), defaultdict(list), []
     for folder in folders:
-        lessons = defaultdict(list)
+        samples = defaultdict(list)
         for example in read_coco(folder / "teach.json", 5):
-            lessons[example.name].append(learner.lesson(example.picture.read(), example.boxes, None, ()))
-        names = list(lessons)
+            samples[example.name].append(learner.sample(example.picture.read(), example.boxes, None, ()))
+        names = list(samples)
         for trial in read_coco(folder / "scenes.json"):
-            image, own = trial.picture.read(), lessons[trial.name]
-            raw, channels = [views for lesson in own for views in lesson.instances], Channels(Pyramid(image))
+            image, own = trial.picture.read(), samples[trial.name]
+            raw, channels = [views for sample in own for views in sample.instances], Channels(Pyramid(image))
             readings = {
                 "unbiased": UNBIASED,
                 "gains from the maps after competition (as shipped)": learner.gains(own),
                 "gains from the raw maps, in 8-bit units": feature_weights(raw),
                 "gains from the raw maps, in units of 0 to 1": feature_weights([views / 255 for views in raw]),
-                "another object's gains": learner.gains(lessons[names[names.index(trial.name) - 1]]),
+                "another object's gains": learner.gains(samples[names[names.index(trial.name) - 1]]),
             }
             for reading, gains in readings.items():
                 salience = channels.salience(gains)

@@ -11,7 +11,7 @@ import time
 import numpy as np
 import psutil
 from intervals import print_table
-from rig import CAN, LEFT, RIGHT, camera, isolate
+from live_system import CAN, LEFT, RIGHT, camera, isolate
 from task_attention.msg import Detections
 
 from attention_nodes import AttentionError

@@ -63,10 +63,10 @@ def display(target: str, distractors: Sequence[str], side: int, random: np.rando
     return Display(cv2.add(image, random.integers(0, 12, image.shape, np.uint8)), centres)
 
 
-def taught_on(lessons: Sequence[Display]) -> Attention:
+def taught_on(samples: Sequence[Display]) -> Attention:
     attention = Attention("paper")
-    for lesson in lessons:
-        attention.teach("target", lesson.image, [lesson.target])
+    for sample in samples:
+        attention.teach("target", sample.image, [sample.target])
     return attention
 
 
@@ -84,8 +84,8 @@ class RaoModel:
     """Rao et al. (2002) on the same 42 features: salience is similarity to the target, and the next item is drawn by a
     softmax. The first fixation uses the coarsest scales, the second adds the middle ones, and the third all."""
 
-    def __init__(self, lessons: Sequence[Display]) -> None:
-        self._target = np.mean([Channels(Pyramid(one.image)).view(*centre(one.target)) for one in lessons], axis=0)
+    def __init__(self, samples: Sequence[Display]) -> None:
+        self._target = np.mean([Channels(Pyramid(one.image)).view(*centre(one.target)) for one in samples], axis=0)
 
     def distances(self, shown: Display) -> Array:
         """Squared, as (centre scales from coarse to fine, items); each item counts at its best-matching cell."""

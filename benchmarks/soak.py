@@ -11,7 +11,7 @@ import time
 import numpy as np
 import psutil
 from intervals import print_table
-from rig import CAN, HEADLIGHT, LEFT, RIGHT, system, view
+from live_system import CAN, HEADLIGHT, LEFT, RIGHT, system, view
 from sensor_msgs.msg import Image
 from task_attention.msg import Detections
 

@@ -1,6 +1,6 @@
 # Unstable: for use between the nodes only.
 InternalFrame frame
 uint64 task_id
-InternalArray places
+InternalArray marks
 InternalRevisit[] revisits
 string[] found

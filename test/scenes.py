@@ -79,9 +79,9 @@ def sideways_jpeg(image):
 
 
 def teach_both(attention):
-    lesson = scene(0, cup=CUP_BOX, plate=PLATE_BOX)
-    attention.teach("cup", lesson, boxes=[CUP_BOX])
-    attention.teach("plate", lesson, boxes=[PLATE_BOX])
+    taught_scene = scene(0, cup=CUP_BOX, plate=PLATE_BOX)
+    attention.teach("cup", taught_scene, boxes=[CUP_BOX])
+    attention.teach("plate", taught_scene, boxes=[PLATE_BOX])
     return attention
 
 

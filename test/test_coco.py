@@ -73,14 +73,14 @@ def test_pictures_are_found_in_an_export_s_folders(tmp_path):
 @pytest.fixture
 def evaluate(tmp_path):
     pictures = {
-        "lesson.png": scene(0, cup=CUP_BOX, plate=PLATE_BOX),
+        "taught.png": scene(0, cup=CUP_BOX, plate=PLATE_BOX),
         "right.png": scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE),
         "unlabelled.png": scene(2, cup=CUP_ELSEWHERE),
         "empty.png": scene(2),
     }
     for file, image in pictures.items():
         cv2.imwrite(str(tmp_path / file), image)
-    write_coco(tmp_path / "teach.json", {"lesson.png": [("cup", {"bbox": CUP_BOX}), ("plate", {"bbox": PLATE_BOX})]})
+    write_coco(tmp_path / "teach.json", {"taught.png": [("cup", {"bbox": CUP_BOX}), ("plate", {"bbox": PLATE_BOX})]})
     right = [("cup", {"bbox": CUP_ELSEWHERE}), ("plate", {"bbox": PLATE_ELSEWHERE}), ("fork", {"bbox": PLATE_BOX})]
     write_coco(
         tmp_path / "scenes.json",
@@ -108,5 +108,5 @@ def test_evaluate_counts_hits_wrong_finds_and_misses(evaluate, tmp_path):
 
 
 def test_evaluate_overwrites_no_input(evaluate):
-    for options in (("--sheet", "lesson.png"), ("--json", "scenes.json")):
+    for options in (("--sheet", "taught.png"), ("--json", "scenes.json")):
         assert "is an input" in evaluate(*options).stderr

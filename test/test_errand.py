@@ -4,7 +4,7 @@ from attention_nodes import Box, Code, Detection
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Report
 from attention_nodes.core.task import Keyword, Target, Task
-from attention_nodes.working_memory.errand import Errand
+from attention_nodes.working_memory.find_goal import FindGoal
 
 TASK = Task(
     1,
@@ -20,19 +20,19 @@ def report(stamp_ns, **last_seen_ns):
 
 
 def test_a_track_last_seen_before_the_goal_does_not_count():
-    errand = Errand(TASK, need_all=False, timeout_ns=0, now_ns=100)
-    errand.observe(report(110, cup=90))
-    assert errand.verdict() is None
-    errand.observe(report(120, cup=120))
-    assert errand.verdict() == (Code.OK, "found cup")
+    goal = FindGoal(TASK, need_all=False, timeout_ns=0, now_ns=100)
+    goal.observe(report(110, cup=90))
+    assert goal.verdict() is None
+    goal.observe(report(120, cup=120))
+    assert goal.verdict() == (Code.OK, "found cup")
 
 
 def test_all_may_be_found_in_different_frames():
-    errand = Errand(TASK, need_all=True, timeout_ns=0, now_ns=100)
-    errand.observe(report(110, cup=110))
-    assert (errand.verdict(), errand.missing) == (None, ["plate"])
-    errand.observe(report(120, plate=120))
-    assert errand.verdict() == (Code.OK, "found cup, plate")
+    goal = FindGoal(TASK, need_all=True, timeout_ns=0, now_ns=100)
+    goal.observe(report(110, cup=110))
+    assert (goal.verdict(), goal.missing) == (None, ["plate"])
+    goal.observe(report(120, plate=120))
+    assert goal.verdict() == (Code.OK, "found cup, plate")
 
 
 @pytest.mark.parametrize(
@@ -40,29 +40,29 @@ def test_all_may_be_found_in_different_frames():
     [([], Code.NO_CAMERA, "no frame"), ([50], Code.NO_CAMERA, "use_sim_time"), ([110], Code.NOT_FOUND, "cup, plate")],
 )
 def test_a_timeout_says_why(stamps, code, words):
-    errand = Errand(TASK, need_all=False, timeout_ns=50, now_ns=100)
+    goal = FindGoal(TASK, need_all=False, timeout_ns=50, now_ns=100)
     for stamp in stamps:
-        errand.observe(report(stamp))
-    errand.advance(149)
-    assert errand.verdict() is None
-    errand.advance(150)
-    assert errand.verdict()[0] is code
-    assert words in errand.verdict()[1]
+        goal.observe(report(stamp))
+    goal.advance(149)
+    assert goal.verdict() is None
+    goal.advance(150)
+    assert goal.verdict()[0] is code
+    assert words in goal.verdict()[1]
 
 
 def test_a_clock_that_starts_late_or_loops_spends_no_time():
-    errand = Errand(TASK, need_all=False, timeout_ns=50, now_ns=0)
+    goal = FindGoal(TASK, need_all=False, timeout_ns=50, now_ns=0)
     for now_ns in (1000, 1020, 500, 510):
-        errand.advance(now_ns)
-    assert (errand.elapsed_ns, errand.verdict()) == (30, None)
-    errand.observe(report(505, cup=505))
-    assert errand.verdict()[0] is Code.OK
+        goal.advance(now_ns)
+    assert (goal.elapsed_ns, goal.verdict()) == (30, None)
+    goal.observe(report(505, cup=505))
+    assert goal.verdict()[0] is Code.OK
 
 
 def test_a_member_answers_its_class_and_a_cue_answers_nothing():
     targets = Target("mug", 1.8, ("cup",)), Target("table", 1.5, ())
-    errand = Errand(Task(1, (Keyword("cup"),), targets=targets), need_all=True, timeout_ns=0, now_ns=100)
-    errand.observe(report(110, table=110))
-    assert (errand.verdict(), errand.missing) == (None, ["cup"])
-    errand.observe(report(120, mug=120))
-    assert errand.verdict() == (Code.OK, "found mug")
+    goal = FindGoal(Task(1, (Keyword("cup"),), targets=targets), need_all=True, timeout_ns=0, now_ns=100)
+    goal.observe(report(110, table=110))
+    assert (goal.verdict(), goal.missing) == (None, ["cup"])
+    goal.observe(report(120, mug=120))
+    assert goal.verdict() == (Code.OK, "found mug")

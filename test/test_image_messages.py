@@ -13,7 +13,7 @@ from scenes import CUP_BOX, scene
 from attention_nodes import AttentionError, Calibration
 from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside
 from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image
-from attention_nodes.io.ros_messages.synchroniser import Rig
+from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
 IMAGE = scene(0, cup=CUP_BOX)
 GREY = cv2.cvtColor(samples(IMAGE, "mono8"), cv2.COLOR_GRAY2BGR)
@@ -131,16 +131,16 @@ def test_camera_info_is_the_image_s_sibling():
 
 
 def test_a_pose_is_taken_at_the_image_s_stamp_and_what_is_faulty_is_left_out():
-    rig = Rig()
-    rig.poses.add(pose_message((0, 0, 0), (0, 0, 0, 1), n=0))
-    rig.poses.add(pose_message((4, 0, 0), (0, 0, 0.5**0.5, 0.5**0.5), n=4))
-    rig.depths.add(raw_message(MILLIMETRES, "16UC1", n=1))
-    assert "need a calibrated CameraInfo" in rig.state("/image", header(1), 640, 480)[1][0]
-    rig.set_info(camera_info(MATRIX))
-    state, problems = rig.state("/image", header(1), 640, 480)
+    synchroniser = Synchroniser()
+    synchroniser.poses.add(pose_message((0, 0, 0), (0, 0, 0, 1), n=0))
+    synchroniser.poses.add(pose_message((4, 0, 0), (0, 0, 0.5**0.5, 0.5**0.5), n=4))
+    synchroniser.depths.add(raw_message(MILLIMETRES, "16UC1", n=1))
+    assert "need a calibrated CameraInfo" in synchroniser.state("/image", header(1), 640, 480)[1][0]
+    synchroniser.set_info(camera_info(MATRIX))
+    state, problems = synchroniser.state("/image", header(1), 640, 480)
     assert (problems, state.fixed_frame, state.depth.shape) == ([], "map", (48, 64))
     assert pytest.approx(np.array([[np.cos(np.pi / 8), np.sin(np.pi / 8), 0], [1, 0, 0]])) == state.pose[:3, [0, 3]].T
-    assert "is in 'eye' and the image in 'other'" in rig.state("/image", header(1, "other"), 640, 480)[1][0]
-    state, problems = rig.state("/image", header(9), 640, 480)
+    assert "is in 'eye' and the image in 'other'" in synchroniser.state("/image", header(1, "other"), 640, 480)[1][0]
+    state, problems = synchroniser.state("/image", header(9), 640, 480)
     assert (state.calibration.fx, state.depth, state.pose, len(problems)) == (500, None, None, 2)
-    assert "is for 640x480 and the image is 640x360" in rig.state("/image", header(1), 640, 360)[1][0]
+    assert "is for 640x480 and the image is 640x360" in synchroniser.state("/image", header(1), 640, 360)[1][0]

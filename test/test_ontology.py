@@ -8,7 +8,7 @@ from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, PLATE_ELSEWHERE, attention
 from attention_nodes import Attention, AttentionError, Code, Keyword, Outcome, Role
 
 MAN_CATCHING = [Keyword("man", role=Role.SUBJECT), Keyword("catch", role="action")]
-LESSON, NEW_SCENE = scene(0, CUP_BOX, PLATE_BOX), scene(1, CUP_ELSEWHERE, PLATE_ELSEWHERE)
+TAUGHT_SCENE, NEW_SCENE = scene(0, CUP_BOX, PLATE_BOX), scene(1, CUP_ELSEWHERE, PLATE_ELSEWHERE)
 
 
 def explain(entity, keywords, **options):
@@ -18,8 +18,8 @@ def explain(entity, keywords, **options):
 def knowing(cup_as, plate_as, **options):
     """The generated cup and plate, taught under other names."""
     attention = Attention("lite", **options)
-    attention.teach(cup_as, LESSON, [CUP_BOX])
-    attention.teach(plate_as, LESSON, [PLATE_BOX])
+    attention.teach(cup_as, TAUGHT_SCENE, [CUP_BOX])
+    attention.teach(plate_as, TAUGHT_SCENE, [PLATE_BOX])
     return attention
 
 
@@ -107,13 +107,13 @@ def test_truth_tables(written):
 
 def test_a_task_for_a_class_finds_its_members_also_those_taught_later():
     attention = Attention("lite")
-    attention.teach("my striped thing", LESSON, [CUP_BOX], parent="mug")
+    attention.teach("my striped thing", TAUGHT_SCENE, [CUP_BOX], parent="mug")
     attention.set_task({"drinking vessel": 1.0})  # mug is a cup, and any cup is a drinking vessel
     assert found(attention) == ["my striped thing"]
-    attention.teach("coaster", LESSON, [PLATE_BOX], parent="bottle")
+    attention.teach("coaster", TAUGHT_SCENE, [PLATE_BOX], parent="bottle")
     assert sorted(found(attention)) == ["coaster", "my striped thing"]
 
-    attention.teach("coaster", LESSON, [PLATE_BOX], parent="a new class")
+    attention.teach("coaster", TAUGHT_SCENE, [PLATE_BOX], parent="a new class")
     attention.set_task({"a new class": 2.0})
     assert found(attention) == ["coaster"]
 

@@ -50,8 +50,8 @@ def test_a_folder_of_format_1_opens_whole(profile):
     assert attention.annotate(NEW_SCENE).words == list(captions)
     assert on(found(attention, "cup")[0], CUP_ELSEWHERE)
     assert on(found(attention, "plate é/皿")[0], PLATE_ELSEWHERE)
-    assert Store(folder).kept_task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))
-    experience = Store(folder).kept_experience()
+    assert Store(folder).saved_task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))
+    experience = Store(folder).saved_experience()
     assert experience.cooccurrences["cup", "plate é/皿"] == (0, 2)
     assert experience.likely_size("cup")[1] > 0
     attention.set_task({"cup": 2.0, "plate é/皿": 2.0})

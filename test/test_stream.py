@@ -232,10 +232,10 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
     for n in range(4):
         features.pixels = 0
         ring.step(scene(1, size=size), n, budget)
-        glimpses = len(ring.batch.samples) * features.glimpse_cost
+        screened = len(ring.batch.samples) * features.screening_cost
         assert (
             min(budget / 3, size[0] * size[1] / 4)
-            <= features.pixels + glimpses
+            <= features.pixels + screened
             <= budget - ring.batch.checks * features.check_cost
         )
 

@@ -46,7 +46,7 @@ def _pictures(examples: Sequence[Example]) -> _Pictures:
 class Biasing:
     def __init__(self, profile: Profile, store: Store) -> None:
         self._learner, self._store = profile.learner, store
-        self._lessons: dict[_Shown, Any] = {}
+        self._samples: dict[_Shown, Any] = {}
         self._gains: dict[_Pictures, Array] = {}
         self._models: dict[tuple[_Pictures, _Pictures], tuple[Array, ...]] = {}
         self._learned_from: tuple[tuple[Example, ...], ...] = ((), ())
@@ -66,15 +66,15 @@ class Biasing:
             for name, own in objects.items()
             for instance in {"", *(one.instance for one in own)}
         }
-        # A word's lessons outlast its task, since it is likely to be asked for again.
+        # A word's samples outlast its task, since it is likely to be asked for again.
         valid = {*material[0], *self._store.vocabulary.learned.examples}
-        self._lessons = {shown: lesson for shown, lesson in self._lessons.items() if valid.issuperset(shown)}
+        self._samples = {shown: sample for shown, sample in self._samples.items() if valid.issuperset(shown)}
         self._gains = {
-            own: self._gains[own] if own in self._gains else self._learner.gains(self._lessons_of(own))
+            own: self._gains[own] if own in self._gains else self._learner.gains(self._samples_of(own))
             for own in sought.values()
         }
         # A word is no rival: its examples were located by a guess, and may show anything.
-        lessons = {
+        samples = {
             name: (
                 sought[name, ""],
                 tuple(shown for other in taught if other != name for shown in sought.get((other, ""), ())),
@@ -84,10 +84,10 @@ class Biasing:
         self._models = {
             pair: self._models[pair]
             if pair in self._models
-            else self._learner.object_model(*map(self._lessons_of, pair))
-            for pair in lessons.values()
+            else self._learner.object_model(*map(self._samples_of, pair))
+            for pair in samples.values()
         }
-        models = tuple(ObjectModel(name, parent_of(own), self._models[lessons[name]]) for name, own in objects.items())
+        models = tuple(ObjectModel(name, parent_of(own), self._models[samples[name]]) for name, own in objects.items())
         gains = {key: self._gains[own] for key, own in sought.items()}
         self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, models), gains)
         self._learned_from = material
@@ -104,17 +104,17 @@ class Biasing:
         corrections = tuple(one for one in taught if one.name in corrected)
         return tuple(one for one in taught if one.name not in corrected), words + corrections
 
-    def _lessons_of(self, pictures: _Pictures) -> list[Any]:
-        if new := [shown for shown in pictures if shown not in self._lessons]:
+    def _samples_of(self, pictures: _Pictures) -> list[Any]:
+        if new := [shown for shown in pictures if shown not in self._samples]:
             self._learner.warm_up()  # or each thread might do it
             with ThreadPoolExecutor(max_workers=_LESSONS_AT_ONCE) as pool:
-                self._lessons.update(zip(new, pool.map(self._lesson, new), strict=True))
-        return [self._lessons[shown] for shown in pictures]
+                self._samples.update(zip(new, pool.map(self._sample, new), strict=True))
+        return [self._samples[shown] for shown in pictures]
 
-    def _lesson(self, shown: _Shown) -> Any:
+    def _sample(self, shown: _Shown) -> Any:
         examples = [example for example in shown if not example.negative]
         masks = [self._store.picture(example.mask) for example in examples if example.mask]
         mask = np.max(masks, axis=0) if masks and len(masks) == len(examples) else None
         boxes = list(dict.fromkeys(box for example in examples for box in example.boxes))
         refused = [box for example in shown if example.negative for box in example.boxes]
-        return self._learner.lesson(self._store.picture(shown[0].picture), boxes, mask, refused)
+        return self._learner.sample(self._store.picture(shown[0].picture), boxes, mask, refused)

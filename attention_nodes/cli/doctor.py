@@ -75,8 +75,8 @@ def _memory(arguments: Namespace) -> str:
 
     folder = memory_folder(arguments.memory, absolute_namespace(arguments.namespace))
     store = Store(folder)
-    store.kept_task()
-    store.kept_experience()
+    store.saved_task()
+    store.saved_experience()
     for name in store.files:
         store.file(name)
     nearest = next(one for one in (folder, *folder.parents) if one.exists())

@@ -31,7 +31,7 @@ _SIGN_IN = (
 )
 
 
-class Visit(Protocol):
+class BrowserSession(Protocol):
     """One browser's dealings with the robot."""
 
     def answer(self, request: dict[str, Any]) -> object:
@@ -74,7 +74,7 @@ class _Page(_Guarded, web.StaticFileHandler):
 
 
 class _Socket(_Guarded, websocket.WebSocketHandler):
-    _visit: Visit | None = None
+    _session: BrowserSession | None = None
 
     def open(self, *args: str, **kwargs: str) -> None:
         self._open_requests: set[asyncio.Task[None]] = set()
@@ -83,27 +83,27 @@ class _Socket(_Guarded, websocket.WebSocketHandler):
             return
         self.settings["sockets"].add(self)
         # Threads of its own, so that a browser that waits for teaching holds up no other.
-        self._visit, self._workers = self.settings["begin_visit"](), ThreadPoolExecutor(_MOST_OPEN_REQUESTS)
+        self._session, self._workers = self.settings["begin_session"](), ThreadPoolExecutor(_MOST_OPEN_REQUESTS)
 
     def on_close(self) -> None:
-        if self._visit:
+        if self._session:
             self.settings["sockets"].discard(self)
-            self._visit.close()
+            self._session.close()
             self._workers.shutdown(wait=False, cancel_futures=True)
 
     def on_message(self, message: str | bytes) -> None:
         if len(self._open_requests) >= _MOST_OPEN_REQUESTS:
             self.close(1008, "too many open requests")
-        elif self._visit:
-            self._open_requests.add(task := asyncio.create_task(self._answer(self._visit, message)))
+        elif self._session:
+            self._open_requests.add(task := asyncio.create_task(self._answer(self._session, message)))
             task.add_done_callback(self._open_requests.discard)
 
-    async def _answer(self, visit: Visit, message: str | bytes) -> None:
+    async def _answer(self, session: BrowserSession, message: str | bytes) -> None:
         reply: dict[str, Any] = {}
         try:
             request = json.loads(message)
             reply["id"] = request["id"]
-            reply["result"] = await asyncio.wrap_future(self._workers.submit(visit.answer, request))
+            reply["result"] = await asyncio.wrap_future(self._workers.submit(session.answer, request))
         except AttentionError as error:
             reply["error"] = str(error)
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
@@ -112,7 +112,7 @@ class _Socket(_Guarded, websocket.WebSocketHandler):
             await self.write_message(json.dumps(reply))
 
 
-def serve(guards: Guards, port: int, begin_visit: Callable[[], Visit]) -> int:
+def serve(guards: Guards, port: int, begin_session: Callable[[], BrowserSession]) -> int:
     """Serves from a thread of its own, and returns the port."""
     try:
         sockets = netutil.bind_sockets(port, guards.host)
@@ -127,7 +127,7 @@ def serve(guards: Guards, port: int, begin_visit: Callable[[], Visit]) -> int:
         application = web.Application(
             [("/socket", _Socket), ("/(.*)", _Page, page)],
             guards=guards,
-            begin_visit=begin_visit,
+            begin_session=begin_session,
             sockets=set(),
             websocket_max_message_size=MOST_REQUEST_BYTES,
             websocket_ping_interval=20,

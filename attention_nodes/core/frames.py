@@ -49,7 +49,7 @@ class Frame:
     def is_posed_like(self, other: Frame) -> bool:
         return bool(self.pose and other.pose) and self.fixed_frame == other.fixed_frame
 
-    def carried(self, boxes: Any, earlier: Frame, depths: Any = 0.0) -> Array:
+    def propagated(self, boxes: Any, earlier: Frame, depths: Any = 0.0) -> Array:
         """Where the things in an earlier frame's boxes are now. A depth of 0 is taken to be the typical one."""
         boxes = np.array(boxes, float).reshape(-1, 4)
         if not len(boxes) or not self.is_posed_like(earlier):

@@ -17,7 +17,7 @@ class Box(NamedTuple):
 
 
 NO_BOX = Box(0.0, 0.0, 0.0, 0.0)
-_SAME_PLACE = 0.4  # of the smaller box
+_SAME_OBJECT = 0.4  # of the smaller box
 
 
 def box_around(x: float, y: float, width: float, height: float) -> Box:
@@ -68,16 +68,16 @@ def whole_pixels(box: Box, factor: float, width: int, height: int) -> tuple[int,
     return left, top, max(right - left, 1), max(bottom - top, 1)
 
 
-def same_place(a: Box, b: Box) -> bool:
+def same_object(a: Box, b: Box) -> bool:
     """Whether two boxes of one label mark one object: either may cover only a part of it."""
-    return side(intersection(a, b)) ** 2 > _SAME_PLACE * min(side(a), side(b)) ** 2
+    return side(intersection(a, b)) ** 2 > _SAME_OBJECT * min(side(a), side(b)) ** 2
 
 
-def same_places(boxes: Any) -> NDArray[Any]:
-    """`same_place` for every pair."""
+def same_object_pairs(boxes: Any) -> NDArray[Any]:
+    """`same_object` for every pair."""
     boxes = np.reshape(boxes, (-1, 4))
     areas = boxes[:, 2] * boxes[:, 3]
-    return np.asarray(_shared_areas(boxes[:, None], boxes) > _SAME_PLACE * np.minimum(areas[:, None], areas))
+    return np.asarray(_shared_areas(boxes[:, None], boxes) > _SAME_OBJECT * np.minimum(areas[:, None], areas))
 
 
 def _shared_areas(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:

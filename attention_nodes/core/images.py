@@ -17,7 +17,7 @@ Array = NDArray[Any]
 
 SMALLEST_SIDE = 16
 CROP_SIDE = 84
-GLIMPSE_SIDE = 64  # the second look shrinks a crop to this; only the check of a find sees it all
+SCREENING_SIDE = 64  # screening shrinks a crop to this; only the check of a find sees it all
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 
@@ -92,5 +92,5 @@ class Pyramid:
         return cv2.warpAffine(self[level], to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def crop(self, box: Box) -> Array:
-        """What the second look sees of a box."""
+        """What recognition sees of a box."""
         return self.cut(grown(box, CROP_CONTEXT), CROP_SIDE, CROP_SIDE)

@@ -32,7 +32,7 @@ class Neighbours:
 
 
 @dataclass(frozen=True)
-class Kept:
+class LongTerm:
     """Biasing to working memory: what is taught, and what a restarted working memory starts from."""
 
     standing: Task
@@ -126,7 +126,7 @@ class Sighting:
     score: float
     salience: float
     track_id: int
-    checked: bool  # otherwise the score is from a glimpse alone
+    checked: bool  # otherwise the score is from screening alone
     depth: float = 0.0
 
 
@@ -159,7 +159,7 @@ class Feedback:
 
     frame: Frame
     task_id: int
-    places: Array  # rows of x, y, width, height, relevance: the task-relevance map
+    marks: Array  # rows of x, y, width, height, relevance: the task-relevance map
     revisits: tuple[Revisit, ...]  # the most pressing first
     found: tuple[str, ...]
 

@@ -16,7 +16,7 @@ from attention_nodes.core.peaks import Peaks
 
 Parameters = Mapping[str, Array]
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
-LEAD_SCORE = 0.05  # a glimpse that scores this much is worth a check, and keeps a track alive
+LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Order:
+class ScanRequest:
     priorities: Mapping[str, float]  # how pressing each of the gains' targets is
     budget: int
     most_peaks: int  # of one map
@@ -44,27 +44,27 @@ class Scanner(Protocol):
 
     def fixations_per_frame(self, budget: int) -> int: ...
 
-    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest) -> Field:
         """A still has no budget and changes no state."""
 
 
 class Learner(Protocol):
     def warm_up(self) -> None:
-        """Does now what the first lesson would otherwise wait for."""
+        """Does now what the first sample would otherwise wait for."""
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Any:
+    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Any:
         """What one picture teaches about one object: where it is, or what it is not, or both."""
 
-    def gains(self, lessons: Sequence[Any]) -> Array: ...
+    def gains(self, samples: Sequence[Any]) -> Array: ...
 
-    def object_model(self, lessons: Sequence[Any], rivals: Sequence[Any]) -> tuple[Array, ...]:
-        """`rivals` are the lessons about other objects."""
+    def object_model(self, samples: Sequence[Any], rivals: Sequence[Any]) -> tuple[Array, ...]:
+        """`rivals` are the samples about other objects."""
 
 
 class Matches(NamedTuple):
     scores: Array  # (candidates, objects), from 0 to 1
     boxes: Array  # refitted
-    checked: Array  # whether each candidate's scores are final, or come from a glimpse alone
+    checked: Array  # whether each candidate's scores are final, or come from screening alone
     promise: Array  # like the scores, but for ordering: it also trusts salience, and is not lowered by a look-alike
 
 

@@ -78,7 +78,7 @@ class Task:
     id: int = 0
     keywords: tuple[Keyword, ...] = ()
     region: Region = Region()
-    errand: bool = False
+    errand: bool = False  # Task.msg's name for the task of a find goal
     targets: tuple[Target, ...] = ()
 
     def target(self, label: str) -> Target | None:

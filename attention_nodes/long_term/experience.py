@@ -36,13 +36,13 @@ def _key(task: Task) -> tuple[str, ...]:
 class Experience:
     def __init__(self) -> None:
         self.cooccurrences: dict[tuple[str, str], tuple[float, float]] = {}  # (sought, seen): hits and trials
-        self._places: dict[tuple[str, ...], tuple[int, Array]] = {}  # count and sum of maps (section 7)
+        self._relevance_sums: dict[tuple[str, ...], tuple[int, Array]] = {}  # count and sum of maps (section 7)
         self._sizes: dict[str, Array] = {}  # count, sum and sum of squares of `Frame.log_size`
         self._recent: list[tuple[str, Box]] = []
         self._since: Frame | None = None
 
     def likely_places(self, task: Task) -> Array:
-        count, total = self._places.get(_key(task), (1, np.ones(_GRID)))
+        count, total = self._relevance_sums.get(_key(task), (1, np.ones(_GRID)))
         return np.asarray(total / count)
 
     def likely_size(self, name: str) -> tuple[float, float]:
@@ -55,10 +55,10 @@ class Experience:
     def observe(self, sightings: Sightings, task: Task, relevance_map: Array) -> bool:
         """Returns whether the co-occurrences have changed."""
         frame = sightings.frame
-        count, total = self._places.pop(_key(task), (0, np.zeros(_GRID)))
-        self._places[_key(task)] = count + 1, total + cv2.resize(relevance_map, _GRID[::-1])
-        if len(self._places) > _MOST_TASKS:
-            del self._places[next(iter(self._places))]
+        count, total = self._relevance_sums.pop(_key(task), (0, np.zeros(_GRID)))
+        self._relevance_sums[_key(task)] = count + 1, total + cv2.resize(relevance_map, _GRID[::-1])
+        if len(self._relevance_sums) > _MOST_TASKS:
+            del self._relevance_sums[next(iter(self._relevance_sums))]
 
         if self._since is None or self._since.epoch != frame.epoch:
             self.begin(frame)
@@ -98,7 +98,7 @@ class Experience:
     def to_json(self) -> str:
         places = [
             {"keywords": key, "frames": count, "mean": np.round(total / count, 3).tolist()}
-            for key, (count, total) in self._places.items()
+            for key, (count, total) in self._relevance_sums.items()
         ]
         pairs = [
             {"sought": sought, "seen": seen, "near": hits, "times": trials}
@@ -112,7 +112,10 @@ class Experience:
         experience = Experience()
         for entry in document["places"]:
             count = max(int(entry["frames"]), 1)
-            experience._places[tuple(entry["keywords"])] = count, count * np.array(entry["mean"], float).reshape(_GRID)
+            experience._relevance_sums[tuple(entry["keywords"])] = (
+                count,
+                count * np.array(entry["mean"], float).reshape(_GRID),
+            )
         experience._sizes = {name: np.array(sums, float).reshape(3) for name, sums in dict(document["sizes"]).items()}
         for entry in document["cooccurrences"]:
             experience.cooccurrences[entry["sought"], entry["seen"]] = float(entry["near"]), float(entry["times"])

@@ -110,17 +110,17 @@ class Store:
     def picture(self, name: str) -> Array:
         return np.asarray(cv2.imdecode(np.frombuffer(self.file(name), np.uint8), cv2.IMREAD_UNCHANGED))
 
-    def kept_task(self) -> Task:
+    def saved_task(self) -> Task:
         return self.folder.read(_TASK, _parse_task, Task())
 
-    def keep_task(self, task: Task) -> None:
+    def save_task(self, task: Task) -> None:
         with self.folder.locked():
             self.folder.write(_TASK, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
 
-    def kept_experience(self) -> Experience:
+    def saved_experience(self) -> Experience:
         return self.folder.read(_EXPERIENCE, Experience.from_document, Experience())
 
-    def keep_experience(self, text: str) -> None:
+    def save_experience(self, text: str) -> None:
         with self.folder.locked():
             self.folder.write(_EXPERIENCE, json.loads(text), indent=None)
 

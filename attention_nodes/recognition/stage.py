@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import Box, centre, clipped, same_place
+from attention_nodes.core.geometry import Box, centre, clipped, same_object
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE, Profile
@@ -43,7 +43,7 @@ class Recognition:
                 held = False
                 if sighting := self._sighting(candidate, scores, box, bool(checked), batch, threshold):
                     sightings.append(sighting)
-                    if held := bool(candidate.track_score and not checked):  # its checks know better than a glimpse
+                    if held := bool(candidate.track_score and not checked):  # its checks know better than screening
                         scores = np.minimum(scores, candidate.track_score * 0.99)
                         scores[self._names.index(sighting.label)] = candidate.track_score
                         promise = np.maximum(promise, scores * (scores == candidate.track_score))
@@ -52,7 +52,7 @@ class Recognition:
                     settled = batch.frame.still or bool(candidate.track_id > 0 and (checked or candidate.track_score))
                     # Revisits come first, so a second fixation on a find is known for one.
                     found = (one for one in fixations[:n] if one.outcome is Outcome.FOUND)
-                    settled |= any(one.label == fixations[n].best_label and same_place(one.box, box) for one in found)
+                    settled |= any(one.label == fixations[n].best_label and same_object(one.box, box) for one in found)
                     fixations[n] = self._named(fixations[n], box, settled, batch)
         if (lens := batch.frame.calibration).fx:
             fixations = [replace(one, bearing=bearing(lens, one.x, one.y)) for one in fixations]
@@ -61,7 +61,7 @@ class Recognition:
     def _sighting(
         self, candidate: Candidate, scores: Array, box: Box, checked: bool, batch: Candidates, threshold: float
     ) -> Sighting | None:
-        """What tracking should hear: a verdict on a target, or a glimpse that may be one."""
+        """What tracking should hear: a verdict on a target, or a screened crop that may be one."""
         best = int(scores.argmax())
         if checked and scores[best] >= threshold and batch.task.wants(self._names[best], box, batch.frame):
             label = self._names[best]

@@ -23,9 +23,9 @@ def search_priorities(gains: Gains, found: Collection[str]) -> dict[str, float]:
     return {name: last if name in found else relevance for name, relevance in relevances.items()}
 
 
-def guidance(peaks: Peaks, gains: Gains, frame: Frame, places: Array, found: Collection[str]) -> Array:
+def guidance(peaks: Peaks, gains: Gains, frame: Frame, marks: Array, found: Collection[str]) -> Array:
     """Salience times the task-relevance map, times what experience expects."""
-    values = peaks.salience * relevance_at(peaks.points, places, gains.task.area(frame))
+    values = peaks.salience * relevance_at(peaks.points, marks, gains.task.area(frame))
     values *= sampled(gains.likely_places, peaks.points, frame)
     priorities = search_priorities(gains, found)
     for target in gains.task.targets:

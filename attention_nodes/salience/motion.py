@@ -29,7 +29,7 @@ def seen_by(camera: CameraState, frame: Frame) -> Frame:
     return replace(frame, pose=pose, fixed_frame=camera.fixed_frame, typical_depth=depth)
 
 
-class StreamFollower:
+class EgoMotion:
     def __init__(self, first_epoch: int) -> None:
         self._epoch = first_epoch
         self._last: tuple[Frame, Array] | None = None
@@ -47,7 +47,7 @@ class StreamFollower:
                 frame = replace(frame, epoch=self._epoch)
             else:
                 if frame.is_posed_like(last):
-                    moved = frame.carried(box_around(*centre(last.view), 0, 0), last)[0, :2] - centre(last.view)
+                    moved = frame.propagated(box_around(*centre(last.view), 0, 0), last)[0, :2] - centre(last.view)
                     dx, dy = np.clip(moved, -2 * frame.width, 2 * frame.width).tolist()
                 else:
                     dx, dy = (cells * 2**level for cells in _shift(last_thumbnail, thumbnail))

@@ -35,7 +35,7 @@ class Selection:
         self._strengths: Array = np.zeros(0)
 
     def advance(self, frame: Frame) -> None:
-        self._boxes = frame.carried(self._boxes, self._frame)
+        self._boxes = frame.propagated(self._boxes, self._frame)
         self._strengths = self._strengths * math.exp((self._frame.age_s - frame.age_s) / _RETURN_S)
         self._frame = frame
 

@@ -11,15 +11,15 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
 from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains, Revisit
-from attention_nodes.core.model import Field, Order, Profile
+from attention_nodes.core.model import Field, Profile, ScanRequest
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
-from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, map_shape, sampled
+from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_MARKS, map_shape, propagated_marks, sampled
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
 from attention_nodes.salience.guidance import guidance, search_priorities
-from attention_nodes.salience.motion import StreamFollower, seen_by
+from attention_nodes.salience.motion import EgoMotion, seen_by
 from attention_nodes.salience.selection import Selection
 
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
@@ -43,19 +43,19 @@ class Scan:
 
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
-        now = _brought_to(frame, task, feedback)
+        now = _propagated_to(frame, task, feedback)
         # One that is not confirmed is worth a crop only if it can be checked.
         affordable = [
             one for n, one in enumerate(now.revisits) if one.score or not one.check_due or n < self.field.checks
         ]
         revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: (count + 1) // 2])]
-        values = guidance(peaks, self.gains, frame, now.places, now.found) * sampled(self.boost, peaks.points, frame)
+        values = guidance(peaks, self.gains, frame, now.marks, now.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, now.revisits, count - len(revisits))
         if self.camera.depth is not None:
             chosen = [replace(one, depth=self.camera.depth_within(one.box, frame.width)) for one in chosen]
         examined = tuple(candidate.track_id for candidate in revisits)
         if self.flat:
-            chosen = []  # but the tracks' places count as examined, and empty
+            chosen = []  # but the tracks' boxes count as examined, and empty
         return Candidates(
             frame,
             self.gains.feature_version,
@@ -80,16 +80,16 @@ def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
     return Candidate(*centre(box), box, salience, revisit.label, revisit.track_id, revisit.score, revisit.check_due)
 
 
-def _brought_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback:
+def _propagated_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback:
     """Feedback may be frames old, so it is moved to where its things are now."""
     if feedback is None or feedback.frame.epoch != frame.epoch:
-        return Feedback(frame, task.id, NO_PLACES, (), ())
+        return Feedback(frame, task.id, NO_MARKS, (), ())
     boxes, depths = [one.box for one in feedback.revisits], [one.depth for one in feedback.revisits]
-    now = frame.carried(boxes, feedback.frame, depths).tolist()
+    now = frame.propagated(boxes, feedback.frame, depths).tolist()
     moved = [replace(one, box=Box(*box)) for one, box in zip(feedback.revisits, now, strict=True)]
-    places = carried(feedback.places, feedback.frame, frame) if feedback.task_id == task.id else NO_PLACES
+    marks = propagated_marks(feedback.marks, feedback.frame, frame) if feedback.task_id == task.id else NO_MARKS
     return Feedback(
-        frame, task.id, places, tuple(one for one in moved if contains(frame.view, *centre(one.box))), feedback.found
+        frame, task.id, marks, tuple(one for one in moved if contains(frame.view, *centre(one.box))), feedback.found
     )
 
 
@@ -100,7 +100,7 @@ class Salience:
         self._profile, self._scanner = profile, profile.scanner
         self._gains = Gains(profile.version, Task(), (), NEUTRAL_MAP)
         self._feedback: Feedback | None = None
-        self._follower = StreamFollower(first_epoch)
+        self._ego_motion = EgoMotion(first_epoch)
         self._episode: tuple[int, int] | None = None
 
     def set_gains(self, gains: Gains) -> None:
@@ -114,7 +114,7 @@ class Salience:
         self, image: Array, stamp_ns: int, frame_id: str, settings: Settings, camera: CameraState = _UNKNOWN_CAMERA
     ) -> tuple[Candidates, Scan]:
         pyramid, gains = Pyramid(checked_image(image)), self._gains
-        frame = self._follower.follow(pyramid, stamp_ns, frame_id, camera)
+        frame = self._ego_motion.follow(pyramid, stamp_ns, frame_id, camera)
         if self._episode != (frame.epoch, gains.task.id):
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
@@ -124,10 +124,10 @@ class Salience:
             found, checks = feedback.found, sum(one.check_due for one in feedback.revisits)
         else:  # recognition then chooses what to check
             found, checks = (), int(bool(gains.models))
-        order = Order(search_priorities(gains, found), settings.budget, _PEAKS_PER_MAP, checks)
-        scan = self._scan(pyramid, frame, gains, self._selection, order, camera)
+        request = ScanRequest(search_priorities(gains, found), settings.budget, _PEAKS_PER_MAP, checks)
+        scan = self._scan(pyramid, frame, gains, self._selection, request, camera)
         if settings.flicker and not scan.flat:
-            scan = _with_flicker(scan, self._follower.flicker(), settings.flicker)
+            scan = _with_flicker(scan, self._ego_motion.flicker(), settings.flicker)
         # The newest feedback, which may have come in while the features were computed.
         return scan.candidates(self._scanner.fixations_per_frame(settings.budget), self._feedback), scan
 
@@ -135,16 +135,26 @@ class Salience:
         """Leaves the stream's state alone."""
         pyramid = Pyramid(checked_image(image))
         frame = seen_by(camera, Frame(0, "camera", pyramid.width, pyramid.height, still=True))
-        order = Order(search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, fixations, smallest)
-        return self._scan(pyramid, frame, self._gains, Selection(frame), order, camera)
+        request = ScanRequest(
+            search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, fixations, smallest
+        )
+        return self._scan(pyramid, frame, self._gains, Selection(frame), request, camera)
 
     def _scan(
-        self, pyramid: Pyramid, frame: Frame, gains: Gains, selection: Selection, order: Order, camera: CameraState
+        self,
+        pyramid: Pyramid,
+        frame: Frame,
+        gains: Gains,
+        selection: Selection,
+        request: ScanRequest,
+        camera: CameraState,
     ) -> Scan:
         if flat := is_flat(pyramid[0]):
-            field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), checks=order.checks)
+            field = Field(
+                np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), checks=request.checks
+            )
         else:
-            field = self._scanner.scan(pyramid, frame, gains, order)
+            field = self._scanner.scan(pyramid, frame, gains, request)
         return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP, camera)
 
 

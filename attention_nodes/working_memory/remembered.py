@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import Box, box_around, clipped, same_place, side
+from attention_nodes.core.geometry import Box, box_around, clipped, same_object, side
 from attention_nodes.core.messages import Revisit, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import Position, Vector, pixels, transformed
@@ -105,7 +105,7 @@ class Remembered:
         for entry in sorted(due, key=lambda one: one.probed_ns):
             if (expected := entry.expected(frame)) is None:
                 continue
-            if not any(one.label == entry.last.label and same_place(one.box, expected[0]) for one in detections):
+            if not any(one.label == entry.last.label and same_object(one.box, expected[0]) for one in detections):
                 return [Revisit(-entry.last.id, entry.last.label, expected[0], 0.5, 0.0, True, expected[1])]
         return []
 

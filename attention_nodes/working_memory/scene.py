@@ -7,7 +7,7 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Feedback, Report, Sightings
-from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_PLACES, carried, marked, region_mask, rendered
+from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_MARKS, marked, propagated_marks, region_mask, rendered
 from attention_nodes.core.results import Fixation, Outcome
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
@@ -25,18 +25,18 @@ class Scene:
         self._tracks, self._gaze = Tracks(), Gaze(settings.gaze_range)
         self.remembered = Remembered(settings.remember_for)
         self._frame: Frame | None = None
-        self._places = NO_PLACES
+        self._marks = NO_MARKS
         self._rendered: Array | None = None
 
     @property
-    def marks(self) -> Array:
+    def relevance(self) -> Array:
         """The task-relevance map, apart from the task's region."""
         if self._rendered is None:
-            self._rendered = rendered(self._places, self._frame) if self._frame else NEUTRAL_MAP
+            self._rendered = rendered(self._marks, self._frame) if self._frame else NEUTRAL_MAP
         return self._rendered
 
     def relevance_map(self, task: Task, frame: Frame) -> Array:
-        return np.asarray(self.marks * region_mask(task.area(frame), frame))
+        return np.asarray(self.relevance * region_mask(task.area(frame), frame))
 
     def recall(self, snapshot: str) -> None:
         self.remembered.restore(snapshot)
@@ -44,22 +44,22 @@ class Scene:
         self._tracks.last_id = max([self._tracks.last_id, *(one.id for one in self.remembered.where_is())])
 
     def clear_marks(self) -> None:
-        self._places = NO_PLACES
+        self._marks = NO_MARKS
 
     def observe(self, sightings: Sightings, task: Task) -> tuple[Report, Feedback]:
         frame = sightings.frame
         if self._frame and self._frame.epoch == frame.epoch:
             self._tracks.move(self._frame, frame)
-            self._places = carried(self._places, self._frame, frame)
+            self._marks = propagated_marks(self._marks, self._frame, frame)
         else:
             self._tracks.clear()
-            self._places = NO_PLACES
+            self._marks = NO_MARKS
         self._frame = frame
         self._rendered = None
         self._tracks.update(sightings, task)
         if task.keywords:
-            new = [_place(fixation, task) for fixation in reversed(sightings.fixations)]
-            self._places = marked(self._places, np.reshape(new, (-1, 5)))
+            new = [_mark(fixation, task) for fixation in reversed(sightings.fixations)]
+            self._marks = marked(self._marks, np.reshape(new, (-1, 5)))
         detections = self._tracks.detections(frame, task)
         found = tuple(dict.fromkeys(detection.label for detection in detections))
         revisits, gaze_target = self._tracks.revisits(), None
@@ -74,11 +74,11 @@ class Scene:
             ]
             distraction = None if task.keywords else next(iter(sightings.fixations), None)
             gaze_target = self._gaze.target(frame, task.id, detections, wanted, distraction)
-        feedback = Feedback(frame, task.id, self._places, revisits, found)
+        feedback = Feedback(frame, task.id, self._marks, revisits, found)
         return Report(frame, sightings.task_id, detections, gaze_target), feedback
 
 
-def _place(fixation: Fixation, task: Task) -> tuple[float, ...]:
+def _mark(fixation: Fixation, task: Task) -> tuple[float, ...]:
     if fixation.outcome in (Outcome.UNKNOWN, Outcome.UNCONFIRMED):
         # Its expected relevance: it may yet be a target, badly framed.
         chance = fixation.score if task.target(fixation.best_label) else 0.0

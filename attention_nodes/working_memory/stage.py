@@ -43,19 +43,19 @@ class WorkingMemory:
         self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
 
     def set_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
-        """The standing order. During an errand it waits its turn."""
+        """The standing task. During a find goal it waits its turn."""
         task, current = self._new_task(keywords, region), self.targets.current
         self._switch(current if current.errand else task, task)
         return task
 
-    def start_errand(self, keywords: Iterable[Keyword], region: Region) -> Task:
+    def start_goal(self, keywords: Iterable[Keyword], region: Region) -> Task:
         task = self._new_task(keywords, region)
         if not task.keywords:
             raise AttentionError("there is nothing to find; give at least one keyword")
         self._switch(replace(task, errand=True), self.targets.standing)
         return self.targets.current
 
-    def end_errand(self) -> None:
+    def end_goal(self) -> None:
         self._switch(self.targets.standing, self.targets.standing)
 
     def explain(self, entity: str, keywords: Iterable[Keyword] | None) -> Explanation:
@@ -77,7 +77,7 @@ class WorkingMemory:
     def observe(self, sightings: Sightings) -> tuple[Report, Feedback]:
         task = self.targets.current
         answer = self.scene.observe(sightings, task)
-        if task.keywords and self.experience.observe(sightings, task, self.scene.marks):
+        if task.keywords and self.experience.observe(sightings, task, self.scene.relevance):
             self._plan_again()
         return answer
 

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import Box, box_around, centre, clipped, contains, same_place, same_places, side
+from attention_nodes.core.geometry import (
+    Box,
+    box_around,
+    centre,
+    clipped,
+    contains,
+    same_object,
+    same_object_pairs,
+    side,
+)
 from attention_nodes.core.messages import Revisit, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import bearing
@@ -20,8 +29,8 @@ _FRAMES_UNEXAMINED = 60  # ends a track whose revisits never come back
 _RECHECK_FRAMES, _DOUBTFUL_RECHECK_FRAMES = 12, 4
 _DOUBTFUL = 0.5  # of the threshold
 _HOLDING = 0.7  # of the threshold: once confirmed, a track is not dropped for a slightly worse view
-_CHANGED = 0.3  # a glimpse that scores this much more, or less, than the last shows something else
-_GLIMPSE_FADE = 0.95
+_CHANGED = 0.3  # a screening score this much above or below the last shows something else
+_SCREENING_FADE = 0.95
 _MOST_TRACKS = 64
 _IN_VIEW = 0.97
 
@@ -32,7 +41,7 @@ class _Track:
     label: str
     box: Box
     seen_ns: int
-    glimpse: float = 0.0
+    screening_score: float = 0.0
     salience: float = 0.0
     score: float = 0.0  # a running mean over checks
     checks: int = 0
@@ -47,16 +56,16 @@ class _Track:
 
     def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
         # Until it is confirmed it keeps its best framing, so that the check gets a fair view.
-        better = sighting.checked or sighting.score >= self.glimpse
+        better = sighting.checked or sighting.score >= self.screening_score
         if sighting.checked:
             self.score = (self.score + sighting.score) / 2 if self.checks and not self.changed else sighting.score
             self.checks, self.frames_unchecked, self.changed = self.checks + 1, 0, False
         elif self.confirmed:
-            self.changed |= self.glimpse - sighting.score > _CHANGED
-            self.glimpse = (self.glimpse + sighting.score) / 2
+            self.changed |= self.screening_score - sighting.score > _CHANGED
+            self.screening_score = (self.screening_score + sighting.score) / 2
         else:
-            self.changed |= bool(self.checks) and sighting.score - self.glimpse > _CHANGED
-            self.glimpse = max(sighting.score, _GLIMPSE_FADE * self.glimpse)
+            self.changed |= bool(self.checks) and sighting.score - self.screening_score > _CHANGED
+            self.screening_score = max(sighting.score, _SCREENING_FADE * self.screening_score)
         if not sighting.checked or sighting.score >= min(LEAD_SCORE, threshold):
             if self.confirmed:
                 self._follow(sighting.box, frame)
@@ -77,7 +86,7 @@ class _Track:
     def check_urgency(self, threshold: float) -> float:
         """0 if no check is due. The unchecked come first, by their promise."""
         if not self.checks or self.changed:
-            return 1 + self.glimpse
+            return 1 + self.screening_score
         doubtful = not self.confirmed and self.score > _DOUBTFUL * threshold
         overdue = self.frames_unchecked - (_DOUBTFUL_RECHECK_FRAMES if doubtful else _RECHECK_FRAMES)
         worthwhile = self.confirmed or doubtful or self.frames_waited < 2
@@ -98,7 +107,7 @@ class Tracks:
         return {track.id for track in self._tracks}
 
     def move(self, earlier: Frame, frame: Frame) -> None:
-        boxes = frame.carried([one.box for one in self._tracks], earlier, [one.depth for one in self._tracks])
+        boxes = frame.propagated([one.box for one in self._tracks], earlier, [one.depth for one in self._tracks])
         for track, box in zip(self._tracks, boxes.tolist(), strict=True):
             track.box = Box(*box)
 
@@ -119,7 +128,7 @@ class Tracks:
                 own.see(sighting, frame, self._threshold)
         self._tracks.sort(key=lambda track: (not track.reported, track.id))
         labels = np.array([track.label for track in self._tracks])
-        twins = np.tril(same_places([track.box for track in self._tracks]) & (labels[:, None] == labels), -1)
+        twins = np.tril(same_object_pairs([track.box for track in self._tracks]) & (labels[:, None] == labels), -1)
         self._tracks = [
             track
             for track, has_older_twin in zip(self._tracks, twins.any(axis=1), strict=True)
@@ -158,7 +167,7 @@ class Tracks:
         if sighting.score < min(LEAD_SCORE, self._threshold):
             return None
         if len(self._tracks) >= _MOST_TRACKS:
-            weakest = min(self._tracks, key=lambda one: (one.confirmed, one.reported, one.score, one.glimpse))
+            weakest = min(self._tracks, key=lambda one: (one.confirmed, one.reported, one.score, one.screening_score))
             if weakest.confirmed:
                 return None
             self._tracks.remove(weakest)
@@ -198,4 +207,4 @@ class Tracks:
 
 
 def _same(track: _Track, label: str, box: Box) -> bool:
-    return track.label == label and same_place(track.box, box)
+    return track.label == label and same_object(track.box, box)

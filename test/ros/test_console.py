@@ -19,7 +19,7 @@ from tornado.websocket import websocket_connect
 from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
 from attention_nodes.io.ros_messages.images import decode_image
 
-LESSON, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
+TAUGHT_SCENE, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
 NAME = '<img src=x onerror="document.title=1">cup'
 TOKEN = "a long enough tökén; really"
 expect.set_options(timeout=30_000)
@@ -83,7 +83,7 @@ def example(system, name):
 
 
 def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, open_page):
-    with camera(system.node, system.camera_topic, ros_image(LESSON)) as showing:
+    with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE)) as showing:
         page = open_page()
         freeze(page)
         showing[0] = ros_image(THERE[:470])  # the camera moves on
@@ -99,7 +99,7 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
         expect(page.locator("#gallery h3")).to_have_text(f"{NAME} in cup")
         expect(page.locator("#gallery img")).to_have_attribute("src", re.compile("^data:image/jpeg"))
         picture, boxes = example(system, NAME)
-        assert np.array_equal(picture, LESSON)
+        assert np.array_equal(picture, TAUGHT_SCENE)
         assert boxes == [pytest.approx(CUP_BOX, abs=2)]
 
         page.get_by_label("Add a keyword").select_option("tableware")
@@ -133,7 +133,7 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
 
 
 def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
-    with camera(system.node, system.camera_topic, ros_image(LESSON)):
+    with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE)):
         page = open_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
         page.get_by_role("button", name="Freeze to teach").tap()
         session, (start, end) = page.context.new_cdp_session(page), corners(page, CUP_BOX)
@@ -155,9 +155,9 @@ def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
 
 
 def test_captions_become_a_layer_of_words(system, open_page):
-    with camera(system.node, system.camera_topic, ros_image(LESSON[:400])) as showing:
+    with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE[:400])) as showing:
         page = open_page()
-        for count, (image, words) in enumerate([(LESSON, "wall, Cup"), (THERE[:, :400], "wall")], start=1):
+        for count, (image, words) in enumerate([(TAUGHT_SCENE, "wall, Cup"), (THERE[:, :400], "wall")], start=1):
             showing[0] = ros_image(image)
             expect(page.locator("#scanpath")).to_have_attribute("viewBox", "0 0 {1} {0}".format(*image.shape))
             freeze(page)

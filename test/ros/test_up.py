@@ -115,7 +115,7 @@ def test_no_node_outlives_a_kill_of_up(node, known, tmp_path):
 
 @pytest.mark.slow
 def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
-    cv2.imwrite(str(tmp_path / "lesson.png"), scene(0, cup=CUP_BOX))
+    cv2.imwrite(str(tmp_path / "taught.png"), scene(0, cup=CUP_BOX))
     bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(20)]})
     options = {"namespace": "/restarted", "env": os.environ | {"ROS_HOME": str(tmp_path / "home")}}
 
@@ -124,7 +124,7 @@ def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
 
     with System(node, tmp_path, "profile:=lite", **options) as system:
         system.ready()
-        assert command("teach", "cup", "--image", tmp_path / "lesson.png", "--box", *CUP_BOX).returncode == 0
+        assert command("teach", "cup", "--image", tmp_path / "taught.png", "--box", *CUP_BOX).returncode == 0
         assert "'fork' is not a taught object" in command("task", "fork").stderr
         assert command("task", "cup=3").stdout == "task 1: cup\n"
         assert (command("pause").stdout, system.next_health()["paused"]) == ("paused\n", "true")
@@ -148,11 +148,11 @@ def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
 @pytest.mark.slow
 def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, known, tmp_path):
     (tmp_path / "mine.yaml").write_text("objects: {crockery: {includes: cup}}")
-    lesson, arguments = (
+    taught_scene, arguments = (
         scene(0, cup=CUP_BOX, plate=PLATE_BOX),
         (known[0], "profile:=paper", f"ontology:={tmp_path}/mine.yaml"),
     )
-    with System(node, tmp_path, *arguments) as system, camera(node, system.camera_topic, ros_image(lesson)):
+    with System(node, tmp_path, *arguments) as system, camera(node, system.camera_topic, ros_image(taught_scene)):
         system.ready().set_task("crockery")
         system.next_detections(lambda message: any(on(found, CUP_BOX) for found in message.detections))
         assert "crockery [includes] cup" in attention_command("explain", "cup", "--namespace", system.namespace).stdout

@@ -19,7 +19,7 @@ from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, 
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.images import decode_image, is_depth, stamp_ns
 from attention_nodes.io.ros_messages.poses import RecordedTransforms
-from attention_nodes.io.ros_messages.synchroniser import Rig
+from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _REPAIRS = {
@@ -123,11 +123,11 @@ def _chosen(path: Path, reader: AnyReader, wanted: BagTopics) -> BagTopics:
 
 def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[RecordedFrame]:
     transforms = RecordedTransforms()
-    rig, waiting, count = Rig(topics.fixed_frame, transforms.pose), deque[RecordedFrame](), 0
+    synchroniser, waiting, count = Synchroniser(topics.fixed_frame, transforms.pose), deque[RecordedFrame](), 0
     takers: dict[str, Callable[[Any], None]] = {
-        topics.camera_info: rig.set_info,
-        topics.depth: rig.depths.add,
-        topics.pose: rig.poses.add,
+        topics.camera_info: synchroniser.set_info,
+        topics.depth: synchroniser.depths.add,
+        topics.pose: synchroniser.poses.add,
     }
     for name, info in reader.topics.items():
         if topics.fixed_frame and info.msgtype == "tf2_msgs/msg/TFMessage":
@@ -144,7 +144,7 @@ def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[Record
                     continue
                 header, count = message.header, count + 1
                 taken_ns = stamp_ns(header.stamp) or recorded_ns  # some publishers leave the stamp at zero
-                load, state = partial(decode_image, message), partial(rig.state, topics.image, header)
+                load, state = partial(decode_image, message), partial(synchroniser.state, topics.image, header)
                 waiting.append(RecordedFrame(taken_ns, recorded_ns, load, header.frame_id, camera=state))
     except AttentionError:
         yield from waiting

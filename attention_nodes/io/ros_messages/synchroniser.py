@@ -16,7 +16,7 @@ from attention_nodes.io.ros_messages.poses import Timeline
 _MOST_DEPTHS = 20
 
 
-class Rig:
+class Synchroniser:
     """`look_up` gives the pose of a frame in `fixed_frame` at a stamp, or raises. A pose topic takes precedence."""
 
     def __init__(self, fixed_frame: str = "", look_up: Callable[[str, str, int], Array] | None = None) -> None:

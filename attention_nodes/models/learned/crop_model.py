@@ -1,4 +1,4 @@
-"""Learning the models that take the second look at an object, and check a find."""
+"""Learning the models that screen crops for an object, and verify a find."""
 
 from __future__ import annotations
 
@@ -7,35 +7,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.models.learned.training_samples import Described, Lesson
+from attention_nodes.models.learned.training_samples import Descriptors, TrainingSample
 
 _PENALTY = 0.15
 _MOST_RIVAL_CROPS = 150
 _MOST_CROPS = 600  # of each kind, which bounds the time that a fit takes
 
 
-def fit_crop_models(lessons: Sequence[Lesson], clutter: Described, rivals: Sequence[Lesson]) -> tuple[Array, ...]:
+def fit_crop_models(
+    samples: Sequence[TrainingSample], clutter: Descriptors, rivals: Sequence[TrainingSample]
+) -> tuple[Array, ...]:
     """For each kind of descriptor, a matrix from a crop, and a constant, to 1 for the object or 0.
 
     The first has four more columns, for the box's code. The backgrounds of the rivals' pictures are not used: they may
     show this object.
     """
-    own = [_sample([lesson.target[kind] for lesson in lessons]) for kind in range(len(clutter))]
+    own = [_thinned([sample.target[kind] for sample in samples]) for kind in range(len(clutter))]
     models = []
     for kind, targets in enumerate(own):
-        thinning = 6 if kind == 0 else 1  # there are many more glimpses than crops that were scrutinised
+        thinning = 6 if kind == 0 else 1  # many more crops were screened than verified
         others = np.vstack([targets[:0], *(rival.target[kind][::thinning] for rival in rivals)])
         nearest = others[np.argsort(-(others @ targets.mean(axis=0)), kind="stable")[:_MOST_RIVAL_CROPS]]
-        refused = [lesson.refused[kind] for lesson in lessons]
-        others = np.vstack([_sample([lesson.other[kind] for lesson in lessons]), *refused, clutter[kind], nearest])
+        refused = [sample.refused[kind] for sample in samples]
+        others = np.vstack([_thinned([sample.other[kind] for sample in samples]), *refused, clutter[kind], nearest])
         crops = np.vstack([targets, others])
         # Measured from the typical non-object, so that a crop unlike anything taught gets about 0.
         models.append(_ridge(crops, others.mean(axis=0), (np.arange(len(crops)) < len(targets))[:, None]))
-    boxes = _ridge(own[0], own[0].mean(axis=0), _sample([lesson.target_boxes for lesson in lessons]))
+    boxes = _ridge(own[0], own[0].mean(axis=0), _thinned([sample.target_boxes for sample in samples]))
     return np.hstack([models[0], boxes]), *models[1:]
 
 
-def _sample(parts: Sequence[Array]) -> Array:
+def _thinned(parts: Sequence[Array]) -> Array:
     rows = np.vstack(parts)
     return rows[:: len(rows) // (_MOST_CROPS + 1) + 1]
 

@@ -8,14 +8,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention_nodes.core.images import GLIMPSE_SIDE, Array
+from attention_nodes.core.images import SCREENING_SIDE, Array
 from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones.dino import GRID, as_patches
 from attention_nodes.models.backbones.network import checked_session
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.weights import VERSION, load_networks
-from attention_nodes.models.learned.pooling import glimpses, pooled, unit_rows
+from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
 
@@ -24,7 +24,7 @@ class DeepFeatures:
     version = VERSION
     stride = 16
     origin = 0.5
-    glimpse_cost = GLIMPSE_SIDE**2
+    screening_cost = SCREENING_SIDE**2
     check_cost = 45_000
 
     def __init__(self, settings: Settings, download: bool = True) -> None:
@@ -45,7 +45,7 @@ class DeepFeatures:
     def describe(self, crops: Array) -> Array:
         rows = []
         for start in range(0, len(crops), _CROPS_AT_ONCE):
-            batch = as_input(glimpses(crops[start : start + _CROPS_AT_ONCE]))
+            batch = as_input(shrunk_for_screening(crops[start : start + _CROPS_AT_ONCE]))
             fine, coarse = self._resnet.run(None, {INPUT: batch})
             rows.append(np.hstack([unit_rows(np.sqrt(pooled(coarse, 2))), unit_rows(np.sqrt(pooled(fine, 4)))]))
         return unit_rows(np.vstack(rows))

@@ -11,7 +11,7 @@ class Features(Protocol):
     version: str
     stride: int  # pixels from one cell to the next
     origin: float  # x and y of the first cell's centre
-    glimpse_cost: int  # the work of a second look, in pixels of `cells`
+    screening_cost: int  # the work of screening a crop, in pixels of `cells`
     check_cost: int  # and of checking a find
 
     def cells(self, image: Array) -> Array:

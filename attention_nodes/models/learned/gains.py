@@ -20,14 +20,14 @@ _CELLS_PER_ROUND = 600
 _NEWTON_STEPS = 3
 
 
-def fit_gains(lessons: Sequence[LabelledCells], clutter: Array, *, rounds: int = 3) -> Array:
+def fit_gains(samples: Sequence[LabelledCells], clutter: Array, *, rounds: int = 3) -> Array:
     """A (channels + 1, 5) matrix from a cell, and a constant, to log odds of the target and its box code."""
-    background = np.vstack([*(lesson.background for lesson in lessons), clutter]).astype(np.float32)
+    background = np.vstack([*(sample.background for sample in samples), clutter]).astype(np.float32)
     mean, spread = background.mean(axis=0), background.std(axis=0)
     spread += 0.1 * spread.mean()
-    target = (np.vstack([lesson.target for lesson in lessons]) - mean) / spread
+    target = (np.vstack([sample.target for sample in samples]) - mean) / spread
     background = (background - mean) / spread
-    weights = np.concatenate([lesson.weights for lesson in lessons]).astype(np.float32)
+    weights = np.concatenate([sample.weights for sample in samples]).astype(np.float32)
     weights /= weights.sum()
 
     odds = np.zeros(len(mean) + 1, np.float32)
@@ -37,7 +37,7 @@ def fit_gains(lessons: Sequence[LabelledCells], clutter: Array, *, rounds: int =
         # Each round adds the background that looks most like the target. The rest stays, or it would be forgotten.
         chosen[np.argsort(-(background @ odds[:-1]), kind="stable")[:_CELLS_PER_ROUND]] = True
 
-    both = np.column_stack([odds, _ridge(target, weights, np.vstack([lesson.boxes for lesson in lessons]))])
+    both = np.column_stack([odds, _ridge(target, weights, np.vstack([sample.boxes for sample in samples]))])
     slopes = both[:-1] / spread[:, None]
     return np.vstack([slopes, both[-1] - mean @ slopes]).astype(np.float32)
 

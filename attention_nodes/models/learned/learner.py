@@ -10,7 +10,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.models.learned.crop_model import fit_crop_models
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.gains import fit_gains
-from attention_nodes.models.learned.training_samples import Clutter, Lesson, generic_clutter, learn_lesson
+from attention_nodes.models.learned.training_samples import Clutter, TrainingSample, generic_clutter, training_sample
 
 
 class RegressionLearner:
@@ -24,11 +24,11 @@ class RegressionLearner:
     def warm_up(self) -> None:
         _ = self._clutter
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Lesson:
-        return learn_lesson(self._features, image, boxes, mask, refused, self._clutter)
+    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> TrainingSample:
+        return training_sample(self._features, image, boxes, mask, refused, self._clutter)
 
-    def gains(self, lessons: Sequence[Lesson]) -> Array:
-        return fit_gains([lesson.cells for lesson in lessons], self._clutter.cells)
+    def gains(self, samples: Sequence[TrainingSample]) -> Array:
+        return fit_gains([sample.cells for sample in samples], self._clutter.cells)
 
-    def object_model(self, lessons: Sequence[Lesson], rivals: Sequence[Lesson]) -> tuple[Array, ...]:
-        return fit_crop_models(lessons, self._clutter.crops, rivals)
+    def object_model(self, samples: Sequence[TrainingSample], rivals: Sequence[TrainingSample]) -> tuple[Array, ...]:
+        return fit_crop_models(samples, self._clutter.crops, rivals)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.models.learned.pooling import glimpses, pooled, unit_rows
+from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
 _ANGLES = np.arange(6) * np.pi / 3
 _HUES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
@@ -50,7 +50,7 @@ class LiteFeatures:
     version = "lite-1"
     stride = 8
     origin = 4.0
-    glimpse_cost = 6_500  # cutting and judging a crop takes longer than these features of it
+    screening_cost = 6_500  # cutting and judging a crop takes longer than these features of it
     check_cost = 20_000
 
     def cells(self, image: Array) -> Array:
@@ -62,7 +62,9 @@ class LiteFeatures:
 
     def describe(self, crops: Array) -> Array:
         # As one tall picture, which is far faster. The margins are the borders that the filters would make up.
-        padded = [cv2.copyMakeBorder(_halved(one, 1), 8, 8, 0, 0, cv2.BORDER_DEFAULT) for one in glimpses(crops)]
+        padded = [
+            cv2.copyMakeBorder(_halved(one, 1), 8, 8, 0, 0, cv2.BORDER_DEFAULT) for one in shrunk_for_screening(crops)
+        ]
         tall = _local_maps(np.vstack(padded))
         maps = tall.reshape(len(crops), -1, *tall.shape[1:])[:, 4:-4]
         return unit_rows(np.sqrt(np.hstack([pooled(maps, 8), 4 * pooled(maps, 4)])))

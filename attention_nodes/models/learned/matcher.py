@@ -1,4 +1,4 @@
-"""The matcher of `deep` and `lite`: a second look at every candidate, and a check of the promising ones."""
+"""The matcher of `deep` and `lite`: it screens every candidate, and verifies the promising ones."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from attention_nodes.core.messages import Candidate, Candidates, ObjectModel
 from attention_nodes.core.model import LEAD_SCORE, Matches
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.top_down import log_odds
-from attention_nodes.models.learned.verification import WHOLE_BOX, scrutinise
+from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
 # A model answers 1 for its taught crops and 0 for the rest. What led attention there is a second, weaker opinion.
-_EVEN_GLIMPSE, _EVEN_CHECK = 0.65, 0.55
+_EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.55
 _STEEPNESS = 8.0
 _PER_LOG_ODDS = 0.1
 _MOST_SUPPORT = 0.4
@@ -33,15 +33,15 @@ class CropMatcher:
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._names = [model.name for model in models]
-        self._glimpse, self._looks, self._details = (
+        self._screening, self._looks, self._details = (
             np.hstack(kind) for kind in zip(*(one.matrices for one in models), strict=True)
         )
 
     def match(self, batch: Candidates) -> Matches:
         candidates = batch.candidates
-        answers = _applied(self._glimpse, self._features.describe(batch.samples)).reshape(len(candidates), -1, 5)
+        answers = _applied(self._screening, self._features.describe(batch.samples)).reshape(len(candidates), -1, 5)
         responses, support = answers[..., 0], np.array(list(map(_support, candidates)))[:, None]
-        scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_GLIMPSE)
+        scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_SCREENING)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
         leads = np.where(wanted, scores, 0) if wanted.any() else scores
         likeliest = leads.argmax(axis=1)
@@ -62,7 +62,9 @@ class CropMatcher:
         merits = responses - _UNCHECKED_DOUBT
         if checked.any():
             in_crops = decoded_boxes(codes[checked], centre(WHOLE_BOX), WHOLE_BOX.width)
-            seen = scrutinise(self._features, batch.samples[checked], [Box(*box) for box in in_crops.tolist()])
+            seen = describe_for_verification(
+                self._features, batch.samples[checked], [Box(*box) for box in in_crops.tolist()]
+            )
             looks = _applied(self._looks, seen.looks)
             merits[checked] = (responses[checked] + looks) / 2
             both = (1 - _CHECK_SHARE) * responses[checked] + _CHECK_SHARE * looks
@@ -70,7 +72,7 @@ class CropMatcher:
             scores[checked] = _score(settled + np.minimum(support[checked], _MOST_SUPPORT) / 2, _EVEN_CHECK)
         boxes = np.array([candidate.box for candidate in candidates])
         fitted = decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
-        return Matches(scores, fitted, checked, _score(merits + support, _EVEN_GLIMPSE))
+        return Matches(scores, fitted, checked, _score(merits + support, _EVEN_SCREENING))
 
 
 def _applied(matrix: Array, descriptors: Array) -> Array:

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from attention_nodes.core.images import GLIMPSE_SIDE, Array
+from attention_nodes.core.images import SCREENING_SIDE, Array
 
 
-def glimpses(crops: Array) -> Array:
-    return np.stack([cv2.resize(crop, (GLIMPSE_SIDE, GLIMPSE_SIDE)) for crop in crops])
+def shrunk_for_screening(crops: Array) -> Array:
+    return np.stack([cv2.resize(crop, (SCREENING_SIDE, SCREENING_SIDE)) for crop in crops])
 
 
 def pooled(maps: Array, grid: int) -> Array:

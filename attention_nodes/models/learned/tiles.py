@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention_nodes.core.images import GLIMPSE_SIDE, Array, Pyramid
+from attention_nodes.core.images import SCREENING_SIDE, Array, Pyramid
 
 _TILE_SIDE = 256
 TILE_PIXELS = _TILE_SIDE**2
@@ -37,12 +37,12 @@ def _whole(pyramid: Pyramid, level: int) -> Tile:
     return Tile(level, 0, 0, int(pyramid.width * 0.5**level), int(pyramid.height * 0.5**level))
 
 
-def crops_within(budget: int, glimpse_cost: int) -> int:
-    return (budget - spare_within(budget)) // glimpse_cost
+def crops_within(budget: int, screening_cost: int) -> int:
+    return (budget - spare_within(budget)) // screening_cost
 
 
 def spare_within(budget: int) -> int:
-    return budget - min(int(budget * _CROP_SHARE) // GLIMPSE_SIDE**2, _MOST_CROPS) * GLIMPSE_SIDE**2
+    return budget - min(int(budget * _CROP_SHARE) // SCREENING_SIDE**2, _MOST_CROPS) * SCREENING_SIDE**2
 
 
 def _split(whole: Tile, side: int) -> list[Tile]:

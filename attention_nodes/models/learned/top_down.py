@@ -9,7 +9,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import NO_BOX, covered, decoded_boxes
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Gains
-from attention_nodes.core.model import Order
+from attention_nodes.core.model import ScanRequest
 from attention_nodes.core.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.core.relevance_map import map_shape
 from attention_nodes.models.learned.features import Features
@@ -31,7 +31,7 @@ def log_odds(salience: float) -> float:
 class BiasedSalience:
     """One frame's salience map and peaks, built up tile by tile."""
 
-    def __init__(self, features: Features, gains: Gains, pyramid: Pyramid, frame: Frame, order: Order) -> None:
+    def __init__(self, features: Features, gains: Gains, pyramid: Pyramid, frame: Frame, request: ScanRequest) -> None:
         self._features, self._pyramid = features, pyramid
         self._matrices = [model.matrix for model in gains.models]
         self._odds = np.column_stack([matrix[:, 0] for matrix in self._matrices])
@@ -39,11 +39,11 @@ class BiasedSalience:
         relevances = np.array([gains.task.relevance(name) for name in self._names], np.float32)
         self._shares, self._priorities = (
             relevances / relevances.max(),
-            np.array([order.priorities[name] for name in self._names]),
+            np.array([request.priorities[name] for name in self._names]),
         )
         # An object of about one cell raises a clear peak only in the doubled picture.
-        self.small = np.array([order.smallest.get(name, np.inf) < 1.25 * features.stride for name in self._names])
-        self._most_peaks = order.most_peaks * min(len(self._names), _MOST_MAPS)
+        self.small = np.array([request.smallest.get(name, np.inf) < 1.25 * features.stride for name in self._names])
+        self._most_peaks = request.most_peaks * min(len(self._names), _MOST_MAPS)
         self._peaks, self._region = [NO_PEAKS], gains.task.area(frame)
         self.map: Array = np.zeros(map_shape(frame), np.float32)
 

@@ -17,7 +17,7 @@ from attention_nodes.models.backbones.dead_leaves import dead_leaves
 from attention_nodes.models.learned.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.gains import fit_gains
-from attention_nodes.models.learned.verification import WHOLE_BOX, scrutinise
+from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
 _TARGET_CROPS = 24
 _DISTRACTOR_CROPS = 20
@@ -28,10 +28,10 @@ _REFUSED_CROPS = 8
 _HARD_CELLS, _ORDINARY_CELLS = 600, 900
 
 
-class Described(NamedTuple):
-    """Crops, as the second look and the check see them. The check sees fewer, since it is slow."""
+class Descriptors(NamedTuple):
+    """Crops, as screening and verification see them. Verification sees fewer, since it is slow."""
 
-    glimpses: Array
+    screening: Array
     looks: Array
     details: Array
 
@@ -41,27 +41,27 @@ class Clutter:
     """Background that is no object: all there is to go on when a picture is cut tightly around its object."""
 
     cells: Array
-    crops: Described
+    crops: Descriptors
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSample:
     cells: LabelledCells
-    target: Described
-    target_boxes: Array  # per glimpse of the target: the code of the true box
-    other: Described
-    refused: Described  # what the user has said is not the object
+    target: Descriptors
+    target_boxes: Array  # per screened crop of the target: the code of the true box
+    other: Descriptors
+    refused: Descriptors  # what the user has said is not the object
 
 
 def _described(
-    features: Features, glimpsed: Sequence[Array], checked: Sequence[Array], like: Described | None
-) -> Described:
+    features: Features, screened: Sequence[Array], checked: Sequence[Array], like: Descriptors | None
+) -> Descriptors:
     if like and not checked:
-        return Described(*(rows[:0] for rows in like))
+        return Descriptors(*(rows[:0] for rows in like))
     with ThreadPoolExecutor(max_workers=1) as helper:
-        glimpses = helper.submit(features.describe, np.stack(glimpsed))
-        scrutiny = scrutinise(features, np.stack(checked), [WHOLE_BOX] * len(checked))
-    return Described(glimpses.result(), *scrutiny)
+        screening = helper.submit(features.describe, np.stack(screened))
+        verification = describe_for_verification(features, np.stack(checked), [WHOLE_BOX] * len(checked))
+    return Descriptors(screening.result(), *verification)
 
 
 def generic_clutter(features: Features) -> Clutter:
@@ -73,23 +73,23 @@ def generic_clutter(features: Features) -> Clutter:
     return Clutter(cells.reshape(-1, cells.shape[2]), _described(features, crops, crops[-8:], None))
 
 
-def learn_lesson(
+def training_sample(
     features: Features, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box], clutter: Clutter
-) -> Lesson:
+) -> TrainingSample:
     """Seeded by the picture, so that the result depends on nothing else."""
     random, picture = np.random.default_rng(int(image[::7, ::7].sum())), Pyramid(image)
     nothing = _described(features, [], [], clutter.crops)
     cells = LabelledCells(clutter.cells[:0], np.zeros(0), np.zeros((0, 4)), clutter.cells[:0])
-    lesson = Lesson(cells, nothing, np.zeros((0, 4)), nothing, nothing)
+    sample = TrainingSample(cells, nothing, np.zeros((0, 4)), nothing, nothing)
     if boxes:
-        lesson = _shown(features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random)
+        sample = _shown(features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random)
     if not refused:
-        return lesson
+        return sample
     # Only the marked boxes count: the rest of a corrected picture may well show the object.
     crops = [picture.crop(box) for box in _around(refused, _REFUSED_CROPS * min(len(refused), 4), 0.1, random)]
     wrong = labelled(features, [*close_ups(features, picture, refused, None, random)]).target.astype(np.float16)
-    cells = replace(lesson.cells, background=np.vstack([lesson.cells.background, wrong]))
-    return replace(lesson, cells=cells, refused=_described(features, crops, crops, None))
+    cells = replace(sample.cells, background=np.vstack([sample.cells.background, wrong]))
+    return replace(sample, cells=cells, refused=_described(features, crops, crops, None))
 
 
 def _shown(
@@ -99,11 +99,11 @@ def _shown(
     mask: Pyramid | None,
     clutter: Clutter,
     random: np.random.Generator,
-) -> Lesson:
+) -> TrainingSample:
     """Most of the time goes on the features, which a second thread shares. Only this one draws random numbers."""
 
-    def varied(glimpsed: list[Box]) -> list[Array]:
-        return [_varied(picture.crop(box), n, random) for n, box in enumerate(glimpsed)]
+    def varied(screened: list[Box]) -> list[Array]:
+        return [_varied(picture.crop(box), n, random) for n, box in enumerate(screened)]
 
     def clear(some: list[Box]) -> list[Box]:
         return [box for box in some if overlaps(box, boxes).max() < 0.2]
@@ -124,7 +124,7 @@ def _shown(
     distractors = clear(_distractors(features, views.result(), gains, boxes))
     checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
     other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
-    return Lesson(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
+    return TrainingSample(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
 
 
 def _around(boxes: Sequence[Box], count: int, spread: float, random: np.random.Generator) -> list[Box]:
@@ -174,7 +174,7 @@ def _distractors(features: Features, views: Sequence[View], gains: Array, target
 
 
 def _thinned(cells: LabelledCells, gains: Array) -> LabelledCells:
-    """Keeps the background that looks most like the object and a sample of the rest, to bound a lesson's memory."""
+    """Keeps the background that looks most like the object and a sample of the rest, to bound a sample's memory."""
     keep = np.arange(len(cells.background)) % (len(cells.background) // _ORDINARY_CELLS + 1) == 0
     keep[np.argsort(-(cells.background @ gains[:-1, 0]), kind="stable")[:_HARD_CELLS]] = True
     return LabelledCells(cells.target, cells.weights, cells.boxes, cells.background[keep].astype(np.float16))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.geometry import Box, box_around, grown
-from attention_nodes.core.images import CROP_CONTEXT, CROP_SIDE, GLIMPSE_SIDE, Array, Pyramid
+from attention_nodes.core.images import CROP_CONTEXT, CROP_SIDE, SCREENING_SIDE, Array, Pyramid
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.pooling import unit_rows
 
@@ -18,19 +18,19 @@ _FAINTEST_RANGE = 40  # grey levels; stretching less would show only noise
 _DIRECTIONS = np.stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)]).astype(np.float32)
 
 
-class Scrutiny(NamedTuple):
+class VerificationDescriptors(NamedTuple):
     looks: Array  # tells an object from what was never taught
     details: Array  # tells look-alikes apart
 
 
-def scrutinise(features: Features, crops: Array, boxes: list[Box]) -> Scrutiny:
+def describe_for_verification(features: Features, crops: Array, boxes: list[Box]) -> VerificationDescriptors:
     """`boxes` say where the object is in each crop."""
     middles = [
-        _stretched(Pyramid(crop).cut(grown(box, _MIDDLE), GLIMPSE_SIDE, GLIMPSE_SIDE))
+        _stretched(Pyramid(crop).cut(grown(box, _MIDDLE), SCREENING_SIDE, SCREENING_SIDE))
         for crop, box in zip(crops, boxes, strict=True)
     ]
     looks = unit_rows(np.hstack([features.describe_closely(crops), features.describe(np.stack(middles))]))
-    return Scrutiny(looks, unit_rows(np.stack(list(map(_edge_directions, middles)))))
+    return VerificationDescriptors(looks, unit_rows(np.stack(list(map(_edge_directions, middles)))))
 
 
 def _stretched(image: Array) -> Array:

@@ -39,7 +39,7 @@ class ViewLearner:
     def warm_up(self) -> None:
         """There is nothing to work out ahead."""
 
-    def lesson(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Views:
+    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Views:
         """Each box is an instance, seen from a 3x3 grid around its most salient point."""
         channels = Channels(Pyramid(image))
         salience = channels.salience()
@@ -62,13 +62,13 @@ class ViewLearner:
         background = views(points[local_maxima(salience, clear, _BACKGROUND_VIEWS * bool(boxes))])
         return Views(instances, responses, background, views(around(refused, True)))
 
-    def gains(self, lessons: Sequence[Views]) -> Array:
+    def gains(self, samples: Sequence[Views]) -> Array:
         """From the maps after competition, which say what stands out about the object and not only what it has."""
-        return feature_weights([instance for lesson in lessons for instance in lesson.responses])
+        return feature_weights([instance for sample in samples for instance in sample.responses])
 
-    def object_model(self, lessons: Sequence[Views], rivals: Sequence[Views]) -> tuple[Array, ...]:
+    def object_model(self, samples: Sequence[Views], rivals: Sequence[Views]) -> tuple[Array, ...]:
         """A row for each view: the number of its instance, BACKGROUND or REFUSED, and then its features."""
-        groups = list(enumerate(instance for lesson in lessons for instance in lesson.instances))
-        groups += [(BACKGROUND, lesson.background) for lesson in lessons]
-        groups += [(REFUSED, lesson.refused) for lesson in lessons]
+        groups = list(enumerate(instance for sample in samples for instance in sample.instances))
+        groups += [(BACKGROUND, sample.background) for sample in samples]
+        groups += [(REFUSED, sample.refused) for sample in samples]
         return (np.vstack([np.insert(views, 0, number, axis=1) for number, views in groups]).astype(np.float32),)

@@ -10,7 +10,7 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Candidate, Gains
-from attention_nodes.core.model import Field, Order
+from attention_nodes.core.model import Field, ScanRequest
 from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.proto_objects import proto_objects
 from attention_nodes.core.relevance_map import map_shape
@@ -33,14 +33,14 @@ class ChannelScanner:
     def fixations_per_frame(self, budget: int) -> int:
         return _FIXATIONS_PER_FRAME
 
-    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, order: Order) -> Field:
-        channels, priorities = Channels(pyramid), order.priorities
+    def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest) -> Field:
+        channels, priorities = Channels(pyramid), request.priorities
         by_name = {model.name: model.matrix for model in gains.models} or {"": UNBIASED}
         names = list(by_name) if frame.still or len(by_name) == 1 else [self._next_target(priorities)]
         maps, peaks = [], []
         for name in names:
             salience, leaves = channels.salience(by_name[name]), channels.leaves * by_name[name][:, None]
-            most = order.most_peaks if frame.still else _PEAKS_PER_FRAME
+            most = request.most_peaks if frame.still else _PEAKS_PER_FRAME
             peaks.append(proto_objects(salience, frame, gains.task.area(frame), most, name, leaves))
             maps.append(salience * np.float32(priorities.get(name, 1) / max(priorities.get(one, 1) for one in names)))
 
@@ -48,7 +48,7 @@ class ChannelScanner:
             return np.reshape([channels.view(candidate.x, candidate.y) for candidate in candidates], (-1, MAPS))
 
         return Field(
-            cv2.resize(np.max(maps, axis=0), map_shape(frame)[::-1]), Peaks.joined(peaks), samples, order.checks
+            cv2.resize(np.max(maps, axis=0), map_shape(frame)[::-1]), Peaks.joined(peaks), samples, request.checks
         )
 
     def _next_target(self, priorities: Mapping[str, float]) -> str:

@@ -15,7 +15,7 @@ from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Kept, Targets
+from attention_nodes.core.messages import LongTerm, Targets
 from attention_nodes.core.process import return_freed_memory
 from attention_nodes.core.task import Target
 from attention_nodes.io.ros_messages.fields import fields_of
@@ -47,7 +47,7 @@ class BiasingNode(StageNode):
         self._store = Store(folder)
         profile = load_profile(settings)
         self._stage = Biasing(profile, self._store)
-        self._standing, self._experience = self._store.kept_task(), self._store.kept_experience().to_json()
+        self._standing, self._experience = self._store.saved_task(), self._store.saved_experience().to_json()
         self._targets: Targets | None = None
         self._knowledge: Knowledge | None = None
         self._revision = 0  # tells those who list the objects when to list them again
@@ -55,7 +55,7 @@ class BiasingNode(StageNode):
 
         self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
         self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
-        self._kept = self.create_publisher(ros.InternalKept, "internal/kept", qos.LATCHED)
+        self._long_term = self.create_publisher(ros.InternalLongTerm, "internal/long_term", qos.LATCHED)
         # Before the services exist, so that a client that has found them finds a system that is ready.
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
         self._head_start, self._cached = HeadStart(self._store, profile.version), self._stage.learned
@@ -74,7 +74,7 @@ class BiasingNode(StageNode):
             "examples": len(self._store.examples),
             "revision": self._revision,
         }
-        remembered = self.create_publisher(String, "internal/kept_remembered", qos.LATCHED)
+        remembered = self.create_publisher(String, "internal/relayed_remembered", qos.LATCHED)
         self.create_subscription(String, "internal/remembered", remembered.publish, qos.NEWEST)
 
         self.create_subscription(
@@ -106,27 +106,27 @@ class BiasingNode(StageNode):
             self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
             self._publish_gains()
         self._revision += 1
-        self._publish_kept()
+        self._publish_long_term()
 
     def _publish_gains(self) -> None:
         if self._targets and self._knowledge:
             self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._targets)))
 
-    def _publish_kept(self) -> None:
-        kept = Kept(
+    def _publish_long_term(self) -> None:
+        long_term = LongTerm(
             self._standing,
             self._experience,
             tuple(taught_objects(self._store)),
             self._store.vocabulary.learned.neighbours,
         )
-        self._kept.publish(to_message(ros.InternalKept, kept))
+        self._long_term.publish(to_message(ros.InternalLongTerm, long_term))
 
     async def _on_targets(self, message: Any) -> None:
         self._targets = from_message(Targets, message)
         self._publish_gains()
         if self._targets.standing != self._standing:
             self._standing = self._targets.standing
-            self._keep("task", lambda: self._store.keep_task(self._standing))
+            self._keep("task", lambda: self._store.save_task(self._standing))
         if not self._stage.is_ready_for(self._sought):  # a word's gains are learned when it is first sought
             await self._learn()
 
@@ -136,7 +136,7 @@ class BiasingNode(StageNode):
 
     def _on_experience(self, message: Any) -> None:
         self._experience = message.data
-        self._keep("experience", lambda: self._store.keep_experience(self._experience))
+        self._keep("experience", lambda: self._store.save_experience(self._experience))
 
     def _keep(self, what: str, save: Callable[[], None]) -> None:
         def try_to_save() -> None:
@@ -145,7 +145,7 @@ class BiasingNode(StageNode):
             except Exception as error:
                 self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
 
-        self._publish_kept()
+        self._publish_long_term()
         if self._keeps_state:
             self._keeper.submit(try_to_save)
 

@@ -2,9 +2,9 @@
 
 | Name | Run on | Read in the source of |
 |---|---|---|
-| `Executor._take_subscription` | Jazzy | Humble, Jazzy, Kilted |
-| `LifecycleNodeMixin._state_machine` | Jazzy | Humble, Jazzy, Kilted |
-| `Service.callback`, which is assigned to | Jazzy | Humble, Jazzy, Kilted |
+| `Executor._take_subscription` | Jazzy | Humble, Jazzy |
+| `LifecycleNodeMixin._state_machine` | Jazzy | Humble, Jazzy |
+| `Service.callback`, which is assigned to | Jazzy | Humble, Jazzy |
 """
 
 from __future__ import annotations

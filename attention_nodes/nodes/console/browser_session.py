@@ -16,12 +16,12 @@ from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.console.watcher import Watcher
 
 _LEAST_PERIOD_S = 1 / 15
-_KEPT_FRAMES = 3  # the one that is shown, and those that were on their way when it was frozen
+_RECENT_FRAMES = 3  # the one that is shown, and those that were on their way when it was frozen
 _MOST_EXPLAINED = 100
 _numbers = itertools.count(time.time_ns() // 10**6)  # never one that a page may hold from before a restart
 
 
-class Visit:
+class BrowserSession:
     def __init__(self, client: Client, watcher: Watcher) -> None:
         self._client, self._watcher = client, watcher
         self._shown: dict[int, Array] = {}
@@ -45,7 +45,7 @@ class Visit:
             return None
         self._last, self._sent_at, number = view, time.monotonic(), next(_numbers)
         image = view.image()
-        self._shown = dict([*self._shown.items(), (number, image)][-_KEPT_FRAMES:])
+        self._shown = dict([*self._shown.items(), (number, image)][-_RECENT_FRAMES:])
         picture = {"frame": number, "picture": frame_url(image), "width": image.shape[1], "height": image.shape[0]}
         return picture | view.results() | {"layer": self._watcher.layer(layer)}
 

@@ -10,7 +10,7 @@ from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
 from attention_nodes.console.server import serve
 from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.common.parameters import declared_settings
-from attention_nodes.nodes.console.browser_session import Visit
+from attention_nodes.nodes.console.browser_session import BrowserSession
 from attention_nodes.nodes.console.watcher import Watcher
 
 
@@ -22,7 +22,7 @@ class ConsoleNode(Node):
         self._client, self._watcher = Client(self, self.get_namespace(), patience_s=3.0), Watcher(self)
 
     def start(self) -> None:
-        port = serve(self._admission, self._settings.console_port, lambda: Visit(self._client, self._watcher))
+        port = serve(self._admission, self._settings.console_port, lambda: BrowserSession(self._client, self._watcher))
         host = f"[{self._admission.host}]" if ":" in self._admission.host else self._admission.host
         self.get_logger().info(f"the console is at http://{host}:{port}/")
 

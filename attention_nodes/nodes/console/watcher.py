@@ -59,7 +59,7 @@ class Watcher:
     def __init__(self, node: Any) -> None:
         self._node, self._topic = node, node.resolve_topic_name("image")
         self._camera = Feed(node, [self._topic, f"{self._topic}/compressed"], IMAGE_TYPES, self._on_frame)
-        self._visits: dict[object, str] = {}  # with the layer that each shows
+        self._sessions: dict[object, str] = {}  # with the layer that each shows
         self._subscriptions: dict[str, Any] = {}
         self._heard: dict[str, tuple[float, Any]] = {}  # by topic, or by node
         self._frames: deque[Any] = deque(maxlen=15)
@@ -69,13 +69,13 @@ class Watcher:
         self._wake = node.create_guard_condition(self._follow)
         self._timer = node.create_timer(0.3, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def watch(self, visit: object, layer: str) -> None:
-        if self._visits.get(visit) != layer and (not layer or visit in self._visits):
-            self._visits[visit] = layer
+    def watch(self, session: object, layer: str) -> None:
+        if self._sessions.get(session) != layer and (not layer or session in self._sessions):
+            self._sessions[session] = layer
             self._wake.trigger()
 
-    def leave(self, visit: object) -> None:
-        self._visits.pop(visit, None)
+    def leave(self, session: object) -> None:
+        self._sessions.pop(session, None)
         self._wake.trigger()
 
     def next_view(self, last: View | None) -> View | None:
@@ -115,7 +115,7 @@ class Watcher:
         return message if time.monotonic() - heard_at < within_s else None
 
     def _follow(self) -> None:
-        layers = set(self._visits.copy().values())
+        layers = set(self._sessions.copy().values())
         wanted = _ALWAYS | {name: kind for name, kind in _LAYERS.items() if name in layers} if layers else {}
         if wanted and not self._subscriptions:
             self._since = time.monotonic()

@@ -12,7 +12,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
-from attention_nodes.nodes.salience.sensors import LiveRig
+from attention_nodes.nodes.salience.sensors import Sensors
 
 _RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
 _LATEST_FOR_S = 10.0
@@ -33,7 +33,7 @@ class Camera:
         self.paused = False
         self.received = self.dropped = 0
         self._feed = Feed(node, [self.topic, f"{self.topic}/compressed"], IMAGE_TYPES, self._receive)
-        self.rig = LiveRig(node, self.topic)
+        self.sensors = Sensors(node, self.topic)
         self._recent: deque[Any] = deque()
         self._recent_bytes = 0
         self._heard_at = time.monotonic()
@@ -73,7 +73,7 @@ class Camera:
         return self._recent[-1]
 
     def _follow_publishers(self) -> None:
-        self.rig.follow(wanted := self._node.active and not self.paused)
+        self.sensors.follow(wanted := self._node.active and not self.paused)
         if self._feed.follow(wanted) and self._feed.source and not self._feed.source[2] and _buffer_is_small():
             self._node.get_logger().warning(
                 "large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart"

@@ -86,7 +86,7 @@ class SalienceNode(StageNode):
 
     def _process(self, message: Any) -> None:
         header, image = message.header, decode_image(message)
-        camera = self._camera.rig.state(header, image)
+        camera = self._camera.sensors.state(header, image)
         batch, scan = self._stage.step(image, stamp_ns(header.stamp), header.frame_id, self.settings(), camera)
         self._candidates.publish(to_message(InternalCandidates, batch))
         self.health.note(batch.frame)

@@ -19,7 +19,7 @@ from attention_nodes.core.optics import CameraState
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import Timeline, pose_matrix
-from attention_nodes.io.ros_messages.synchroniser import Rig
+from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
 
@@ -28,20 +28,22 @@ _ALIVE_S = 2.0
 _EARLY_NS = 10_000_000
 
 
-class LiveRig:
+class Sensors:
     def __init__(self, node: StageNode, image_topic: str) -> None:
         self._node, self._image_topic = node, image_topic
         fixed_frame = node.settings().fixed_frame
-        self._rig = Rig(fixed_frame, _transform_finder(node) if fixed_frame else None)
+        self._synchroniser = Synchroniser(fixed_frame, _transform_finder(node) if fixed_frame else None)
         self._arrival, self._heard_at = threading.Condition(), dict[Timeline, float]()
         info, depth, pose = (node.resolve_topic_name(name) for name in ("camera_info", "depth", "pose"))
         if info == node.resolve_topic_name("camera_info", only_expand=True):  # it is not remapped
             info = camera_info_beside(image_topic)
         depths = [depth, f"{depth}/compressedDepth", f"{depth}/compressed"]
         self._feeds = [
-            Feed(node, [info], {"sensor_msgs/msg/CameraInfo": CameraInfo}, self._rig.set_info),
-            Feed(node, depths, IMAGE_TYPES, self._adding_to(self._rig.depths)),
-            Feed(node, [pose], {"geometry_msgs/msg/PoseStamped": PoseStamped}, self._adding_to(self._rig.poses)),
+            Feed(node, [info], {"sensor_msgs/msg/CameraInfo": CameraInfo}, self._synchroniser.set_info),
+            Feed(node, depths, IMAGE_TYPES, self._adding_to(self._synchroniser.depths)),
+            Feed(
+                node, [pose], {"geometry_msgs/msg/PoseStamped": PoseStamped}, self._adding_to(self._synchroniser.poses)
+            ),
         ]
         # A topic that the user named, and that nothing publishes, is worth a word.
         named = {"depth": (depth, self._feeds[1]), "pose": (pose, self._feeds[2])}
@@ -62,7 +64,7 @@ class LiveRig:
 
         with self._arrival:
             self._arrival.wait_for(caught_up, _WAIT_S)
-        state, problems = self._rig.state(self._image_topic, header, image.shape[1], image.shape[0])
+        state, problems = self._synchroniser.state(self._image_topic, header, image.shape[1], image.shape[0])
         problems += [f"nothing publishes {topic}; check its name" for topic, feed in self._expected if not feed.source]
         for problem in problems:
             self._node.complain(problem)

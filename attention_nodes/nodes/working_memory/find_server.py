@@ -14,47 +14,47 @@ from attention_nodes.core.task import Keyword, Region
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.nodes.common.convert import filled
 from attention_nodes.nodes.common.stage_node import StageNode
-from attention_nodes.working_memory.errand import STALE_ADVICE, Errand, checked_timeout_ns
+from attention_nodes.working_memory.find_goal import STALE_ADVICE, FindGoal, checked_timeout_ns
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
 
 
 @dataclass
-class _Goal:
+class _ActiveGoal:
     handle: Any
-    errand: Errand
+    search: FindGoal
     header: dict[str, Any] = field(default_factory=dict)
 
     def progress(self) -> dict[str, Any]:
-        return {"header": self.header, "found": fields_of(self.errand.found), "missing": self.errand.missing}
+        return {"header": self.header, "found": fields_of(self.search.found), "missing": self.search.missing}
 
 
 class FindServer:
     def __init__(
         self,
         node: StageNode,
-        memory: WorkingMemory,
+        working_memory: WorkingMemory,
         parse: Callable[[Any], Awaitable[tuple[list[Keyword], Region]]],
         publish_task: Callable[[], None],
     ) -> None:
-        self._node, self._memory, self._parse, self._publish_task = node, memory, parse, publish_task
-        self._active: _Goal | None = None
+        self._node, self._working_memory, self._parse, self._publish_task = node, working_memory, parse, publish_task
+        self._active: _ActiveGoal | None = None
         self._goals_received = self._newest_started = 0
         node.offer(Find, "find", self._run)
 
     def observe(self, report: Report) -> None:
         if (goal := self._active) is None:
             return
-        errand = goal.errand
-        errand.advance(self._now_ns())
-        if errand.verdict():
+        search = goal.search
+        search.advance(self._now_ns())
+        if search.verdict():
             return
-        errand.observe(report)
-        if not errand.frames and errand.stale_frames >= _STALE_FRAMES_TO_WARN:
+        search.observe(report)
+        if not search.frames and search.stale_frames >= _STALE_FRAMES_TO_WARN:
             self._node.complain(STALE_ADVICE)
         goal.header = header_fields(report.frame)
-        fields = {**goal.progress(), "frames": errand.frames, "elapsed": errand.elapsed_ns / 1e9}
+        fields = {**goal.progress(), "frames": search.frames, "elapsed": search.elapsed_ns / 1e9}
         goal.handle.publish_feedback(filled(Find.Feedback(), fields))
 
     def _now_ns(self) -> int:
@@ -65,22 +65,22 @@ class FindServer:
         self._goals_received += 1
         number, request, start_ns = self._goals_received, handle.request, self._now_ns()
         timeout_ns = checked_timeout_ns(request.timeout)
-        order = await self._parse(request)
+        task = await self._parse(request)
         if number < self._newest_started:  # overtaken while it was being checked
             return preempted
-        errand = Errand(self._memory.start_errand(*order), request.find_all, timeout_ns, start_ns)
-        self._active = goal = _Goal(handle, errand)
+        search = FindGoal(self._working_memory.start_goal(*task), request.find_all, timeout_ns, start_ns)
+        self._active = goal = _ActiveGoal(handle, search)
         self._newest_started = number
         self._publish_task()
 
         def over() -> bool:
-            errand.advance(self._now_ns())
-            return bool(self._active is not goal or handle.is_cancel_requested or errand.verdict())
+            search.advance(self._now_ns())
+            return bool(self._active is not goal or handle.is_cancel_requested or search.verdict())
 
         await self._node.until(over)
         filled(result, goal.progress())
         if self._active is goal:
             self._active = None
-            self._memory.end_errand()
+            self._working_memory.end_goal()
             self._publish_task()
-        return (Code.CANCELED, "the goal was canceled") if handle.is_cancel_requested else errand.verdict() or preempted
+        return (Code.CANCELED, "the goal was canceled") if handle.is_cancel_requested else search.verdict() or preempted

@@ -12,7 +12,7 @@ from std_msgs.msg import String
 from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.messages import Kept, Sightings
+from attention_nodes.core.messages import LongTerm, Sightings
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword, Region, checked_region
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields, point_fields, result_fields
@@ -22,7 +22,7 @@ from attention_nodes.nodes.common.convert import filled, from_message, image_mes
 from attention_nodes.nodes.common.stage_node import PEER_WAIT_S, StageNode
 from attention_nodes.nodes.working_memory.find_server import FindServer
 from attention_nodes.nodes.working_memory.standard_detections import StandardDetections
-from attention_nodes.nodes.working_memory.where_is_server import Places
+from attention_nodes.nodes.working_memory.where_is_server import WhereIsServer
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.stage import WorkingMemory
 
@@ -37,7 +37,7 @@ class WorkingMemoryNode(StageNode):
         self._restored = self._has_news = False
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._detections = self.create_publisher(ros.Detections, "detections", qos.RESULTS)
-        self._standard_detections, self._places = StandardDetections(self), Places(self, self._stage)
+        self._standard_detections, self._where_is = StandardDetections(self), WhereIsServer(self, self._stage)
         self._gaze = self.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
@@ -45,18 +45,18 @@ class WorkingMemoryNode(StageNode):
         self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
         self._objects = self.create_client(ListObjects, "list_objects")
         self._find = FindServer(self, self._stage, self._parse, self._publish_changes)
-        self.create_subscription(ros.InternalKept, "internal/kept", self._on_kept, qos.LATCHED)
+        self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
         self.serve(ListKeywords, "list_keywords", self._list_keywords)
         self.every(_SNAPSHOT_S, self._publish_experience)
 
-    def _on_kept(self, message: Any) -> None:
-        kept, starting = from_message(Kept, message), not self._restored
-        self._stage.set_objects(kept.objects, kept.neighbours)
+    def _on_long_term(self, message: Any) -> None:
+        long_term, starting = from_message(LongTerm, message), not self._restored
+        self._stage.set_objects(long_term.objects, long_term.neighbours)
         if starting:  # afterwards this node's own task and experience are the newer ones
-            self._stage.restore(kept.standing, Experience.from_document(json.loads(kept.experience)))
+            self._stage.restore(long_term.standing, Experience.from_document(json.loads(long_term.experience)))
             self._restored = True
         self._publish_changes(starting)
 
@@ -123,7 +123,7 @@ class WorkingMemoryNode(StageNode):
         if report.gaze_target:
             self._gaze.publish(filled(PointStamped(), point_fields(report.gaze_target, frame.stamp_ns)))
         self.health.note(frame)
-        self._places.note_frame()
+        self._where_is.note_frame()
         self._find.observe(report)
         self._has_news |= bool(task.keywords)
         self._publish_changes()

@@ -22,14 +22,14 @@ _IN_VIEW_FOR_S = 1.0  # after the last frame
 _IN_VIEW, _OUT_OF_VIEW = ColorRGBA(r=0.3, g=0.9, b=0.3, a=1.0), ColorRGBA(r=1.0, g=0.75, b=0.2, a=1.0)
 
 
-class Places:
-    def __init__(self, node: StageNode, memory: WorkingMemory) -> None:
-        self._node, self._memory, self._remembered = node, memory, memory.scene.remembered
+class WhereIsServer:
+    def __init__(self, node: StageNode, working_memory: WorkingMemory) -> None:
+        self._node, self._working_memory, self._remembered = node, working_memory, working_memory.scene.remembered
         self._last_frame_at = -_IN_VIEW_FOR_S
         self._snapshot: str | None = None
         self._markers = node.create_publisher(MarkerArray, "markers", qos.NEWEST)
         self._snapshots = node.create_publisher(String, "internal/remembered", qos.NEWEST)
-        node.create_subscription(String, "internal/kept_remembered", self._on_kept, qos.LATCHED)
+        node.create_subscription(String, "internal/relayed_remembered", self._on_relayed, qos.LATCHED)
         node.serve(WhereIs, "where_is", self._where_is)
         node.serve(ClearRemembered, "clear_remembered", self._clear)
         node.every(1.0, self._publish)
@@ -42,14 +42,14 @@ class Places:
         self._remembered.expire(self._node.get_clock().now().nanoseconds)
         return self._remembered.in_view if time.monotonic() - self._last_frame_at < _IN_VIEW_FOR_S else ()
 
-    def _on_kept(self, message: Any) -> None:
+    def _on_relayed(self, message: Any) -> None:
         if self._snapshot is None and not self._remembered.where_is():  # afterwards this node's own is the newer
-            self._memory.scene.recall(message.data)
+            self._working_memory.scene.recall(message.data)
             self._snapshot = message.data
 
     async def _where_is(self, request: Any, reply: Any) -> str:
         in_view = self._in_view()
-        if not (instances := self._memory.where_is(request.name)) and request.name:
+        if not (instances := self._working_memory.where_is(request.name)) and request.name:
             raise AttentionError(
                 f"no {request.name!r} is remembered; set a task for it, and look around", Code.NOT_FOUND
             )
@@ -58,7 +58,7 @@ class Places:
         return f"{len(instances)} remembered"
 
     async def _clear(self, request: Any, reply: Any) -> str:
-        reply.removed = self._memory.clear_remembered(request.name)
+        reply.removed = self._working_memory.clear_remembered(request.name)
         self._publish()
         return f"forgot {reply.removed} places"
 

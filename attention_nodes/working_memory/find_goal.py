@@ -21,7 +21,7 @@ def checked_timeout_ns(seconds: float) -> int:
     return math.ceil(seconds * 1e9)
 
 
-class Errand:
+class FindGoal:
     def __init__(self, task: Task, need_all: bool, timeout_ns: int, now_ns: int) -> None:
         self._task, self._need_all, self._timeout_ns = task, need_all, timeout_ns
         self._start_ns = self._now_ns = now_ns
@@ -62,7 +62,7 @@ class Errand:
                 self._found[detection.id] = detection
 
     def verdict(self) -> tuple[Code, str] | None:
-        """None while the errand goes on."""
+        """None while the goal goes on."""
         if self._found and not (self._need_all and self.missing):
             return Code.OK, f"found {', '.join(sorted({detection.label for detection in self.found}))}"
         if not self._timeout_ns or self.elapsed_ns < self._timeout_ns:
