@@ -12,7 +12,7 @@ from attention_nodes import Attention
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 20 * 2 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 2)
 
-collect_ignore = [] if importlib.util.find_spec("rclpy") else ["ros"]
+collect_ignore = [] if importlib.util.find_spec("rclpy") else ["nodes"]
 
 
 @pytest.fixture(scope="session")
@@ -47,4 +47,4 @@ def lite():
 
 
 def pytest_report_header():
-    return None if importlib.util.find_spec("rclpy") else "ROS 2 is not installed: test/ros is left out"
+    return None if importlib.util.find_spec("rclpy") else "ROS 2 is not installed: test/nodes is left out"

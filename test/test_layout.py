@@ -1,4 +1,4 @@
-"""Things that are stated in two places must agree, and the core must do without ROS."""
+"""Things that are stated in two places must agree, and the offline commands must do without ROS."""
 
 import re
 import subprocess
@@ -28,13 +28,6 @@ def command_without(modules, *arguments):
     return subprocess.run([sys.executable, "-c", WITHOUT, modules, *arguments], capture_output=True, text=True)
 
 
-def test_only_the_nodes_import_ros():
-    ros = re.compile(r"^\s*(from|import) (rclpy|launch|task_attention|\w+_msgs|\w+_interfaces)", re.MULTILINE)
-    users = {path.parent.name for path in (ROOT / "attention_nodes").rglob("*.py") if ros.search(path.read_text())}
-    assert users == {"nodes"}
-
-
-@pytest.mark.slow
 def test_the_offline_commands_need_neither_ros_nor_a_neural_runtime(memory, tmp_path):
     missing = "rclpy task_attention sensor_msgs onnxruntime huggingface_hub"
     run = ["run", memory / "pictures", "--memory", memory, "--find", "cup"]

@@ -1,11 +1,10 @@
 """Teaching, tasks and stills."""
 
-import cv2
 import numpy as np
 import pytest
-from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_both
+from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene
 
-from attention_nodes import Attention, AttentionError, Code, Outcome
+from attention_nodes import Attention, AttentionError, Code
 from attention_nodes.core.geometry import overlaps
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
@@ -21,78 +20,6 @@ def test_the_task_decides_the_first_fixation_and_what_is_detected(taught):
         assert 0.5 < glance.detections[0].score <= 1
 
 
-def test_an_absent_object_is_not_detected(taught):
-    taught.set_task({"cup": 2.0})
-    glance = taught.look(scene(2, plate=PLATE_ELSEWHERE))
-    assert glance.detections == []
-    assert {fixation.label for fixation in glance.fixations} - {"plate"} == {"unknown"}
-
-
-def test_instances_of_other_sizes_are_each_found_once(taught):
-    boxes = [(60, 60, 36, 45), (300, 200, 120, 150)]
-    taught.set_task({"cup": 2.0})
-    detections = taught.look(scene(3, cup=boxes)).detections
-    assert [sum(on(found, box) for found in detections) for box in boxes] == [1, 1]
-    assert len({found.id for found in detections}) == 2
-
-
-@pytest.mark.parametrize("task", [{"cup": 3.0, "plate": 1.5}, {"plate": 3.0, "cup": 1.5}])
-@pytest.mark.parametrize("fixations", [1, 20])
-def test_the_more_relevant_object_is_attended_first(lite, task, fixations):
-    lite.set_task(task)
-    assert lite.look(NEW_SCENE, fixations).fixations[0].label == next(iter(task))
-
-
-def test_a_region_limits_the_search(lite):
-    left, right = (60, 200, 48, 60), (500, 200, 48, 60)
-    lite.set_task({"cup": 2.0}, region=(320, 0, 320, 480))
-    glance = lite.look(scene(3, cup=[left, right]))
-    assert [on(found, right) for found in glance.detections] == [True]
-    assert min(fixation.x for fixation in glance.fixations) >= 320
-    assert not glance.relevance[:, :39].any()
-
-
-def test_the_maps_peak_on_the_target(lite):
-    lite.set_task({"cup": 2.0})
-    glance = lite.look(NEW_SCENE)
-    row, column = np.unravel_index(cv2.resize(glance.salience, (640, 480)).argmax(), (480, 640))
-    assert 430 <= column <= 478
-    assert 90 <= row <= 150
-    relevance = cv2.resize(glance.relevance, (640, 480))
-    assert relevance[row, column] == pytest.approx(2.0)
-    assert relevance.min() < 1  # where it looked in vain
-
-
-def test_inhibition_of_return_spreads_the_fixations(lite):
-    lite.set_task({"cup": 2.0})
-    fixations = lite.look(NEW_SCENE, fixations=12).fixations
-    assert len({(fixation.x, fixation.y) for fixation in fixations}) == 12
-    assert sum(on(fixation, CUP_ELSEWHERE) for fixation in fixations) <= 2
-
-
-@pytest.mark.parametrize("odd", ["colour", "orientation"])
-@pytest.mark.parametrize("place", [(1, 1), (4, 2), (2, 3)])
-def test_with_no_task_the_odd_one_pops_out(odd, place):
-    image = np.full((480, 640, 3), 40, np.uint8)
-    for column, row in np.ndindex(6, 5):
-        x, y, is_odd = 70 + 100 * column, 60 + 90 * row, (column, row) == place
-        dx, dy = (22, 5) if is_odd and odd == "orientation" else (5, 22)
-        colour = (0, 0, 220) if is_odd and odd == "colour" else (0, 220, 0)
-        cv2.rectangle(image, (x - dx, y - dy), (x + dx, y + dy), colour, -1)
-    first = Attention("lite").look(image).fixations[0]
-    assert np.hypot(first.x - 70 - 100 * place[0], first.y - 60 - 90 * place[1]) < 30
-
-
-@pytest.mark.slow
-def test_with_no_task_objects_are_named_but_not_detected():
-    glance = teach_both(Attention("deep")).look(NEW_SCENE)
-    named = [fixation for fixation in glance.fixations if fixation.label != "unknown"]
-    assert named
-    assert all(on(one, {"cup": CUP_ELSEWHERE, "plate": PLATE_ELSEWHERE}[one.label]) for one in named)
-    assert {fixation.outcome for fixation in named} == {Outcome.IRRELEVANT}
-    assert glance.detections == []
-
-
 def test_look_carries_nothing_over(lite):
     lite.set_task({"cup": 2.0})
     first = lite.look(NEW_SCENE)
@@ -100,60 +27,6 @@ def test_look_carries_nothing_over(lite):
     lite.step(scene(3, cup=CUP_BOX), 1.0)
     again = lite.look(NEW_SCENE)
     assert (again.fixations, again.detections) == (first.fixations, first.detections)
-
-
-def _from_mask(attention):
-    mask = np.zeros((480, 640), bool)
-    mask[120:180, 100:148] = True
-    attention.teach("cup", scene(0, cup=CUP_BOX), mask=mask)
-
-
-def _from_tight_crop(attention):
-    attention.teach("cup", scene(0, cup=CUP_BOX)[116:184, 96:152], boxes=[(4, 4, 48, 60)])
-
-
-def _from_large_photograph(attention):
-    attention.teach("cup", cv2.resize(scene(0, cup=CUP_BOX), None, fx=6, fy=6), boxes=np.multiply([CUP_BOX], 6))
-
-
-def _one_instance_at_a_time(attention):
-    boxes = [CUP_BOX, (300, 300, 48, 60)]
-    for box in boxes:
-        attention.teach("cup", scene(0, cup=boxes), boxes=[box])
-
-
-@pytest.mark.parametrize("profile", ["deep", "lite"])
-@pytest.mark.parametrize("teach", [_from_mask, _from_tight_crop, _from_large_photograph, _one_instance_at_a_time])
-@pytest.mark.slow
-def test_ways_of_teaching(profile, teach):
-    teach(attention := Attention(profile))
-    attention.set_task({"cup": 2.0})
-    assert on(attention.look(NEW_SCENE).detections[0], CUP_ELSEWHERE)
-
-
-def test_forgetting_an_example_undoes_it_exactly(lite):
-    lite.set_task({"cup": 2.0})
-    before = lite.look(NEW_SCENE).fixations
-    example = lite.teach("cup", scene(4, cup=CUP_BOX), boxes=[CUP_BOX])
-    assert lite.look(NEW_SCENE).fixations != before
-    lite.forget("cup", example)
-    assert lite.look(NEW_SCENE).fixations == before
-
-
-def test_a_correction_removes_a_wrong_find_and_keeps_the_right_one(taught):
-    image, impostor = scene(2, cup=[CUP_ELSEWHERE, CUP_BOX]), CUP_BOX
-    image[120:180, 100:148, 1] |= 48  # an orange one
-    taught.set_task({"cup": 2.0})
-
-    def finds():
-        return [box for box in (impostor, CUP_ELSEWHERE) if any(on(one, box) for one in taught.look(image).detections)]
-
-    assert finds() == [impostor, CUP_ELSEWHERE]
-    correction = taught.teach("cup", image, boxes=[impostor], negative=True)
-    assert finds() == [CUP_ELSEWHERE]
-    assert taught.list_objects()[0].negative_example_ids == (correction,)
-    taught.forget("cup", correction)
-    assert finds() == [impostor, CUP_ELSEWHERE]
 
 
 def test_a_forgotten_object_is_no_longer_listed_or_found(lite):
@@ -173,7 +46,6 @@ def test_a_flat_image_has_no_fixations_and_says_why(lite, task):
 
 
 @pytest.mark.parametrize("shape", [(16, 16, 3), (17, 2001, 3), (999, 16, 3), (33, 47), (121, 163, 1), (1081, 1921, 3)])
-@pytest.mark.slow
 def test_any_shape_can_be_taught_and_attended(taught, shape):
     image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     taught.teach("noise", image, boxes=[(0, 0, shape[1], shape[0]), (13, 13, 50, 2)])

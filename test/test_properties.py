@@ -40,7 +40,6 @@ SIZES = st.integers(0, 9)
     st.integers(0, 768),
     st.booleans(),
 )
-@pytest.mark.slow
 def test_any_header_gives_a_picture_of_its_size_or_an_explanation(encoding, width, height, step, length, big_endian):
     message = replace(
         RAW, encoding=encoding, width=width, height=height, step=step, data=RAW.data[:length], is_bigendian=big_endian

@@ -113,7 +113,6 @@ def test_likely_places_are_where_the_target_was(lite):
     assert np.median(places) <= 1
 
 
-@pytest.mark.slow
 def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
     box = (1500, 800, 32, 40)
     taught.set_task({"cup": 2.0})
@@ -240,7 +239,6 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
         )
 
 
-@pytest.mark.slow
 def test_a_stream_gives_the_same_results_twice(memory):
     def results():
         attention = Attention("deep", memory)

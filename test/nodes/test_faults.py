@@ -48,7 +48,6 @@ def test_the_nodes_can_be_managed(node, known, tmp_path):
         system.next_detections()
 
 
-@pytest.mark.slow
 def test_diagnostics_tell_of_rate_latency_a_missing_peer_and_a_silent_camera(node, known, tmp_path):
     def health_when(name, condition):
         return wait_for(lambda: condition(health := system.next_health(name)) and health)
@@ -90,7 +89,6 @@ def test_each_node_is_restarted_after_a_kill_and_finds_resume(node, known, tmp_p
 
 
 @pytest.mark.parametrize("clock", [True, False])
-@pytest.mark.slow
 def test_finds_go_on_when_a_bag_loops(node, known, tmp_path, clock):
     def found_after_a_rewind():
         times = [(one.header.stamp.sec, one.header.stamp.nanosec) for one in system.detections if one.detections]
@@ -130,7 +128,6 @@ def test_salience_on_a_robot_and_the_rest_on_a_workstation(tmp_path):
     assert [path.parts[-4] for path in tmp_path.rglob("memory.json")] == ["workstation"]
 
 
-@pytest.mark.slow
 def test_the_doctor_looks_at_the_camera(node, memory):
     def doctor(topic, seconds):
         options = "--image", topic, "--timeout", seconds

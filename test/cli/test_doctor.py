@@ -1,11 +1,9 @@
 import os
 import shutil
 
-import pytest
 from scenes import attention_command
 
 
-@pytest.mark.slow
 def test_a_sound_installation_passes(memory):
     assert attention_command("prepare").returncode == 0
     result = attention_command("doctor", "--memory", memory, "--image", "")

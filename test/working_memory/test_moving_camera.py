@@ -10,7 +10,6 @@ from rooms import LENS, MATRIX, WALL_M, view, wall
 from scenes import CUP_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, AttentionError, Calibration
-from attention_nodes.core.optics import pixels, rays
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
 
@@ -34,29 +33,6 @@ class Robot:
 @pytest.fixture
 def robot(lite):
     return Robot(lite)
-
-
-@pytest.mark.parametrize(
-    "lens",
-    [
-        LENS,
-        Calibration(400, 410, 300, 250, (-0.2, 0.05, 0.001, 0.002, 0)),
-        Calibration(300, 300, 320, 240, (0.02, 0.01, 0, 0), True),
-    ],
-)
-def test_rays_undo_the_lens(lens):
-    points = np.array([[0.3, -0.2, 1], [-1, 0.5, 2], [0, 0, 4]])
-    model = cv2.fisheye if lens.fisheye else cv2
-    matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]], float)
-    seen = (
-        model.projectPoints(points[:, None], np.zeros(3), np.zeros(3), matrix, np.array(lens.distortion or [0.0] * 4))[
-            0
-        ][:, 0]
-        + 0.5
-    )
-    assert rays(lens, seen) == pytest.approx(points / points[:, 2:], abs=1e-3)
-    assert pixels(lens, points) == pytest.approx(seen)
-    assert (pixels(lens, -points) < -1000).all()
 
 
 def test_bearings_need_a_calibration_and_positions_valid_depth(lite):
@@ -135,7 +111,6 @@ def test_a_place_that_is_hidden_is_not_empty(robot):
     assert robot.places() == [0.0]
 
 
-@pytest.mark.slow
 def test_entries_expire_and_can_be_cleared_and_go_with_their_object():
     robot = Robot(teach_both(Attention("lite", remember_for=3.0)))
     for end in (
@@ -167,7 +142,6 @@ def test_the_gaze_target_is_steady_while_the_camera_sways(robot):
 
 
 @pytest.mark.parametrize("with_pose", [True, False])
-@pytest.mark.slow
 def test_a_head_that_follows_the_gaze_target_finds_and_centres_what_was_out_of_view(robot, with_pose):
     picture, pan = wall(-1.4), 15.0
     for _ in range(200):

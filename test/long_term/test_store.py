@@ -40,7 +40,7 @@ def found(attention, name):
 
 @pytest.mark.parametrize("profile", ["deep", "lite"])
 def test_a_folder_of_format_1_opens_whole(profile):
-    folder = Path(__file__).parent / "fixtures" / "memory_format_1"
+    folder = Path(__file__).parents[1] / "fixtures" / "memory_format_1"
     before = contents(folder)
     attention = Attention(profile, folder)
     captions = {"ball": 2, "door": 2, "floor": 5, "wall": 5}
@@ -114,13 +114,12 @@ attention.teach("mug", image, boxes=[CUP_BOX])
 """
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_point_of_teaching_loses_nothing(memory, tmp_path):
     outcomes = set()
     for steps in range(100):
         folder = shutil.copytree(memory, tmp_path / str(steps))
         script = [sys.executable, "-c", KILLED_WHILE_TEACHING, folder, str(steps)]
-        status = subprocess.run(script, cwd=Path(__file__).parent, timeout=60).returncode
+        status = subprocess.run(script, cwd=Path(__file__).parents[1] / "support", timeout=60).returncode
         if status == 0:
             break
         assert status == -signal.SIGKILL
@@ -146,7 +145,6 @@ def test_a_failed_write_is_explained_and_loses_nothing(folder):
     assert [one.name for one in attention.list_objects()] == names(folder) == ["cup", "plate"]
 
 
-@pytest.mark.slow
 def test_a_read_only_folder_is_read_and_refuses_teaching(folder):
     before = contents(folder)
     for path in (folder, *folder.rglob("*")):

@@ -76,7 +76,6 @@ def test_every_kind_of_bag_gives_the_same_lines(run, bag, tmp_path):
     assert lines(run(next(bag.glob("*.mcap")))) == expected
 
 
-@pytest.mark.slow
 def test_all_outputs_at_once_leave_the_memory_alone(run, bag, memory, tmp_path):
     before = contents(memory)
     result = run(bag, "--jsonl", tmp_path / "out.jsonl", "--video", tmp_path / "out.mp4", "--bag", tmp_path / "out")
@@ -108,7 +107,6 @@ def test_a_video(run, tmp_path):
     assert shows_cup(result[-1])
 
 
-@pytest.mark.slow
 def test_a_folder_holds_stills_in_counting_order_unless_it_has_a_rate(run, tmp_path):
     cv2.imwrite(str(tmp_path / "shot2.JPG"), scene(2, cup=CUP_BOX))
     cv2.imwrite(str(tmp_path / "shot10.png"), IMAGES[-1])
@@ -121,7 +119,6 @@ def test_a_folder_holds_stills_in_counting_order_unless_it_has_a_rate(run, tmp_p
     assert [line["stamp"] for line in lines(run(tmp_path, "--fps", "4"))] == [0, 0.25]
 
 
-@pytest.mark.slow
 def test_bad_frames_are_reported_and_the_rest_processed(run, tmp_path):
     bad = [
         replace(MESSAGES[0], data=MESSAGES[0].data[:99]),
@@ -139,7 +136,6 @@ def test_bad_frames_are_reported_and_the_rest_processed(run, tmp_path):
         assert words in result.stderr
 
 
-@pytest.mark.slow
 def test_topics_are_chosen_or_listed(run, tmp_path):
     text = [ROS2.types["std_msgs/msg/String"]("hello")]
     bag = write_bag(tmp_path / "two", {"/left": MESSAGES[:2], "/right": MESSAGES[:3], "/chat": text})
@@ -149,7 +145,6 @@ def test_topics_are_chosen_or_listed(run, tmp_path):
     assert "Its topics are: /chat" in run(write_bag(tmp_path / "none", {"/chat": text})).stderr
 
 
-@pytest.mark.slow
 def test_a_recording_that_is_cut_off_fails(run, bag, tmp_path):
     video = write_video(tmp_path / "clip.avi", IMAGES)
     for source, file, words in ((bag, next(bag.glob("*.mcap")), "mcap recover"), (video, video, "cut off")):
@@ -159,7 +154,6 @@ def test_a_recording_that_is_cut_off_fails(run, bag, tmp_path):
         assert words in result.stderr
 
 
-@pytest.mark.slow
 def test_a_bag_that_lacks_images_that_it_lists_is_not_complete(run, tmp_path):
     bag = write_bag(tmp_path / "bag", {"/cam": MESSAGES * 3}, "sqlite3")
     with closing(sqlite3.connect(next(bag.glob("*.db3")))) as database, database:
@@ -171,7 +165,6 @@ def test_a_bag_that_lacks_images_that_it_lists_is_not_complete(run, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["mcap", "sqlite3"])
-@pytest.mark.slow
 def test_a_split_bag_without_metadata_or_type_definitions_is_read_with_a_warning(run, bag, tmp_path, kind):
     (folder := tmp_path / "bare").mkdir()
     for number, part in ((2, range(5)), (10, range(5, 10))):
@@ -186,14 +179,12 @@ def test_a_split_bag_without_metadata_or_type_definitions_is_read_with_a_warning
     assert "may have been cut off" in result.stderr
 
 
-@pytest.mark.slow
 def test_a_photograph_is_turned_as_its_exif_says(run, tmp_path):
     (tmp_path / "turned.JPEG").write_bytes(sideways_jpeg(IMAGES[-1]))
     assert shows_cup(lines(run(tmp_path))[0])
 
 
 @pytest.mark.parametrize("source", ["pose", "tf"])
-@pytest.mark.slow
 def test_a_bag_s_calibration_depth_and_poses_give_positions_in_the_fixed_frame(run, tmp_path, source):
     views = [view(wall(0.5), pan_degrees=2 * n, left=0.01 * n) for n in range(14)]
     mount, placed = view(wall())[2], [(pose[:3, 3].tolist(), quaternion(pose)) for _, _, pose in views]
@@ -221,7 +212,6 @@ def test_a_bag_s_calibration_depth_and_poses_give_positions_in_the_fixed_frame(r
         assert (found.has_position, found.position.header.frame_id, found.bearing.z > 0.9) == (True, "eye", True)
 
 
-@pytest.mark.slow
 def test_mistakes_are_explained_before_anything_is_written(run, bag, memory, tmp_path):
     (kept := tmp_path / "kept.jsonl").write_text("earlier results")
     before = contents(tmp_path)
@@ -241,7 +231,6 @@ def test_mistakes_are_explained_before_anything_is_written(run, bag, memory, tmp
     assert contents(tmp_path) == before
 
 
-@pytest.mark.slow
 def test_ctrl_c_leaves_readable_outputs(tmp_path):
     video = write_video(tmp_path / "long.avi", IMAGES * 60)
     command = [*COMMAND, "run", video, "--profile", "lite", "--jsonl", "/dev/stdout", "--bag", tmp_path / "out"]

@@ -113,7 +113,6 @@ def test_no_node_outlives_a_kill_of_up(node, known, tmp_path):
         wait_for(lambda: gone(children))
 
 
-@pytest.mark.slow
 def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
     cv2.imwrite(str(tmp_path / "taught.png"), scene(0, cup=CUP_BOX))
     bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(20)]})
@@ -145,7 +144,6 @@ def test_the_commands_and_a_restart_with_the_default_memory(node, tmp_path):
         assert command("list").stdout == "nothing has been taught\n"
 
 
-@pytest.mark.slow
 def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, known, tmp_path):
     (tmp_path / "mine.yaml").write_text("objects: {crockery: {includes: cup}}")
     taught_scene, arguments = (
@@ -163,7 +161,6 @@ def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, know
     assert cv2.resize(attention.likely_places(), (640, 480))[150, 124] > 1
 
 
-@pytest.mark.slow
 def test_simulated_time(node, known, tmp_path):
     bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(40)]})
     with System(node, tmp_path, *known, "use_sim_time:=true") as system:
@@ -210,7 +207,6 @@ def test_arguments_win_over_the_parameter_file_and_stay_text(node, tmp_path):
         assert f"examples from {folder}\n" in system.ready().log
 
 
-@pytest.mark.slow
 def test_nodes_start_in_any_order_and_survive_each_other_s_restarts(node, memory, known, tmp_path):
     processes = {}
 

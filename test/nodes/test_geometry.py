@@ -166,7 +166,6 @@ def test_decoding_agrees_with_cv_bridge(encoding):
     assert cv2.absdiff(bridge.imgmsg_to_cv2(message, "bgr8"), decode_image(message)).max() <= 1
 
 
-@pytest.mark.slow
 def test_crops_are_the_camera_s_own_pixels_and_the_example_detector_runs_on_them(node, known, tmp_path):
     image, (x, y, width, height) = THERE.copy(), CUP_ELSEWHERE
     speckles = np.random.default_rng(0).integers(0, 70, (15, 12, 1), np.uint8).repeat(3, axis=2)
@@ -196,7 +195,6 @@ def test_crops_are_the_camera_s_own_pixels_and_the_example_detector_runs_on_them
     assert [int(words[1]), int(words[2].strip(","))] == pytest.approx([454, 120], abs=20)
 
 
-@pytest.mark.slow
 def test_two_cameras_in_two_namespaces_and_one_folder(node, known, tmp_path):
     with (
         System(node, tmp_path, *known, "single_process:=true").ready() as first,
@@ -213,7 +211,6 @@ def test_two_cameras_in_two_namespaces_and_one_folder(node, known, tmp_path):
     assert (first.process.returncode, "Traceback" in first.log) == (0, False)
 
 
-@pytest.mark.slow
 def test_the_pan_tilt_example():
     result = subprocess.run([sys.executable, EXAMPLES / "pan_tilt.py"], capture_output=True, text=True, timeout=240)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -33,7 +33,6 @@ def run_offline(tmp_path, *options):
     return attention_command("run", Path(data.data_dir, "coffee.png"), *options, env=os.environ | empty)
 
 
-@pytest.mark.slow
 def test_without_weights_the_error_names_both_remedies_and_lite_works(tmp_path):
     result = run_offline(tmp_path)
     assert (result.returncode, result.stdout) == (1, "")
@@ -46,7 +45,6 @@ def test_a_copied_folder_needs_no_network(prepared, tmp_path):
     assert run_offline(tmp_path, "--weights", shutil.copytree(prepared, tmp_path / "copy")).returncode == 0
 
 
-@pytest.mark.slow
 def test_a_folder_with_the_original_weights_needs_no_network(tmp_path):
     (folder := tmp_path / "original").mkdir()
     for source in (RESNET, DINO):

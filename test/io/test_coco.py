@@ -91,7 +91,6 @@ def evaluate(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_evaluate_counts_hits_wrong_finds_and_misses(evaluate, tmp_path):
     result = evaluate("--json", "figures.json", "--sheet", "worst.png")
     assert "not taught, so left out: fork" in result.stderr

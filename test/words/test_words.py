@@ -54,7 +54,6 @@ def test_words_land_on_their_things_with_probabilities(profile, recipe):
     assert (annotation.probabilities.argmax(axis=2) == annotation.labels).all()
 
 
-@pytest.mark.slow
 def test_segments_follow_an_edge_that_the_grid_cannot():
     pytest.importorskip("skimage", "0.21")
     rooms = [(image, words) for image, words in captioned_rooms() if "ball" not in words]  # it merges with the floor
@@ -71,7 +70,6 @@ def test_segments_follow_an_edge_that_the_grid_cannot():
 
 
 @pytest.mark.parametrize("profile", ["deep", "lite"])
-@pytest.mark.slow
 def test_a_word_from_captions_alone_is_found_sooner_than_with_no_task(profile):
     attention = Attention(profile)
     attention.learn_words(captioned_rooms())
@@ -121,7 +119,6 @@ def test_words_are_saved_serve_another_profile_and_can_be_added_to(folder):
         attention.set_task({"ball": 2.0})
 
 
-@pytest.mark.slow
 def test_training_is_repeatable_and_a_seed_changes_the_start():
     def probabilities(seed):
         attention = Attention("paper")
@@ -208,7 +205,6 @@ def test_caption_files_as_people_save_them(tmp_path, name, text):
     assert captions == [("a.png", ("door handle", "floor")), ("b.JPG", ("floor",))]
 
 
-@pytest.mark.slow
 def test_the_commands(tmp_path):
     captions = {
         f"{n}.png": words

@@ -37,7 +37,6 @@ def coco():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.slow
 def test_coco_with_shots_and_again_without_doubling(command, tmp_path, encoding):
     (tmp_path / "labels.json").write_text(json.dumps(coco()), encoding=encoding)
     for _ in range(2):
@@ -88,7 +87,6 @@ def test_keywords_with_equals_signs():
     assert parsed == {"cup": 2, "plate": 1.5, "e=mc": 2, "a=1": 3}
 
 
-@pytest.mark.slow
 def test_a_class_an_instance_and_a_named_region(command):
     command("teach", "stripy", "--image", "0.png", "--box", *CUP_BOX, "--parent", "mug", "--instance", "mine")
     assert command("list").stdout == "stripy\texamples 1\tparent mug\tinstances mine\n"

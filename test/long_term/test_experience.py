@@ -28,7 +28,6 @@ def test_a_named_region_decides_where_attention_goes(profile, region, box):
         attention.set_task({}, "middle-ish")
 
 
-@pytest.mark.slow
 def test_a_table_that_was_seen_with_cups_draws_the_search_to_its_neighbourhood(tmp_path):
     attention = Attention("lite", tmp_path)
     attention.teach("cup", scene(0, cup=LEFT), [LEFT])
@@ -54,7 +53,6 @@ def test_a_table_that_was_seen_with_cups_draws_the_search_to_its_neighbourhood(t
     assert looks_by_the_table(Attention("lite", tmp_path))
 
 
-@pytest.mark.slow
 def test_things_that_are_far_apart_do_not_become_cues(lite):
     lite.set_task({"cup": 2.0, "plate": 2.0})
     watch(lite, scene(1, cup=LEFT, plate=PLATE_BOX), seconds=15)
@@ -79,7 +77,6 @@ def test_saved_places_guide_a_later_search(memory, tmp_path, usual):
 
 
 @pytest.mark.parametrize("size", [(32, 40), (96, 120)])
-@pytest.mark.slow
 def test_saved_sizes_guide_a_later_search(memory, tmp_path, size):
     folder = shutil.copytree(memory, tmp_path / "memory")
     attention = Attention("deep", folder)

@@ -124,14 +124,12 @@ def test_one_feature_pops_out(search, side):
     assert mean_fixations(search, side) <= 1.5
 
 
-@pytest.mark.slow
 def test_conjunction_search_is_serial_and_biasing_helps():
     few, many = mean_fixations("conjunction", 3), mean_fixations("conjunction", 6)
     assert many > 2 * few
     assert 2 < mean_fixations("conjunction", 6, biased=True) < many
 
 
-@pytest.mark.slow
 def test_a_barred_circle_is_easier_than_a_plain_one():
     assert mean_fixations("circle among barred circles", 5) > 2 * mean_fixations("barred circle among circles", 5)
 

@@ -169,7 +169,6 @@ def test_captions_become_a_layer_of_words(system, open_page):
         expect(page.locator("#legend")).to_contain_text("wall")
 
 
-@pytest.mark.slow
 def test_it_says_what_is_missing_reconnects_and_listens_only_for_a_browser(node, open_page, known, tmp_path, system):
     def topics():
         return {name for name, _ in node.get_subscriber_names_and_types_by_node("console", partial.namespace)}
