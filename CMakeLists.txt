@@ -35,6 +35,8 @@ ament_python_install_package(attention_nodes)
 # The library reads these itself, also where there is no ament index: see attention_nodes/core/share.py.
 install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/attention_nodes/shared_files)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(FILES resource/attention.rviz DESTINATION share/${PROJECT_NAME}/resource)
+install(FILES resource/${PROJECT_NAME} DESTINATION share/ament_index/resource_index/packages)
 install(PROGRAMS scripts/attention DESTINATION bin)
 install(PROGRAMS scripts/attention DESTINATION lib/${PROJECT_NAME})
 foreach(node salience biasing recognition working_memory console together)

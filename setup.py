@@ -71,7 +71,7 @@ def build_with_cmake(work: Path) -> Path:
     source = work / "source"
     for stale in (source, work / "install"):
         shutil.rmtree(stale, ignore_errors=True)
-    for folder in ("action", "attention_nodes", "config", "launch", "msg", "scripts", "srv"):
+    for folder in ("action", "attention_nodes", "config", "launch", "msg", "resource", "scripts", "srv"):
         shutil.copytree(ROOT / folder, source / folder)
     for file in ("CMakeLists.txt", "package.xml"):
         shutil.copy2(ROOT / file, source)
@@ -84,5 +84,10 @@ def build_with_cmake(work: Path) -> Path:
 
 setup(
     ext_modules=[Extension("task_attention", sources=[])] if ROS_WHEELS_EXIST else [],
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/task_attention"]),
+        ("share/task_attention", ["package.xml"]),
+        ("share/task_attention/resource", ["resource/attention.rviz"]),
+    ],
     cmdclass={"build_ext": BuildInterfaces, "build_py": BuildWithSharedFiles},
 )

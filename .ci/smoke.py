@@ -18,6 +18,8 @@ for package in (attention_nodes, task_attention):
     assert Path(str(package.__file__)).is_relative_to(prefix), f"{package} is not the one installed in {prefix}"
 os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
 assert Path(attention_nodes.__file__).with_name("console").joinpath("page", "index.html").is_file()
+for installed in ("ament_index/resource_index/packages/task_attention", "task_attention/resource/attention.rviz"):
+    assert (prefix / "share" / installed).is_file(), f"{installed} is not installed"
 command = str(prefix / "bin" / "attention")
 cv2.imwrite("scene.png", cv2.circle(dead_leaves(5, 320), (100, 200), 25, (255, 0, 255), -1))
 

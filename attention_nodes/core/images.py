@@ -15,9 +15,9 @@ from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
 
-SMALLEST_SIDE = 16
-CROP_SIDE = 84
-SCREENING_SIDE = 64  # screening shrinks a crop to this; only the check of a find sees it all
+SMALLEST_SIDE = 16  # pixels: one cell of the coarsest features
+CROP_SIDE = 84  # pixels: six of DINOv2's patches
+SCREENING_SIDE = 64  # pixels; only verification sees a crop at its full size
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 

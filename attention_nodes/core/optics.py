@@ -15,7 +15,7 @@ from attention_nodes.core.images import Array
 
 _LEAST_VALID_DEPTH = 0.25  # of the pixels in the middle of a box
 _INVALID_MM = 65535  # some sensors use it as others use 0
-_NOWHERE = -1e5
+_NOWHERE = -1e5  # a pixel coordinate that no image has
 
 
 class Vector(NamedTuple):

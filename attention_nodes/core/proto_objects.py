@@ -10,7 +10,7 @@ from attention_nodes.core.geometry import NO_BOX, Box, covered
 from attention_nodes.core.images import Array
 from attention_nodes.core.peaks import Peaks, cell_grid, local_maxima
 
-_FAINTEST = 1e-3
+_FAINTEST = 1e-3  # salience, from 0 to 1
 _FEATURE_SHARE, _SALIENCE_SHARE = 0.3, 0.6  # of the value at the peak
 _LARGEST_SHARE = 0.1  # of the map
 

@@ -15,9 +15,9 @@ from attention_nodes.core.images import Array
 
 NO_MARKS: Array = np.zeros((0, 5))
 NEUTRAL_MAP: Array = np.ones((1, 1), np.float32)
-MAP_STRIDE = 8
-_FADE_S = 1.0
-_MOST_MARKS = 64
+MAP_STRIDE = 8  # pixels to a cell, or a multiple of it in a large frame
+_FADE_S = 1.0  # time constant of the return to neutral
+_MOST_MARKS = 64  # bounds the size of feedback
 
 
 def map_shape(frame: Frame) -> tuple[int, int]:

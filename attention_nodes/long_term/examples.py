@@ -16,7 +16,7 @@ from attention_nodes.core.limits import MOST_BOXES, within_limit
 from attention_nodes.core.task import checked_box, checked_name
 from attention_nodes.long_term.folder import file_name
 
-_SMALLEST_BOX_SIDE = 2
+_SMALLEST_BOX_SIDE = 2  # pixels
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from attention_nodes.core.messages import Sightings
 from attention_nodes.core.results import Outcome
 from attention_nodes.core.task import UNKNOWN, Task
 
-_GRID = (30, 40)
-_MOST_TASKS = 32
+_GRID = (30, 40)  # rows and columns; part of the memory folder's format
+_MOST_TASKS = 32  # sets of keywords with a map of their own
 _TALLY_S = 1.0  # attention takes several frames to visit a scene, and neighbouring frames say nothing new
 _MOST_TRIALS = 300  # older evidence fades, so that a rearranged room is learned again
-_FEWEST_SIZES = 5
-_LEAST_SIZE_SPREAD = 0.25
+_FEWEST_SIZES = 5  # finds, before a size is expected
+_LEAST_SIZE_SPREAD = 0.25  # in the log of the side
 
 
 def neighbourhood(box: Box) -> Box:

@@ -13,7 +13,7 @@ from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.relevance_map import relevance_at, sampled
 
 _FOUND_SHARE = 0.7  # of the least relevant target's priority: there may be another of its kind
-_UNLIKELY_SIZE = 0.5
+_UNLIKELY_SIZE = 0.5  # the least factor on guidance, for a peak of the wrong size
 
 
 def search_priorities(gains: Gains, found: Collection[str]) -> dict[str, float]:

@@ -14,9 +14,9 @@ from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.relevance_map import map_shape
 
-_THUMBNAIL_PIXELS = 32_000
+_THUMBNAIL_PIXELS = 32_000  # 640x480 is taken at a quarter of its size
 _LEAST_AGREEMENT = 0.2  # below it the two frames show different things, and their shift means nothing
-_NOMINAL_PERIOD_S = 1 / 30
+_NOMINAL_PERIOD_S = 1 / 30  # between frames whose stamps are equal
 _NOISE = 4.0  # grey levels
 _window = functools.lru_cache(maxsize=2)(cv2.createHanningWindow)
 

@@ -13,9 +13,9 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Revisit
 from attention_nodes.core.peaks import Peaks
 
-_RETURN_S = 0.3
-_MOST_INHIBITED = 128
-_TRACK_REACH = 1.6  # the peak of a narrow object can lie beside its box
+_RETURN_S = 0.3  # time constant of inhibition of return
+_MOST_INHIBITED = 128  # boxes; older ones have faded
+_TRACK_REACH = 1.6  # times a track's box: the peak of a narrow object can lie beside it
 
 
 def _same_thing(peaks: Peaks, boxes: Array, targets: Array) -> tuple[Array, Array]:

@@ -23,8 +23,8 @@ from attention_nodes.salience.motion import EgoMotion, seen_by
 from attention_nodes.salience.selection import Selection
 
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
-_PEAKS_PER_MAP = 24
-_FLICKER_PEAKS = 4
+_PEAKS_PER_MAP = 24  # several times a frame's fixations, since inhibition rules many out
+_FLICKER_PEAKS = 4  # for each frame
 _UNKNOWN_CAMERA = CameraState()
 _LOST_FRAMES = 8  # feedback that is older says nothing of what needs a check
 

@@ -16,7 +16,7 @@ from attention_nodes.long_term.examples import Example, mask_parts
 from attention_nodes.long_term.store import Store
 from attention_nodes.words.training import train
 
-_MOST_PIXELS = 500_000
+_MOST_PIXELS = 500_000  # a larger picture is halved before it is labelled
 
 
 def checked_recipe(profile: Profile, recipe: Recipe) -> Recipe:

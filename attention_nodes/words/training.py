@@ -15,7 +15,7 @@ from attention_nodes.core.model import Parameters, Progress, Translator
 from attention_nodes.core.patches import IMPOSSIBLE, Patches, touching
 from attention_nodes.long_term.captions import Caption, inseparable, word_counts
 
-_EXAMPLES_PER_WORD = 4
+_EXAMPLES_PER_WORD = 4  # pictures that a word's gains are learned from
 _CORE = 0.3  # of a word's largest margin in a picture. Below it lies background that no word of the caption names.
 _MOST_OF_PICTURE = 0.7  # an example needs some background
 _READING, _FITTING = 0.6, 0.35  # shares of the time

@@ -12,7 +12,7 @@ from attention_nodes.core.task import Role
 
 IS_A, INCLUDES, PART_OF, CONTAINS, SIMILAR, RELATED = "is a", "includes", "part of", "contains", "similar", "related"
 COMPLEMENTS = {IS_A: INCLUDES, INCLUDES: IS_A, PART_OF: CONTAINS, CONTAINS: PART_OF, SIMILAR: SIMILAR, RELATED: RELATED}
-DEFAULT_PROBABILITY = 0.05
+DEFAULT_PROBABILITY = 0.05  # of an entity being in a scene, where the file gives none
 _PRIOR_TRIALS = 5  # how many observations a written co-occurrence is worth
 
 

@@ -17,6 +17,7 @@ from attention_nodes.core.optics import Position, Vector, pixels, transformed
 from attention_nodes.core.results import Detection
 
 _MOST_ENTRIES = 1000
+# Set together on the kitchen sweep (docs/benchmarks.md).
 _LEAST_REACH_M = 0.15  # poses drift and depth is noisy, so even a small thing seems to move this far
 _ERROR_PER_M = 0.05  # of a position, for each metre of depth
 _YOUNG = 60  # sightings

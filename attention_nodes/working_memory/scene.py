@@ -16,6 +16,7 @@ from attention_nodes.working_memory.gaze import Gaze
 from attention_nodes.working_memory.remembered import Remembered
 from attention_nodes.working_memory.tracks import Tracks
 
+# Marks on the task-relevance map, where 1 is neutral. What is known to be something else is suppressed more.
 _IRRELEVANT = 0.5
 _UNRECOGNISED = 0.7
 

@@ -13,7 +13,7 @@ from attention_nodes.core.results import Explanation, Step
 from attention_nodes.core.task import Keyword, Role
 from attention_nodes.working_memory.ontology import CONTAINS, INCLUDES, IS_A, RELATED, Ontology
 
-BASELINE = 1.0
+BASELINE = 1.0  # the relevance of what the task says nothing about
 
 
 class _KeywordGraph:

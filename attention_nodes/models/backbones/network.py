@@ -14,7 +14,7 @@ from attention_nodes.models.backbones.dino import as_patches
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT, open_session
 
-_LEAST_AGREEMENT = 0.95
+_LEAST_AGREEMENT = 0.95  # correlation with float32
 
 
 @dataclass(frozen=True)

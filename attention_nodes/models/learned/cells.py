@@ -15,11 +15,11 @@ from attention_nodes.models.learned.features import Features
 
 _WHOLE_VIEW_PIXELS = 1_200_000  # a larger photograph is halved first
 _WHOLE_VIEW_TURN = threading.Lock()  # ONNX Runtime would keep the memory that two of them take at once
-_MOST_VARIED_BOXES = 4
+_MOST_VARIED_BOXES = 4  # of one picture, the largest first
 # Close-ups span more than an octave around a size that the features see well; the pyramid supplies the rest.
-_WELL_SEEN_SIDES = (24, 96)
+_WELL_SEEN_SIDES = (24, 96)  # pixels
 _ZOOMS = (0.6, 0.8, 1.2, 1.6)
-_MOST_CELLS_PER_BOX = 40
+_MOST_CELLS_PER_BOX = 40  # in each view; bounds the time of a fit
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import numpy as np
 from attention_nodes.core.images import Array
 from attention_nodes.models.learned.training_samples import Descriptors, TrainingSample
 
-_PENALTY = 0.15
-_MOST_RIVAL_CROPS = 150
+# Tuned together for F1 on the search sets (docs/benchmarks.md).
+_PENALTY = 0.15  # of the ridge, on descriptors of unit length
+_MOST_RIVAL_CROPS = 150  # of other objects, the likest first
 _MOST_CROPS = 600  # of each kind, which bounds the time that a fit takes
 
 

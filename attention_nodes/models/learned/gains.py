@@ -14,10 +14,11 @@ import numpy as np
 from attention_nodes.core.images import Array
 from attention_nodes.models.learned.cells import LabelledCells
 
-_PENALTY = 0.06
-_BOX_PENALTY = 2.0
-_CELLS_PER_ROUND = 600
-_NEWTON_STEPS = 3
+# Tuned together for found@k on the search sets (docs/benchmarks.md).
+_PENALTY = 0.06  # on the squared weights of standardised features
+_BOX_PENALTY = 2.0  # the same, for the box's code
+_CELLS_PER_ROUND = 600  # of hard background
+_NEWTON_STEPS = 3  # in each round
 
 
 def fit_gains(samples: Sequence[LabelledCells], clutter: Array, *, rounds: int = 3) -> Array:

@@ -15,12 +15,13 @@ from attention_nodes.models.learned.top_down import log_odds
 from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
 # A model answers 1 for its taught crops and 0 for the rest. What led attention there is a second, weaker opinion.
-_EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.55
-_STEEPNESS = 8.0
-_PER_LOG_ODDS = 0.1
-_MOST_SUPPORT = 0.4
-_CHECK_SHARE = 0.7
-_UNCHECKED_DOUBT = 0.1
+# Tuned together for F1 on the search sets (docs/benchmarks.md).
+_EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.55  # the responses that score 0.5
+_STEEPNESS = 8.0  # log odds of the score for each unit of response
+_PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
+_MOST_SUPPORT = 0.4  # response that the peak can add
+_CHECK_SHARE = 0.7  # verification's weight against screening's
+_UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LOOK_ALIKE = 0.55  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
 

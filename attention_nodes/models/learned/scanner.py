@@ -24,7 +24,7 @@ from attention_nodes.models.learned.tiles import (
 )
 from attention_nodes.models.learned.top_down import BiasedSalience
 
-_REUSE_WITHIN_S = 0.15
+_REUSE_WITHIN_S = 0.15  # age of a coarse pass that may still be shifted into place
 _CHECK_SHARE = 0.25  # of a budget that is not tight
 
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from attention_nodes.core.images import SCREENING_SIDE, Array, Pyramid
 
-_TILE_SIDE = 256
+# Set together, so that the default budget buys one tile, the coarse pass and eight crops at 640x480.
+_TILE_SIDE = 256  # pixels
 TILE_PIXELS = _TILE_SIDE**2
 _TILE_OVERLAP = 32  # a tile's outermost cells lack context, and its neighbour covers them
-_CROP_SHARE = 0.19
-_COARSE_SHARE = 0.45
-_MOST_CROPS = 16
-_STILL_LEVELS = 3
-_MOST_DOUBLED_PIXELS = 1280 * 720
+_CROP_SHARE = 0.19  # of the budget
+_COARSE_SHARE = 0.45  # of the budget, at most
+_MOST_CROPS = 16  # for each frame
+_STILL_LEVELS = 3  # of the pyramid, at least
+_MOST_DOUBLED_PIXELS = 1280 * 720  # a larger still is never enlarged
 
 
 class Tile(NamedTuple):

@@ -19,6 +19,7 @@ from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.gains import fit_gains
 from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
+# Crops and cells from each picture. They set the time of teaching, and were tuned with it for F1 on the search sets.
 _TARGET_CROPS = 24
 _DISTRACTOR_CROPS = 20
 _RANDOM_CROPS = 12

@@ -14,11 +14,12 @@ from attention_nodes.core.model import Parameters, Progress
 from attention_nodes.core.patches import IMPOSSIBLE, Patches, grid_layout, softmax
 from attention_nodes.models.learned.features import Features
 
-_ROWS, _COLUMNS = 15, 20
-_STEPS = 12
+# Tuned together for the errors on robomedia and MSRC (docs/words.md).
+_ROWS, _COLUMNS = 15, 20  # of patches
+_STEPS = 12  # of EM
 _SHARPNESS = 2.0  # the shared covariance is that of all patches, so it is wider than any word's
 _SHRINKAGE = 10.0  # the prior on a word's mean, in patches
-_RIDGE = 0.7
+_RIDGE = 0.7  # added to the variances of standardised features
 _BALANCE, _BALANCE_ROUNDS = 0.5, 3
 _PLAIN_FEATURES, _PLAIN_WEIGHT = 5, 3.0  # colour and height, which would be lost among the rest
 _PICTURES_AT_ONCE = 64

@@ -13,7 +13,7 @@ from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.pooling import unit_rows
 
 WHOLE_BOX = box_around(CROP_SIDE / 2, CROP_SIDE / 2, CROP_SIDE / CROP_CONTEXT, CROP_SIDE / CROP_CONTEXT)
-_MIDDLE = 0.75
+_MIDDLE = 0.75  # of the box's sides
 _FAINTEST_RANGE = 40  # grey levels; stretching less would show only noise
 _DIRECTIONS = np.stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)]).astype(np.float32)
 

@@ -18,7 +18,7 @@ _FAMILIES = (
     np.eye(3, dtype=np.float32)[:, _CHANNEL_OF_TYPE],
     np.ones((1, 3), np.float32),
 )
-_FAINT = 4.0
+_FAINT = 4.0  # in the 8-bit units of the maps
 # Competition leaves most of a map at 0. A share of the plain sum ranks those places, for a search that goes on.
 _TRACE = 0.05
 

@@ -10,7 +10,7 @@ import numpy as np
 from attention_nodes.core.images import Array
 
 _STEPS = 2  # at each of four levels; more thins the maps to spikes and predicts human gaze worse
-_EXCITATION, _INHIBITION = 0.5, 1.5
+_EXCITATION, _INHIBITION = 0.5, 1.5  # gains of the two Gaussians, from Itti and Koch
 _EXCITATION_SIGMA, _INHIBITION_SIGMA = 0.02, 0.25  # of the map's longer side
 _CONSTANT_INHIBITION = 0.02  # of the map's maximum
 

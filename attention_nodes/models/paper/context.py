@@ -9,9 +9,9 @@ import numpy as np
 from attention_nodes.core.images import Array
 from attention_nodes.core.patches import Patches, softmax, touching
 
-_MOST_ROUNDS = 12
-_SETTLED = 1e-3
-_LEAST_POTENTIAL = 1e-4
+_MOST_ROUNDS = 12  # of belief propagation
+_SETTLED = 1e-3  # the largest change of a belief in a round
+_LEAST_POTENTIAL = 1e-4  # keeps words that never met from excluding each other
 
 
 class Neighbourhoods:

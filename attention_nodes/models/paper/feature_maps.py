@@ -15,7 +15,7 @@ MAPS = len(TYPES) * len(SCALE_PAIRS)
 
 _LARGEST_PIXELS = 2_200_000  # a larger photograph is halved first
 _DARK = 25.5  # hue cannot be seen below a tenth of full brightness
-_RADIANS_PER_PIXEL = 2.6
+_RADIANS_PER_PIXEL = 2.6  # the Gabor filters' frequency
 # These bring the three channels' responses to one range, that of 8-bit intensity.
 _COLOUR_GAIN, _ORIENTATION_GAIN = 64.0, 8.0
 

@@ -16,8 +16,8 @@ from attention_nodes.models.paper.feature_maps import MAPS
 from attention_nodes.models.paper.hierarchy import Node, merged
 
 BACKGROUND, REFUSED = -1, -2
-_MOST_INSTANCES = 8
-_BACKGROUND_VIEWS = 24
+_MOST_INSTANCES = 8  # boxes of one picture, the largest first
+_BACKGROUND_VIEWS = 24  # for each picture
 _RESPONSE_UNIT = 3.0  # sets how much the 1 in 1 + sd counts
 
 

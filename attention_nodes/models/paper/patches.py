@@ -10,7 +10,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.patches import Patches, grid_layout
 
 FEATURES = ("height", "L", "a", "b", "spread of L", "spread of a", "spread of b")
-_GRID = (4, 7)
+_GRID = (4, 7)  # rows and columns, as in the paper
 _WORKING_SIZE = (108, 147)  # that of the paper's pictures, to a multiple of the grid
 
 

@@ -18,7 +18,7 @@ from attention_nodes.models.paper.channels import UNBIASED, Channels
 from attention_nodes.models.paper.feature_maps import MAPS
 
 _FIXATIONS_PER_FRAME = 2  # a shift of attention takes 30 to 70 ms
-_PEAKS_PER_FRAME = 8
+_PEAKS_PER_FRAME = 8  # enough for the fixations after inhibition
 
 
 class ChannelScanner:

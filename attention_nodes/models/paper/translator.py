@@ -16,7 +16,7 @@ from attention_nodes.core.patches import IMPOSSIBLE, Patches, softmax
 from attention_nodes.models.paper.context import Neighbourhoods
 from attention_nodes.models.paper.patches import colour_patches
 
-_STEPS = 40
+_STEPS = 40  # of EM
 _STEPS_BEFORE_CONTEXT = 5  # from the even start, the potentials would give every patch to the commonest word
 _SHAPE, _SCALE = 0.8, 0.5  # of the inverse gamma prior on each feature's weight
 _EXTRA_FREEDOM = 3  # the inverse Wishart prior on a covariance has this many more degrees than there are features
