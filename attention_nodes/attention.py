@@ -26,9 +26,10 @@ from attention_nodes.core.results import (
     TaughtObject,
 )
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keywords, Task, as_keywords, checked_region
+from attention_nodes.core.task import Keywords, Target, Task, as_keywords, checked_region
 from attention_nodes.long_term.captions import checked_caption
 from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
+from attention_nodes.long_term.damage import log_warning
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
@@ -38,6 +39,8 @@ from attention_nodes.words.stage import Words, annotate, checked_recipe
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.scene import Scene
 from attention_nodes.working_memory.stage import WorkingMemory
+
+_PICTURES_WORTH_A_BAR = 10
 
 
 class Attention:
@@ -77,12 +80,12 @@ class Attention:
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
         self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), self._settings)
-        self._working_memory.restore(Task(), self._store.saved_experience())
         self._profile = load_profile(self._settings)
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
         self._knowledge: Knowledge | None = None
         self._share_objects()
+        self._working_memory.restore(Task(), self._store.saved.experience())
 
     def teach(
         self,
@@ -135,11 +138,14 @@ class Attention:
         """Forget an object, or only one of its examples."""
         forget(self._store, name, example_id)
         self._share_objects()
+        if emptiness := self._working_memory.targets.current.emptiness():
+            log_warning(emptiness)
 
     def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> None:
         """Search for what the keywords make relevant, anywhere, or in a box or a named region. {} is free viewing."""
-        self._working_memory.set_task(as_keywords(keywords), checked_region(region))
-        self._bias()
+        checked = as_keywords(keywords), checked_region(region)
+        self._learn(self._working_memory.targets_of(checked[0]))  # first, so that a failure leaves the old task
+        self._working_memory.set_task(*checked)
 
     def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
         """Why a taught object or a word of the ontology is relevant, or not, to the keywords or the current task."""
@@ -207,15 +213,27 @@ class Attention:
         """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences."""
         if self._store.folder.path is None:
             raise AttentionError("there is nowhere to save; make the Attention with memory=FOLDER")
-        self._store.save_experience(self._working_memory.experience.to_json())
+        self._store.refresh()  # another process may have forgotten an object
+        self._share_objects()
+        self._store.saved.save_experience(self._working_memory.experience.to_document())
 
     def _share_objects(self) -> None:
         self._working_memory.set_objects(self.list_objects(), self._store.vocabulary.learned.neighbours)
 
-    def _bias(self) -> None:
+    def _learn(self, targets: Sequence[Target]) -> None:
         """Learning waits until here, so that many pictures cost one fit."""
-        knowledge = self._biasing.knowledge(self._working_memory.targets.current.targets)
-        if knowledge is not self._knowledge:
+        examples, vocabulary = self._store.examples, self._store.vocabulary
+        if not (backlog := self._biasing.step(targets)).done:
+            quiet = None if backlog.unread > _PICTURES_WORTH_A_BAR else True
+            with tqdm(total=backlog.pictures, desc="learning", unit="picture", disable=quiet) as bar:
+                while not (backlog := self._biasing.step(targets)).done:
+                    bar.update(backlog.pictures - backlog.unread - bar.n)
+        if self._store.examples is not examples or self._store.vocabulary is not vocabulary:
+            self._share_objects()  # a picture had gone, because another process has forgotten it
+
+    def _bias(self) -> None:
+        self._learn(self._working_memory.targets.current.targets)
+        if (knowledge := self._biasing.learned) is not self._knowledge:
             self._recognition.set_models(knowledge.models)
             self._knowledge = knowledge
         self._salience.set_gains(knowledge.gains_for(self._working_memory.targets))
@@ -239,5 +257,6 @@ def _camera(
 
 
 def _glance(scan: Scan, fixations: Iterable[Fixation], report: Report, scene: Scene) -> Glance:
-    relevance, warning = scene.relevance_map(scan.gains.task, scan.frame), FLAT_WARNING if scan.flat else ""
+    task, known = scan.gains.task, [model.name for model in scan.gains.models]
+    relevance, warning = scene.relevance_map(task, scan.frame), FLAT_WARNING if scan.flat else task.emptiness(known)
     return Glance(list(fixations), list(report.detections), scan.field.salience, relevance, warning, report.gaze_target)

@@ -78,13 +78,14 @@ def causes(folders: Sequence[Path]) -> None:
         names = list(samples)
         for trial in read_coco(folder / "scenes.json"):
             image, own = trial.picture.read(), samples[trial.name]
-            raw, channels = [views for sample in own for views in sample.instances], Channels(Pyramid(image))
+            raw, channels = [views for sample in own for views in sample.for_model[0]], Channels(Pyramid(image))
+            other = samples[names[names.index(trial.name) - 1]]
             readings = {
                 "unbiased": UNBIASED,
-                "gains from the maps after competition (as shipped)": learner.gains(own),
+                "gains from the maps after competition (as shipped)": learner.gains([one.for_gains for one in own]),
                 "gains from the raw maps, in 8-bit units": feature_weights(raw),
                 "gains from the raw maps, in units of 0 to 1": feature_weights([views / 255 for views in raw]),
-                "another object's gains": learner.gains(samples[names[names.index(trial.name) - 1]]),
+                "another object's gains": learner.gains([one.for_gains for one in other]),
             }
             for reading, gains in readings.items():
                 salience = channels.salience(gains)

@@ -2,3 +2,4 @@
 string name
 string parent
 InternalArray[] matrices
+string key

@@ -96,3 +96,12 @@ def test_bad_input_is_explained_and_changes_nothing(lite, call, words, code):
     assert raised.value.code is code
     assert lite.list_objects() == objects
     assert [found.label for found in lite.look(NEW_SCENE).detections] == ["plate"]
+
+
+def test_forgetting_a_task_s_only_object_is_said_until_it_is_taught_again(lite, caplog):
+    lite.set_task({"cup": 2.0})
+    lite.forget("cup")
+    assert "answers the task ('cup')" in caplog.text
+    assert "answers the task ('cup')" in lite.step(NEW_SCENE, 0).warning
+    lite.teach("cup", scene(0, cup=CUP_BOX), boxes=[CUP_BOX])
+    assert lite.step(NEW_SCENE, 1).warning == ""

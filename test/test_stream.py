@@ -121,7 +121,10 @@ def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
 
 @functools.cache
 def lite_knowledge(memory):
-    return Biasing(learned_profile(LiteFeatures()), Store(memory)).knowledge()
+    biasing = Biasing(learned_profile(LiteFeatures()), Store(memory))
+    while not biasing.step().done:
+        pass
+    return biasing.learned
 
 
 class Ring:

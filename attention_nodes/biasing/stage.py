@@ -1,25 +1,26 @@
-"""The biasing stage: turns what is taught into gains and object models."""
+"""The biasing stage: turns what is taught into gains and object models, a step at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from attention_nodes.biasing.cached_learner import PICTURES_AT_ONCE, CachedLearner, model_key, object_keys, sample_keys
+from attention_nodes.biasing.model_cache import cache_key
+from attention_nodes.biasing.training_set import Material, TrainingObject, TrainingSet, material
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Gains, Model, ObjectModel, ObjectModels, Targets
 from attention_nodes.core.model import Profile
 from attention_nodes.core.task import Target
-from attention_nodes.long_term.catalogue import grouped, parent_of
-from attention_nodes.long_term.examples import Example
-from attention_nodes.long_term.store import Store
+from attention_nodes.long_term.catalogue import grouped
+from attention_nodes.long_term.store import MissingFileError, Store
 
-_LESSONS_AT_ONCE = 2  # each one more keeps about 50 MB
-_Shown = tuple[Example, ...]  # the examples of one object in one picture
-_Pictures = tuple[_Shown, ...]
+# An object learns to refuse only the objects most like it. So a new picture changes about this many models, however
+# many there are. None of the search sets (docs/benchmarks.md) has more objects.
+_MOST_RIVALS = 12
+_FITS_IN_A_STEP = 2 * _MOST_RIVALS  # a new picture's usually fit in one
 
 
 @dataclass(frozen=True)
@@ -38,83 +39,122 @@ class Knowledge:
         return Gains(self.models.feature_version, targets.current, models, targets.likely_places)
 
 
-def _pictures(examples: Sequence[Example]) -> _Pictures:
-    """Boxes taught one by one in the same picture are learned together, or each would be the other's background."""
-    return tuple(grouped("picture", examples).values())
+@dataclass(frozen=True)
+class Backlog:
+    pictures: int = 0
+    unread: int = 0  # of those pictures. While there are any, models lack some rivals, and will be fitted again.
+    unlearned: frozenset[str] = frozenset()  # the objects that have no model from their present pictures
+    done: bool = True
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    source: TrainingObject
+    cache_key: str
+    model: ObjectModel
+    gains: dict[str, Array]  # by instance
 
 
 class Biasing:
+    """When it is done, the result depends on the examples alone, not on their history or on the cache."""
+
     def __init__(self, profile: Profile, store: Store) -> None:
-        self._learner, self._store = profile.learner, store
-        self._samples: dict[_Shown, Any] = {}
-        self._gains: dict[_Pictures, Array] = {}
-        self._models: dict[tuple[_Pictures, _Pictures], tuple[Array, ...]] = {}
-        self._learned_from: tuple[tuple[Example, ...], ...] = ((), ())
+        self._store, self._training_set, self._learner = store, TrainingSet(store), CachedLearner(profile, store)
+        self._material = Material((), ())
+        self._unusable: set[str] = set()
+        self._objects: dict[str, TrainingObject] = {}
+        self._signatures: dict[str, Array | None] = {}  # by the object's key; None until its pictures are read
+        self._fitted: dict[str, _Fitted] = {}
+        self._backlog = Backlog()
         self.learned = Knowledge(ObjectModels(profile.version, ()), {})
 
-    def is_ready_for(self, targets: Sequence[Target]) -> bool:
-        return self._material(targets) == self._learned_from
+    def step(self, targets: Sequence[Target] = (), first: Collection[str] = ()) -> Backlog:
+        """A few seconds of work at most, unless one object takes longer. The targets, and `first`, come first."""
+        if (examples := material(self._store, targets)) != self._material:
+            self._material, self._unusable = examples, set()
+            self._plan()
+        elif self._backlog.done:
+            return self._backlog
+        try:
+            done = self._advance({*first, *(target.name for target in targets)})
+        except MissingFileError as error:  # the store has warned of it
+            self._unusable.add(error.name)
+            self._plan()
+            done = False
+        self._backlog = Backlog(
+            sum(len(one.pictures) for one in self._objects.values()),
+            sum(len(one.pictures) for one in self._unread()),
+            frozenset(one.name for one in self._objects.values() if not self._is_fitted(one)),
+            done,
+        )
+        self._collect()
+        return self._backlog
 
-    def knowledge(self, targets: Sequence[Target] = ()) -> Knowledge:
-        """Learns whatever has changed. The result depends on the examples alone, not on their history."""
-        if (material := self._material(targets)) == self._learned_from:
-            return self.learned
-        taught, words = (dict(sorted(grouped("name", examples).items())) for examples in material)
-        objects = {name: own for name, own in (words | taught).items() if not all(one.negative for one in own)}
-        sought = {
-            (name, instance): _pictures([one for one in own if one.negative or instance in ("", one.instance)])
-            for name, own in objects.items()
-            for instance in {"", *(one.instance for one in own)}
+    def _plan(self) -> None:
+        self._objects, known = self._training_set.objects(self._material, self._unusable), self._signatures
+        self._signatures = {
+            one.key: known[one.key] if one.key in known else self._learner.cached_signature(one)
+            for one in self._objects.values()
         }
-        # A word's samples outlast its task, since it is likely to be asked for again.
-        valid = {*material[0], *self._store.vocabulary.learned.examples}
-        self._samples = {shown: sample for shown, sample in self._samples.items() if valid.issuperset(shown)}
-        self._gains = {
-            own: self._gains[own] if own in self._gains else self._learner.gains(self._samples_of(own))
-            for own in sought.values()
+        self._backlog = Backlog(done=False)
+
+    def _unread(self) -> list[TrainingObject]:
+        return [one for one in self._objects.values() if self._signatures[one.key] is None]
+
+    def _is_fitted(self, own: TrainingObject) -> bool:
+        return own.name in self._fitted and self._fitted[own.name].source is own
+
+    def _advance(self, urgent: Collection[str]) -> bool:
+        """Returns whether all is learned."""
+        unread = self._unread()
+        unfitted = [one for one in self._objects.values() if one.name in urgent and not self._is_fitted(one)]
+        if reading := [one for one in unread if one.name in urgent] if unfitted else unread:
+            sizes = np.cumsum([len(one.pictures) for one in reading])
+            batch = reading[: int(np.searchsorted(sizes, 2 * PICTURES_AT_ONCE)) + 1]
+            self._signatures.update(zip((one.key for one in batch), self._learner.signatures(batch), strict=True))
+            return False
+        rivals, limit = self._rivals(), self._learner.fits + _FITS_IN_A_STEP
+        for own in unfitted if unread else sorted(self._objects.values(), key=lambda one: one.name not in urgent):
+            if self._learner.fits >= limit:
+                return False
+            self._fit(own, rivals[own.name])
+        if not unread:
+            self._tidy_cache()
+        return not unread
+
+    def _rivals(self) -> dict[str, list[TrainingObject]]:
+        """For each object that has been read, in the order of their names."""
+        read = [one for one in self._objects.values() if self._signatures[one.key] is not None]
+        if not read:
+            return {}
+        signatures = np.array([self._signatures[one.key] for one in read])
+        eligible = np.array([one.is_rival for one in read]) & ~np.eye(len(read), dtype=bool) & bool(signatures.size)
+        nearest = np.argsort(np.where(eligible, -signatures @ signatures.T, np.inf), kind="stable")[:, :_MOST_RIVALS]
+        return {
+            own.name: [read[n] for n in sorted(others) if allowed[n]]
+            for own, others, allowed in zip(read, nearest.tolist(), eligible, strict=True)
         }
-        # A word is no rival: its examples were located by a guess, and may show anything.
-        samples = {
-            name: (
-                sought[name, ""],
-                tuple(shown for other in taught if other != name for shown in sought.get((other, ""), ())),
+
+    def _fit(self, own: TrainingObject, rivals: Sequence[TrainingObject]) -> None:
+        key, old = model_key(own, rivals), self._fitted[own.name] if self._is_fitted(own) else None
+        if old is None or old.cache_key != key:
+            gains = old.gains if old else {name: self._learner.gains(some) for name, some in own.instances.items()}
+            model = ObjectModel(
+                own.name, own.parent, self._learner.model(own, rivals), cache_key(own.name, own.parent, key)
             )
-            for name in objects
-        }
-        self._models = {
-            pair: self._models[pair]
-            if pair in self._models
-            else self._learner.object_model(*map(self._samples_of, pair))
-            for pair in samples.values()
-        }
-        models = tuple(ObjectModel(name, parent_of(own), self._models[samples[name]]) for name, own in objects.items())
-        gains = {key: self._gains[own] for key, own in sought.items()}
-        self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, models), gains)
-        self._learned_from = material
-        return self.learned
+            self._fitted[own.name] = _Fitted(own, key, model, gains)
 
-    def _material(self, targets: Sequence[Target]) -> tuple[tuple[Example, ...], ...]:
-        """All taught examples, and those of the words that are sought. Other words cost nothing."""
-        taught, located = self._store.examples, self._store.vocabulary.learned.examples
-        if not located:
-            return taught, ()
-        wanted = {target.name for target in targets} - {one.name for one in taught if not one.negative}
-        words = tuple(one for one in located if one.name in wanted)
-        corrected = {one.name for one in words}
-        corrections = tuple(one for one in taught if one.name in corrected)
-        return tuple(one for one in taught if one.name not in corrected), words + corrections
+    def _collect(self) -> None:
+        """An object keeps its last model until it has a new one."""
+        self._fitted = {name: self._fitted[name] for name in self._objects if name in self._fitted}
+        models = tuple(one.model for one in self._fitted.values())
+        if list(map(id, models)) != list(map(id, self.learned.models.models)):
+            gains = {(name, part): own for name, one in self._fitted.items() for part, own in one.gains.items()}
+            self.learned = Knowledge(ObjectModels(self.learned.models.feature_version, models), gains)
 
-    def _samples_of(self, pictures: _Pictures) -> list[Any]:
-        if new := [shown for shown in pictures if shown not in self._samples]:
-            self._learner.warm_up()  # or each thread might do it
-            with ThreadPoolExecutor(max_workers=_LESSONS_AT_ONCE) as pool:
-                self._samples.update(zip(new, pool.map(self._sample, new), strict=True))
-        return [self._samples[shown] for shown in pictures]
-
-    def _sample(self, shown: _Shown) -> Any:
-        examples = [example for example in shown if not example.negative]
-        masks = [self._store.picture(example.mask) for example in examples if example.mask]
-        mask = np.max(masks, axis=0) if masks and len(masks) == len(examples) else None
-        boxes = list(dict.fromkeys(box for example in examples for box in example.boxes))
-        refused = [box for example in shown if example.negative for box in example.boxes]
-        return self._learner.sample(self._store.picture(shown[0].picture), boxes, mask, refused)
+    def _tidy_cache(self) -> None:
+        keys = {key for own in self._objects.values() for key in (self._fitted[own.name].cache_key, *object_keys(own))}
+        # A word's samples outlast its task, since it is likely to be asked for again.
+        for examples in grouped("name", self._store.vocabulary.learned.examples).values():
+            keys.update(sample_keys(self._training_set.pictures(examples)))
+        self._learner.cache.keep_only(keys)

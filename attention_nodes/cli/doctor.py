@@ -74,11 +74,13 @@ def _memory(arguments: Namespace) -> str:
     from attention_nodes.long_term.store import Store
 
     folder = memory_folder(arguments.memory, absolute_namespace(arguments.namespace))
-    store = Store(folder)
-    store.saved_task()
-    store.saved_experience()
-    for name in store.files:
-        store.file(name)
+    store = Store(folder, warn=lambda _: None)
+    store.saved.task()
+    store.saved.experience()
+    for name in sorted(store.files):
+        store.is_intact(name)
+    if store.damage.notes:
+        raise AttentionError("\n       memory: ".join(store.damage.notes))
     nearest = next(one for one in (folder, *folder.parents) if one.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()

@@ -30,8 +30,11 @@ def find(arguments: Namespace) -> None:
 
 def where_is(arguments: Namespace) -> None:
     with connected(arguments.namespace) as client:
-        for found in client.where_is(arguments.name):
-            print(f"{_described(found)}\tid {found.id}\tlast seen {found.last_seen_ns / 1e9:.3f}")
+        instances = client.where_is(arguments.name)
+    for found in instances:
+        print(f"{_described(found)}\tid {found.id}\tlast seen {found.last_seen_ns / 1e9:.3f}")
+    if not instances:
+        print("nothing is remembered; set a task, and look around")
 
 
 def _described(found: Detection) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import logging
 import os
 import sys
 
@@ -16,6 +17,8 @@ _INTERRUPTED = 130
 
 def main() -> int:
     set_up_process()
+    (handler := logging.StreamHandler()).setFormatter(logging.Formatter("attention: %(message)s"))
+    logging.getLogger("attention_nodes").addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:

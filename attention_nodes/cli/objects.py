@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from tqdm import tqdm
@@ -17,9 +18,13 @@ from attention_nodes.long_term.examples import checked_teaching
 
 
 def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
-    if arguments.memory is None:
-        return connected(arguments.namespace)
-    return nullcontext(Attention(arguments.profile, arguments.memory, weights=arguments.weights))
+    return connected(arguments.namespace) if arguments.memory is None else _offline_learner(arguments)
+
+
+@contextmanager
+def _offline_learner(arguments: Namespace) -> Iterator[Attention]:
+    yield (attention := Attention(arguments.profile, arguments.memory, weights=arguments.weights))
+    attention.set_task({})  # learns now, as a running system would, so that the next start finds it in the cache
 
 
 def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
@@ -86,5 +91,5 @@ def list_objects(arguments: Namespace) -> None:
 
 def forget(arguments: Namespace) -> None:
     with _keeper(arguments) as keeper:
-        keeper.forget(arguments.name, arguments.example)
-    print(f"forgot {f'example {arguments.example} of ' if arguments.example else ''}{arguments.name!r}")
+        reply = keeper.forget(arguments.name, arguments.example)
+    print(reply or f"forgot {f'example {arguments.example} of ' if arguments.example else ''}{arguments.name!r}")

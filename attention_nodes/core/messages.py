@@ -52,6 +52,7 @@ class ObjectModel:
     name: str
     parent: str
     matrices: tuple[Array, ...]  # their meaning is the profile's
+    key: str  # changes whenever the rest does
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Gains:
 
 @dataclass(frozen=True)
 class ObjectModels:
-    """Biasing to recognition: a model for each taught object."""
+    """A model for each taught object. Between nodes, recognition hears of their keys, and asks for those it lacks."""
 
     feature_version: str
     models: tuple[ObjectModel, ...]

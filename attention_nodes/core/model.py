@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.frames import Frame
@@ -14,6 +14,7 @@ from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectMo
 from attention_nodes.core.patches import Patches
 from attention_nodes.core.peaks import Peaks
 
+Arrays = tuple[Array, ...]
 Parameters = Mapping[str, Array]
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
 LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
@@ -48,17 +49,33 @@ class Scanner(Protocol):
         """A still has no budget and changes no state."""
 
 
+class TrainingSample(NamedTuple):
+    """What one picture teaches about one object: where it is, or what it is not, or both."""
+
+    for_gains: Arrays
+    for_model: Arrays
+
+
 class Learner(Protocol):
+    """Each result depends on the arguments alone and is made of arrays, so it can be cached."""
+
     def warm_up(self) -> None:
         """Does now what the first sample would otherwise wait for."""
 
-    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Any:
-        """What one picture teaches about one object: where it is, or what it is not, or both."""
+    def sample(
+        self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]
+    ) -> TrainingSample: ...
 
-    def gains(self, samples: Sequence[Any]) -> Array: ...
+    def gains(self, samples: Sequence[Arrays]) -> Array:
+        """From each picture's `for_gains`. The methods below take each picture's `for_model`."""
 
-    def object_model(self, samples: Sequence[Any], rivals: Sequence[Any]) -> tuple[Array, ...]:
-        """`rivals` are the samples about other objects."""
+    def signature(self, samples: Sequence[Arrays]) -> Array:
+        """A unit vector that is near those of the objects that look alike; empty if the model has no use for rivals."""
+
+    def as_rival(self, samples: Sequence[Arrays]) -> Arrays:
+        """What other objects' models need to know of this one."""
+
+    def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays: ...
 
 
 class Matches(NamedTuple):

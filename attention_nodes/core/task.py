@@ -88,6 +88,13 @@ class Task:
         """0 for what is irrelevant."""
         return target.relevance if (target := self.target(label)) else 0.0
 
+    def emptiness(self, known: Collection[str] | None = None) -> str:
+        """Why there is nothing to search for, given which objects are known; empty if there is."""
+        if not self.keywords or any(not one.cue and (known is None or one.name in known) for one in self.targets):
+            return ""
+        names = ", ".join(repr(keyword.name) for keyword in self.keywords)
+        return f"nothing that is taught answers the task ({names}) any more; teach it again, or set another task"
+
     def area(self, frame: Frame) -> Box:
         """The region in the frame's pixels, or NO_BOX for everywhere."""
         if not self.region.name:

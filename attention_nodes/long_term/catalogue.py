@@ -67,11 +67,18 @@ def find_example(store: Store, name: str, example_id: int) -> Example:
 
 def forget(store: Store, name: str, example_id: int | None) -> int:
     """Remove one example; or an object, with its corrections and its place in captions. Returns how many went."""
+    store.refresh()
     name, vocabulary = checked_name(name), store.vocabulary
     if example_id is not None:
         find_example(store, name, example_id)
-    elif name in word_counts(vocabulary.captions + vocabulary.learned.captions):
-        store.remove_word(name)
-    elif name not in grouped("name", store.examples):
+        return store.remove(lambda example: example.id == example_id)
+    if name not in {*grouped("name", store.examples), *word_counts(vocabulary.captions + vocabulary.learned.captions)}:
         raise unknown_object(name, [one.name for one in taught_objects(store)])
-    return store.remove(lambda example: example.name == name and example_id in (None, example.id))
+    return store.remove(lambda example: example.name == name, word=name)
+
+
+def changed_objects(before: Iterable[TaughtObject], after: Iterable[TaughtObject]) -> set[str]:
+    """The names that have come or gone, or that share no example with what they were."""
+    old, new = ({one.name: set(one.example_ids) for one in objects} for objects in (before, after))
+    replaced = {name for name in old.keys() & new.keys() if old[name] and new[name] and not old[name] & new[name]}
+    return (old.keys() ^ new.keys()) | replaced

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Collection
 from typing import Any
@@ -90,12 +89,16 @@ class Experience:
             self.cooccurrences[sought, label] = (hits + near) * kept, (trials + 1) * kept
         return bool(pairs)
 
-    def keep_only(self, names: Collection[str]) -> None:
-        """What was learned about a forgotten object must not pass to a new one of its name."""
-        self.cooccurrences = {pair: counts for pair, counts in self.cooccurrences.items() if set(pair) <= set(names)}
-        self._sizes = {name: sums for name, sums in self._sizes.items() if name in names}
+    def forget(self, names: Collection[str]) -> bool:
+        """Returns whether anything was known about them."""
+        known, names = len(self.cooccurrences) + len(self._relevance_sums) + len(self._sizes), set(names)
+        self.cooccurrences = {pair: counts for pair, counts in self.cooccurrences.items() if names.isdisjoint(pair)}
+        self._relevance_sums = {key: sums for key, sums in self._relevance_sums.items() if names.isdisjoint(key)}
+        self._sizes = {name: sums for name, sums in self._sizes.items() if name not in names}
+        self._recent = [one for one in self._recent if one[0] not in names]
+        return known > len(self.cooccurrences) + len(self._relevance_sums) + len(self._sizes)
 
-    def to_json(self) -> str:
+    def to_document(self) -> dict[str, Any]:
         places = [
             {"keywords": key, "frames": count, "mean": np.round(total / count, 3).tolist()}
             for key, (count, total) in self._relevance_sums.items()
@@ -105,7 +108,7 @@ class Experience:
             for (sought, seen), (hits, trials) in self.cooccurrences.items()
         ]
         sizes = {name: sums.tolist() for name, sums in self._sizes.items()}
-        return json.dumps({"places": places, "sizes": sizes, "cooccurrences": pairs})
+        return {"places": places, "sizes": sizes, "cooccurrences": pairs}
 
     @staticmethod
     def from_document(document: Any) -> Experience:

@@ -1,12 +1,18 @@
-"""The files of a memory folder: JSON indexes, and pictures and models that are named by their content."""
+"""The files of a memory folder: JSON indexes, and pictures and models that are named by their content.
+
+Two kinds of empty file record what is under way. They take no block of the disk, so a full one has room for them.
+`NAME.pending` says that the file NAME is to go unless an index names it. `forgotten-WHAT` is a tombstone.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import itertools
 import json
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,23 +20,36 @@ import cv2
 from filelock import FileLock, Timeout
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.files import write_atomically
+from attention_nodes.core.files import PARTIAL_SUFFIX, flush_folder, write_atomically
 from attention_nodes.core.images import Array
 
 FORMAT = 1
 _SHELVES = {".png": "pictures", ".npz": "models"}
+_FILE_NAME = re.compile(r"[0-9a-f]{32}\.(png|npz)")
+_PENDING, _TOMBSTONE = ".pending", "forgotten-"
 _LOCK_WAIT_S = 30
 _Parsed = TypeVar("_Parsed")
 
 
+class UnreadableError(AttentionError):
+    """An index that is damaged, and not merely of a later format."""
+
+
 def file_name(name: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{32}\.(png|npz)", name):
+    if not _FILE_NAME.fullmatch(name):
         raise ValueError(f"{name!r} is not the name of a picture or a model")
     return name
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208, as a Path for each of thousands of pictures is slow
+    except OSError:
+        return []
 
 
 class Folder:
@@ -40,19 +59,31 @@ class Folder:
         if path and path.exists() and not path.is_dir():
             raise AttentionError(f"the memory {path} is a file; name a folder", Code.STORAGE_ERROR)
         self.path = path
+        self._existed = False
         self._unsaved: dict[str, bytes] = {}
 
     def path_of(self, name: str) -> Path:
         return (self.path or Path()) / _SHELVES[name[-4:]] / name
 
-    @contextmanager
+    def require_present(self) -> None:
+        """A folder that has gone is not made again, which would hide the loss."""
+        if self.path and self.path.is_dir():
+            self._existed = True
+        elif self._existed:
+            raise AttentionError(
+                f"the memory folder {self.path} has been moved or removed; put it back, or start again with its "
+                "new place as `memory`",
+                Code.STORAGE_ERROR,
+            )
+
+    @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Every change happens inside this."""
         if self.path is None:
             yield
             return
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self._make(self.path)
             with FileLock(self.path / ".lock", timeout=_LOCK_WAIT_S):
                 yield
         except Timeout as error:
@@ -72,19 +103,25 @@ class Folder:
         assert self.path
         self._claim = FileLock(self.path / ".running", timeout=0)
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self._make(self.path)
             self._claim.acquire()
         except OSError as error:  # a folder that cannot be written is reported when something is to be stored
             return not isinstance(error, Timeout)
         return True
 
+    def _make(self, path: Path) -> None:
+        self.require_present()
+        path.mkdir(parents=True, exist_ok=True)
+        self._existed = True
+
     def save(self, content: bytes, suffix: str) -> str:
-        name = _digest(content) + suffix
-        if self.path:
-            self.path_of(name).parent.mkdir(exist_ok=True)
-            write_atomically(self.path_of(name), content)
-        else:
+        name = digest(content) + suffix
+        if not self.path:
             self._unsaved[name] = content
+        elif self.load(name) is None:
+            self.path_of(name).parent.mkdir(exist_ok=True)
+            self.mark_pending([name])
+            write_atomically(self.path_of(name), content)
         return name
 
     def save_picture(self, image: Array) -> str:
@@ -94,33 +131,84 @@ class Folder:
         """None if it is missing or damaged."""
         try:
             content = self.path_of(name).read_bytes() if self.path else self._unsaved[name]
-        except OSError:
+        except (OSError, KeyError):
             return None
-        return content if name.startswith(_digest(content)) else None
+        return content if name.startswith(digest(content)) else None
 
-    def discard(self, names: Iterable[str]) -> None:
-        for name in names:
-            self._unsaved.pop(name, None)
+    def fingerprint(self, name: str) -> tuple[int, ...]:
+        """It changes when the file does, which is known without reading it."""
+        with contextlib.suppress(OSError):
             if self.path:
-                self.path_of(name).unlink(missing_ok=True)
+                return (status := self.path_of(name).stat()).st_size, status.st_mtime_ns
+        return ()
 
-    def write(self, name: str, document: dict[str, Any], indent: int | None = 1) -> None:
+    def settled_files(self) -> set[str]:
+        """The pictures and models on disk that no change is working on."""
+        names = {name for shelf in _SHELVES.values() for name in (_names_in(self.path / shelf) if self.path else ())}
+        return {name for name in names if _FILE_NAME.fullmatch(name) and name + _PENDING not in names}
+
+    def mark_pending(self, names: Iterable[str]) -> None:
+        for name in names if self.path else ():
+            with contextlib.suppress(FileNotFoundError):  # the whole shelf is missing
+                self.path_of(name).with_name(name + _PENDING).touch()
+
+    def sweep(self, in_use: Collection[str] | None) -> None:
+        """Removes what a change, or a kill in the middle of one, has left unused. With None, only partial files."""
+        if self.path is None:
+            self._unsaved = {name: content for name, content in self._unsaved.items() if name in (in_use or ())}
+            return
+        for shelf in (self.path, *(self.path / name for name in _SHELVES.values())):
+            for entry in _names_in(shelf):
+                if entry.endswith(tuple(suffix + PARTIAL_SUFFIX for suffix in (".json", *_SHELVES))):
+                    (shelf / entry).unlink()
+                elif entry.endswith(_PENDING) and in_use is not None:
+                    name = entry.removesuffix(_PENDING)
+                    if _FILE_NAME.fullmatch(name) and name not in in_use:
+                        (shelf / name).unlink(missing_ok=True)
+                    (shelf / entry).unlink()
+
+    def tombstones(self) -> set[str]:
+        entries = _names_in(self.path) if self.path else ()
+        return {entry.removeprefix(_TOMBSTONE) for entry in entries if entry.startswith(_TOMBSTONE)}
+
+    def add_tombstones(self, marks: Iterable[str]) -> None:
         if self.path:
-            text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False, indent=indent)
+            for mark in marks:
+                (self.path / (_TOMBSTONE + mark)).touch()
+            flush_folder(self.path)
+
+    def remove_tombstones(self, marks: Iterable[str]) -> None:
+        if self.path:
+            for mark in marks:
+                (self.path / (_TOMBSTONE + mark)).unlink()
+
+    def has(self, name: str) -> bool:
+        return bool(self.path and (self.path / name).exists())
+
+    def set_aside(self, name: str) -> Path:
+        """Renames an index, to a name that is free."""
+        assert self.path
+        names = (self.path / f"{name}.damaged{n or ''}" for n in itertools.count())
+        return (self.path / name).rename(next(one for one in names if not one.exists()))
+
+    def write(self, name: str, document: dict[str, Any]) -> None:
+        if self.path:
+            text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False)  # indenting is many times slower
             write_atomically(self.path / name, f"{text}\n".encode())
 
-    def read(self, name: str, parse: Callable[[Any], _Parsed], empty: _Parsed) -> _Parsed:
+    def read(self, name: str, parse: Callable[[Any], _Parsed]) -> _Parsed | None:
+        """None if there is no such index."""
         if self.path is None:
-            return empty
+            return None
         path = self.path / name
         try:
             document = json.loads(path.read_bytes())
             if (version := document["format"]) == FORMAT:
                 return parse(document)
         except (FileNotFoundError, NotADirectoryError):
-            return empty
-        except (OSError, ValueError, LookupError, TypeError, OverflowError) as error:
-            raise AttentionError(
+            return None
+        except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+            raise UnreadableError(
                 f"{path} cannot be read ({type(error).__name__}: {error}); restore it from a backup",
                 Code.STORAGE_ERROR,
             ) from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.messages import Model, Recipe, WordModel
 from attention_nodes.core.model import Parameters, Profile, Progress
 from attention_nodes.core.results import Annotation, LearnedWords
-from attention_nodes.long_term.captions import Learned, word_counts
+from attention_nodes.long_term.captions import Caption, Learned, word_counts
 from attention_nodes.long_term.examples import Example, mask_parts
 from attention_nodes.long_term.store import Store
 from attention_nodes.words.training import train
@@ -34,7 +35,8 @@ class Words:
 
     def learn(self, recipe: Recipe, progress: Progress) -> LearnedWords:
         """From all captions so far. What was learned before stays until this has succeeded."""
-        store, captions, recipe = self._store, self._store.vocabulary.captions, checked_recipe(self._profile, recipe)
+        store, recipe = self._store, checked_recipe(self._profile, recipe)
+        captions = self._usable(store.vocabulary.captions)
         if len(word_counts(captions)) < 2:
             raise AttentionError("the captions hold fewer than two words; name the background too, such as 'floor'")
         training = train(self._profile.translator, captions, store.picture, recipe, progress)
@@ -44,7 +46,7 @@ class Words:
             if {one.picture for one in captions} - store.files or set(word_counts(captions)) - set(word_counts(now)):
                 raise AttentionError("a word was forgotten while the words were being learned; learn them again")
             examples = tuple(
-                Example(0, word, picture, mask_parts(mask), store.folder.save_picture(mask))
+                Example(0, word, picture, mask_parts(mask), store.save_picture(mask))
                 for word, picture, located in training.located
                 for mask in [located.astype(np.uint8) * 255]
             )
@@ -53,19 +55,23 @@ class Words:
         return LearnedWords(list(word_counts(captions)), training.warnings)
 
     def model(self) -> WordModel:
-        """It has no words if none were learned. One that was saved by another profile is fitted again, here only."""
+        """It has no words if none were learned. A lost one, or another profile's, is fitted again, here only."""
         learned, version = self._store.vocabulary.learned, self._profile.version
         if self._model is None or self._model[0] != learned:
             parameters: Parameters = {}
             recipe = learned.recipe if learned.feature_version == version else Recipe(learned.recipe.context)
-            if learned.feature_version == version:
+            captions = learned.captions
+            if learned.feature_version == version and self._store.is_intact(learned.model):
                 parameters = np.load(io.BytesIO(self._store.file(learned.model)), allow_pickle=False)
-            elif learned.captions:
+            elif captions := self._usable(captions):
                 translator, load = self._profile.translator, self._store.picture
-                parameters = train(translator, learned.captions, load, recipe, lambda _: None).parameters
+                parameters = train(translator, captions, load, recipe, lambda _: None).parameters
             arrays = tuple(Model(name, parameters[name]) for name in parameters)
-            self._model = learned, WordModel(version, tuple(word_counts(learned.captions)), recipe, arrays)
+            self._model = learned, WordModel(version, tuple(word_counts(captions)), recipe, arrays)
         return self._model[1]
+
+    def _usable(self, captions: Iterable[Caption]) -> tuple[Caption, ...]:
+        return tuple(one for one in captions if self._store.is_intact(one.picture))
 
 
 def annotate(profile: Profile, model: WordModel, image: Array) -> Annotation:

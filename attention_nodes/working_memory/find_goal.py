@@ -15,15 +15,13 @@ STALE_ADVICE = (
 )
 
 
-def checked_timeout_ns(seconds: float) -> int:
-    if not math.isfinite(seconds) or seconds < 0:
-        raise AttentionError(f"the timeout is {seconds}; give seconds above 0, or 0 to wait without limit")
-    return math.ceil(seconds * 1e9)
-
-
 class FindGoal:
-    def __init__(self, task: Task, need_all: bool, timeout_ns: int, now_ns: int) -> None:
-        self._task, self._need_all, self._timeout_ns = task, need_all, timeout_ns
+    def __init__(self, need_all: bool, timeout_s: float, now_ns: int) -> None:
+        if not math.isfinite(timeout_s) or timeout_s < 0:
+            raise AttentionError(f"the timeout is {timeout_s}; give seconds above 0, or 0 to wait without limit")
+        self.task = Task()  # until the keywords have been checked, which counts towards the timeout
+        self._need_all, self._timeout_ns = need_all, math.ceil(timeout_s * 1e9)
+        self._searched = False
         self._start_ns = self._now_ns = now_ns
         self._found: dict[int, Detection] = {}
         self.elapsed_ns = 0
@@ -38,9 +36,13 @@ class FindGoal:
     def missing(self) -> list[str]:
         """The keywords that nothing found answers, leaving out those that nothing taught could."""
         labels = {detection.label for detection in self._found.values()}
-        answerable = {name for target in self._task.targets for name in target.answers}
-        answered = {name for target in self._task.targets if target.name in labels for name in target.answers}
-        return [keyword.name for keyword in self._task.keywords if keyword.name in answerable - answered]
+        answerable = {name for target in self.task.targets for name in target.answers}
+        answered = {name for target in self.task.targets if target.name in labels for name in target.answers}
+        return [keyword.name for keyword in self.task.keywords if keyword.name in answerable - answered]
+
+    @property
+    def is_overdue(self) -> bool:
+        return 0 < self._timeout_ns <= self.elapsed_ns
 
     def advance(self, now_ns: int) -> None:
         """ROS time is 0 until a simulated clock starts, and jumps back when a bag loops. Neither is time spent."""
@@ -55,8 +57,9 @@ class FindGoal:
             self.stale_frames += 1
             return
         self.frames += 1
+        self._searched |= report.task_id == self.task.id
         for detection in report.detections:
-            if detection.last_seen_ns > self._start_ns and self._task.wants(
+            if detection.last_seen_ns > self._start_ns and self.task.wants(
                 detection.label, detection.box, report.frame
             ):
                 self._found[detection.id] = detection
@@ -65,8 +68,12 @@ class FindGoal:
         """None while the goal goes on."""
         if self._found and not (self._need_all and self.missing):
             return Code.OK, f"found {', '.join(sorted({detection.label for detection in self.found}))}"
-        if not self._timeout_ns or self.elapsed_ns < self._timeout_ns:
+        if emptiness := self.task.emptiness():
+            return Code.UNKNOWN_OBJECT, emptiness
+        if not self.is_overdue:
             return None
+        if self.frames and not self._searched:
+            return Code.UNAVAILABLE, "the search had not begun: the biasing node is restarting, or still learning"
         if self.frames:
             return Code.NOT_FOUND, f"did not find {', '.join(self.missing)} in {self.frames} frames"
         if self.stale_frames:

@@ -24,15 +24,14 @@ class Planner:
     def __init__(self, ontology: Ontology, experience: Experience) -> None:
         self._written, self._ontology = ontology, ontology.with_taught(())
         self.experience = experience
-        self._objects: dict[str, TaughtObject] = {}
+        self.objects: dict[str, TaughtObject] = {}
         self.neighbours: Sequence[Neighbours] = ()
 
     def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
         """Returns whether they differ from the last."""
-        if (by_name := {one.name: one for one in objects}) == self._objects:
+        if (by_name := {one.name: one for one in objects}) == self.objects:
             return False
-        self._objects, self._ontology = by_name, self._written.with_taught(objects)
-        self.experience.keep_only(by_name)
+        self.objects, self._ontology = by_name, self._written.with_taught(objects)
         return True
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
@@ -44,10 +43,10 @@ class Planner:
             if keyword.name not in answered and (is_object or not answered):
                 raise AttentionError(
                     f"{keyword.name!r} is not a taught object, and nothing taught answers it in the ontology; "
-                    f"teach it, or give it as a parent. Taught so far: {', '.join(self._objects) or 'nothing'}",
+                    f"teach it, or give it as a parent. Taught so far: {', '.join(self.objects) or 'nothing'}",
                     Code.UNKNOWN_OBJECT,
                 )
-            own = self._objects.get(keyword.name, TaughtObject(keyword.name, ())).instances
+            own = self.objects.get(keyword.name, TaughtObject(keyword.name, ())).instances
             if keyword.instance and keyword.instance not in own:
                 raise AttentionError(
                     f"{keyword.name!r} has no instance {keyword.instance!r}; teach it, or use one of {list(own)}",
@@ -59,7 +58,7 @@ class Planner:
         """Every taught object that is relevant, the most relevant first. A fixated object then needs only a look-up."""
         graph, instances = self._graph(keywords), {keyword.name: keyword.instance for keyword in keywords}
         targets = []
-        for name in self._objects:
+        for name in self.objects:
             if reasons := [one for one in graph.explanations(name) if one.relevant]:
                 # A cue's relevance is rounded, or every tally would make a new task.
                 relevance = round(reasons[0].relevance, 1) if reasons[0].cue else reasons[0].relevance
@@ -75,17 +74,15 @@ class Planner:
     def members(self, name: str) -> set[str]:
         """The taught objects that are, or are of the class, `name`."""
         name = self._entity(name)
-        return {one for one in self._objects if name in (one, *self._ontology.ancestors(one))}
+        return {one for one in self.objects if name in (one, *self._ontology.ancestors(one))}
 
     def keywords(self) -> list[Keyword]:
         """The taught names, and then the words of the ontology that one of them answers."""
         entities, graph = self._ontology.entities, self._ontology.graph
-        near = {
-            word for name in self._objects for word in nx.single_source_shortest_path_length(graph, name, _FURTHEST)
-        }
-        words = [Keyword(word, role=entities[word].role) for word in sorted(near - set(self._objects))[:MOST_KEYWORDS]]
+        near = {word for name in self.objects for word in nx.single_source_shortest_path_length(graph, name, _FURTHEST)}
+        words = [Keyword(word, role=entities[word].role) for word in sorted(near - set(self.objects))[:MOST_KEYWORDS]]
         answered = [word for word in words if any(target.answers for target in self.targets([word], 0))]
-        return [Keyword(name, role=entities[name].role) for name in self._objects] + answered
+        return [Keyword(name, role=entities[name].role) for name in self.objects] + answered
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
         entity, graph = self._entity(entity), self._graph(self._known(keywords))
@@ -100,7 +97,7 @@ class Planner:
 
     def _entity(self, name: str) -> str:
         if (name := checked_name(name)) not in self._ontology.entities:
-            raise unknown_object(name, self._objects, also_valid=self._ontology.entities)
+            raise unknown_object(name, self.objects, also_valid=self._ontology.entities)
         return name
 
     def _known(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:

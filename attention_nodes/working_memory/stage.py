@@ -11,7 +11,8 @@ from attention_nodes.core.messages import Feedback, Neighbours, Report, Sighting
 from attention_nodes.core.relevance_map import NEUTRAL_MAP
 from attention_nodes.core.results import Detection, Explanation, TaughtObject
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keyword, Region, Task
+from attention_nodes.core.task import Keyword, Region, Target, Task, checked_name, unknown_object
+from attention_nodes.long_term.catalogue import changed_objects
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
@@ -25,22 +26,30 @@ class WorkingMemory:
         self._planner, self._prior = Planner(ontology, Experience()), settings.prior
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
         self.scene = Scene(settings)
-        self._last_task_id = 0
+        self._last_task_id, self._restored = 0, False
 
     @property
     def experience(self) -> Experience:
         return self._planner.experience
 
     def restore(self, standing: Task, experience: Experience) -> None:
-        self._planner.experience, self._last_task_id = experience, standing.id
+        """Call it after the first `set_objects`."""
+        self._planner.experience, self._last_task_id, self._restored = experience, standing.id, True
         self._switch(standing, standing)
 
     def set_objects(self, objects: Sequence[TaughtObject], neighbours: Sequence[Neighbours] | None = None) -> None:
-        before = self._planner.neighbours
+        before, changed = self._planner.neighbours, changed_objects(self._planner.objects.values(), objects)
         self._planner.neighbours = before if neighbours is None else neighbours
+        if self._restored:  # otherwise the objects are not new, only new to us
+            self.experience.forget(changed)
+            self.scene.remembered.clear(changed)
         if self._planner.set_objects(objects) or self._planner.neighbours != before:
-            self._plan_again()
+            self._plan_again(prior_too=bool(changed))
         self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
+
+    def targets_of(self, keywords: Iterable[Keyword]) -> tuple[Target, ...]:
+        """What a task would search for. It refuses what `set_task` would, and changes nothing."""
+        return self._planner.targets(self._planner.checked(keywords), self._prior)
 
     def set_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
         """The standing task. During a find goal it waits its turn."""
@@ -68,6 +77,11 @@ class WorkingMemory:
         """Of an object, of the members of a class, or, with no name, of everything."""
         return self.scene.remembered.where_is(self._planner.members(name) if name else None)
 
+    def require_taught(self, name: str) -> None:
+        """Refuses a word of the ontology under which nothing is taught."""
+        if not self._planner.members(name):
+            raise unknown_object(checked_name(name), self._planner.objects)
+
     def clear_remembered(self, name: str) -> int:
         return self.scene.remembered.clear(self._planner.members(name) if name else None)
 
@@ -93,7 +107,9 @@ class WorkingMemory:
         current = replace(current, targets=self._planner.targets(current.keywords, self._prior))
         self.targets = Targets(current, standing, self.experience.likely_places(current) ** self._prior)
 
-    def _plan_again(self) -> None:
+    def _plan_again(self, prior_too: bool = False) -> None:
         current = self.targets.current
+        if prior_too and self._prior:
+            self.targets = replace(self.targets, likely_places=self.experience.likely_places(current) ** self._prior)
         if (targets := self._planner.targets(current.keywords, self._prior)) != current.targets:
             self.targets = replace(self.targets, current=replace(current, targets=targets))

@@ -110,3 +110,20 @@ def test_flicker_draws_attention_to_a_dull_moving_thing_but_not_to_a_turning_cam
 
     assert share_on_mover(0.0) < 0.2
     assert share_on_mover(3.0) > 0.8
+
+
+@pytest.mark.parametrize("by_another_process", [False, True])
+def test_a_new_object_inherits_nothing_from_a_forgotten_one_of_its_name(memory, tmp_path, by_another_process):
+    attention = Attention("lite", folder := shutil.copytree(memory, tmp_path / "memory"), prior=1.0)
+    attention.set_task({"cup": 2.0})
+    watch(attention, scene(1, cup=LEFT), seconds=2)
+    attention.save()
+    assert attention.likely_places().max() > 1
+    teacher = Attention("lite", folder) if by_another_process else attention
+    teacher.forget("cup")
+    teacher.teach("cup", scene(0, plate=PLATE_BOX), [PLATE_BOX])
+    reopened = Attention("lite", folder)
+    attention.save()
+    for one in (attention, reopened, Attention("lite", folder)):
+        one.set_task({"cup": 2.0})
+        assert (one.likely_places() == 1).all()

@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +13,8 @@ import pytest
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, contents, on, scene
 
 from attention_nodes import Attention, AttentionError, Code, TaughtObject
-from attention_nodes.biasing.head_start import HeadStart
-from attention_nodes.biasing.stage import Biasing
-from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Task
 from attention_nodes.long_term.store import Store
-from attention_nodes.models.profiles import load_profile
 
 NEW_SCENE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE)
 
@@ -50,8 +45,8 @@ def test_a_folder_of_format_1_opens_whole(profile):
     assert attention.annotate(NEW_SCENE).words == list(captions)
     assert on(found(attention, "cup")[0], CUP_ELSEWHERE)
     assert on(found(attention, "plate é/皿")[0], PLATE_ELSEWHERE)
-    assert Store(folder).saved_task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))
-    experience = Store(folder).saved_experience()
+    assert Store(folder).saved.task() == Task(7, (Keyword("cup", 2.5),), Region((0, 0, 320, 240)))
+    experience = Store(folder).saved.experience()
     assert experience.cooccurrences["cup", "plate é/皿"] == (0, 2)
     assert experience.likely_size("cup")[1] > 0
     attention.set_task({"cup": 2.0, "plate é/皿": 2.0})
@@ -127,6 +122,8 @@ def test_a_kill_at_any_point_of_teaching_loses_nothing(memory, tmp_path):
         assert all(store.picture(example.picture).shape == (480, 640, 3) for example in store.examples)
         outcomes.add(tuple(names(folder)))
         Attention("lite", folder).teach("fork", NEW_SCENE, boxes=[CUP_BOX])  # and no stale lock stands in the way
+        left = {path.name for path in contents(folder)} - {".lock", "memory.json"}
+        assert left == Store(folder).files  # nor does anything of the kill stay
     assert outcomes == {("cup", "plate"), ("cup", "mug", "plate")}
 
 
@@ -163,24 +160,13 @@ def test_a_read_only_folder_is_read_and_refuses_teaching(folder):
     assert contents(folder) == before
 
 
-def test_a_head_start_is_what_was_learned_and_only_from_these_examples(folder, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    store, profile = Store(folder), load_profile(Settings("lite"))
-    learned = Biasing(profile, store).knowledge()
-    HeadStart(store, profile.version).save(learned)
-    np.testing.assert_equal(astuple(HeadStart(Store(folder), profile.version).load()), astuple(learned))
-    Attention("lite", folder).forget("cup")
-    assert HeadStart(Store(folder), profile.version).load() is None
-    os.truncate(next((tmp_path / "cache").rglob("*.npz")), 99)
-    assert HeadStart(store, profile.version).load() is None
-
-
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
         (lambda text: text[:40], "cannot be read.*backup"),
         (lambda text: json.dumps({**json.loads(text), "format": 99}), "format 99.*upgrade"),
         (lambda text: text.replace('"picture": "', '"picture": "../'), "not the name of a picture"),
+        (lambda text: "[" * 200_000, "cannot be read.*backup"),
     ],
 )
 def test_a_spoilt_index_is_refused_and_left_alone(folder, spoil, words):
@@ -192,13 +178,3 @@ def test_a_spoilt_index_is_refused_and_left_alone(folder, spoil, words):
     with pytest.raises(AttentionError, match=words):
         open_already.teach("mug", NEW_SCENE, boxes=[CUP_BOX])
     assert contents(folder) == before
-
-
-def test_a_damaged_picture_is_named_and_can_be_forgotten(folder):
-    attention = Attention("lite", folder)
-    attention.teach("mug", NEW_SCENE, boxes=[CUP_BOX])
-    (folder / "pictures" / Store(folder).examples[-1].picture).write_bytes(b"cut")
-    with pytest.raises(AttentionError, match="forget example 3 of 'mug'"):
-        attention.look(NEW_SCENE)
-    attention.forget("mug")
-    assert found(attention, "cup")

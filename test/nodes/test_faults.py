@@ -139,6 +139,9 @@ def test_the_doctor_looks_at_the_camera(node, memory):
             lambda: "/clinic/image/compressed" in doctor("/wrong", 2).partition("FAULT  camera: nothing publishes")[2]
         )
     with camera(node, "/clinic/old", ros_image(THERE, "jpeg"), restamp=False):
+        assert "the time of arrival is used" in doctor("/clinic/old", 30)
+    with camera(node, "/clinic/old", old := ros_image(THERE, "jpeg"), restamp=False):
+        old.header.stamp = Time(sec=5)
         assert "off this machine's clock" in doctor("/clinic/old", 30)
 
 

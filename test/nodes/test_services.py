@@ -16,8 +16,8 @@ from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, o
 from sensor_msgs.msg import Image
 from system import LATCHED, System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
-from task_attention.msg import Box, Fixation, Fixations, InternalObjectModels, Keyword, Region, Task
-from task_attention.srv import Forget, SetTask, Teach
+from task_attention.msg import Box, Fixation, Fixations, InternalModelIndex, Keyword, Region, Task
+from task_attention.srv import Forget, SetTask, Teach, WhereIs
 
 from attention_nodes.io.recordings.result_bag import result_types
 
@@ -130,7 +130,7 @@ def memory_lock(system):
 
 
 def test_examples_that_wait_are_learned_together(system):
-    models = system.listen(InternalObjectModels, "internal/object_models", LATCHED)
+    models = system.listen(InternalModelIndex, "internal/model_index", LATCHED)
     wait_for(lambda: models)
     pictures = [ros_image(scene(n, cup=CUP_BOX)[:200, :200]) for n in range(4)]
     with memory_lock(system):
@@ -140,7 +140,7 @@ def test_examples_that_wait_are_learned_together(system):
     ids = [result_of(one).example_id for one in teaching]
     assert list(system.call("list_objects").objects[1].example_ids) == ids
     system.next_health("biasing")
-    assert 0 < sum("mug" in [one.name for one in message.models] for message in models) < len(pictures)
+    assert 0 < sum(len(message.keys) == 3 for message in models) < len(pictures)
 
 
 def test_a_coco_file_is_taught_in_its_order(system, tmp_path):
@@ -343,6 +343,7 @@ def test_bad_requests_get_a_code_and_a_message(system):
         reply = system.call(service, **fields)
         assert (reply.success, reply.code) == (False, code)
         assert words in reply.message
+    assert system.call("where_is", name="mug").code == WhereIs.Response.UNKNOWN_OBJECT  # a word of the ontology
     assert system.find().code == system.find("cup", timeout=-1.0).code == Find.Result.INVALID_REQUEST
 
 

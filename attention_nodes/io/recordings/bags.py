@@ -17,7 +17,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.pictures import in_counting_order
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
-from attention_nodes.io.ros_messages.images import decode_image, is_depth, stamp_ns
+from attention_nodes.io.ros_messages.images import decode_image, is_depth, stamp_ns, stamped
 from attention_nodes.io.ros_messages.poses import RecordedTransforms
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
@@ -139,13 +139,14 @@ def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[Record
                 while waiting and waiting[0].recorded_ns + _LOOK_AHEAD_NS < recorded_ns:
                     yield waiting.popleft()
                 message: Any = reader.deserialize(content, connection.msgtype)
+                if hasattr(message, "header"):
+                    stamped(message, recorded_ns)
                 if connection.topic != topics.image:
                     takers[connection.topic](message)
                     continue
                 header, count = message.header, count + 1
-                taken_ns = stamp_ns(header.stamp) or recorded_ns  # some publishers leave the stamp at zero
                 load, state = partial(decode_image, message), partial(synchroniser.state, topics.image, header)
-                waiting.append(RecordedFrame(taken_ns, recorded_ns, load, header.frame_id, camera=state))
+                waiting.append(RecordedFrame(stamp_ns(header.stamp), recorded_ns, load, header.frame_id, camera=state))
     except AttentionError:
         yield from waiting
         raise

@@ -49,6 +49,13 @@ def stamp_ns(stamp: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
+def stamped(message: Any, received_ns: int) -> Any:
+    """Some publishers leave the stamp at zero. The message then gets the time at which it was received or recorded."""
+    if not stamp_ns(stamp := message.header.stamp):
+        stamp.sec, stamp.nanosec = divmod(received_ns, 10**9)
+    return message
+
+
 def encoding_of(message: Any) -> str:
     """The camera's own encoding, which a compressed format names first."""
     return str(message.format.partition(";")[0].strip() if hasattr(message, "format") else message.encoding)

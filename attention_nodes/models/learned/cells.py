@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,8 +33,7 @@ class View:
     zoom: float
 
 
-@dataclass(frozen=True)
-class LabelledCells:
+class LabelledCells(NamedTuple):
     target: Array
     weights: Array  # per target cell, so that a large box does not outvote a small one
     boxes: Array  # per target cell: its box, in the form of `box_codes`

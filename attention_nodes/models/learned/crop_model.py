@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.models.learned.training_samples import Descriptors, TrainingSample
+from attention_nodes.models.learned.training_samples import Descriptors, LabelledCrops
 
 # Tuned together for F1 on the search sets (docs/benchmarks.md).
 _PENALTY = 0.15  # of the ridge, on descriptors of unit length
@@ -15,8 +15,14 @@ _MOST_RIVAL_CROPS = 150  # of other objects, the likest first
 _MOST_CROPS = 600  # of each kind, which bounds the time that a fit takes
 
 
+def rival_crops(samples: Sequence[LabelledCrops]) -> Descriptors:
+    """The object's crops that other objects learn to refuse. Many more were screened than verified."""
+    thinned = (one.target._replace(screening=one.target.screening[::6]) for one in samples)
+    return Descriptors(*map(np.vstack, zip(*thinned, strict=True)))
+
+
 def fit_crop_models(
-    samples: Sequence[TrainingSample], clutter: Descriptors, rivals: Sequence[TrainingSample]
+    samples: Sequence[LabelledCrops], clutter: Descriptors, rivals: Sequence[Descriptors]
 ) -> tuple[Array, ...]:
     """For each kind of descriptor, a matrix from a crop, and a constant, to 1 for the object or 0.
 
@@ -26,8 +32,7 @@ def fit_crop_models(
     own = [_thinned([sample.target[kind] for sample in samples]) for kind in range(len(clutter))]
     models = []
     for kind, targets in enumerate(own):
-        thinning = 6 if kind == 0 else 1  # many more crops were screened than verified
-        others = np.vstack([targets[:0], *(rival.target[kind][::thinning] for rival in rivals)])
+        others = np.vstack([targets[:0], *(rival[kind] for rival in rivals)])
         nearest = others[np.argsort(-(others @ targets.mean(axis=0)), kind="stable")[:_MOST_RIVAL_CROPS]]
         refused = [sample.refused[kind] for sample in samples]
         others = np.vstack([_thinned([sample.other[kind] for sample in samples]), *refused, clutter[kind], nearest])

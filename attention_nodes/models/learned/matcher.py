@@ -34,14 +34,16 @@ class CropMatcher:
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._names = [model.name for model in models]
+        self._box_fits = [model.matrices[0][:, 1:] for model in models]  # views: only one is needed for each crop
         self._screening, self._looks, self._details = (
-            np.hstack(kind) for kind in zip(*(one.matrices for one in models), strict=True)
+            np.stack([matrix[:, 0] for matrix in kind]).T
+            for kind in zip(*(one.matrices for one in models), strict=True)
         )
 
     def match(self, batch: Candidates) -> Matches:
         candidates = batch.candidates
-        answers = _applied(self._screening, self._features.describe(batch.samples)).reshape(len(candidates), -1, 5)
-        responses, support = answers[..., 0], np.array(list(map(_support, candidates)))[:, None]
+        descriptors = self._features.describe(batch.samples)
+        responses, support = _applied(self._screening, descriptors), np.array(list(map(_support, candidates)))[:, None]
         scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_SCREENING)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
         leads = np.where(wanted, scores, 0) if wanted.any() else scores
@@ -49,7 +51,7 @@ class CropMatcher:
         for n, candidate in enumerate(candidates):
             if candidate.track_id and candidate.target in self._names:
                 likeliest[n] = self._names.index(candidate.target)
-        codes = answers[np.arange(len(answers)), likeliest, 1:]
+        codes = np.array([_applied(self._box_fits[n], row) for n, row in zip(likeliest, descriptors, strict=True)])
 
         due = np.array(
             [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +12,7 @@ import numpy as np
 
 from attention_nodes.core.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps
 from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.model import Arrays, TrainingSample
 from attention_nodes.core.peaks import local_maxima
 from attention_nodes.models.backbones.dead_leaves import dead_leaves
 from attention_nodes.models.learned.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
@@ -45,13 +46,18 @@ class Clutter:
     crops: Descriptors
 
 
-@dataclass(frozen=True)
-class TrainingSample:
-    cells: LabelledCells
+class LabelledCrops(NamedTuple):
     target: Descriptors
     target_boxes: Array  # per screened crop of the target: the code of the true box
     other: Descriptors
     refused: Descriptors  # what the user has said is not the object
+
+    def flat(self) -> Arrays:
+        return *self.target, self.target_boxes, *self.other, *self.refused
+
+    @staticmethod
+    def from_flat(arrays: Arrays) -> LabelledCrops:
+        return LabelledCrops(Descriptors(*arrays[:3]), arrays[3], Descriptors(*arrays[4:7]), Descriptors(*arrays[7:]))
 
 
 def _described(
@@ -81,16 +87,18 @@ def training_sample(
     random, picture = np.random.default_rng(int(image[::7, ::7].sum())), Pyramid(image)
     nothing = _described(features, [], [], clutter.crops)
     cells = LabelledCells(clutter.cells[:0], np.zeros(0), np.zeros((0, 4)), clutter.cells[:0])
-    sample = TrainingSample(cells, nothing, np.zeros((0, 4)), nothing, nothing)
+    labelled_crops = LabelledCrops(nothing, np.zeros((0, 4)), nothing, nothing)
     if boxes:
-        sample = _shown(features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random)
+        cells, labelled_crops = _shown(
+            features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random
+        )
     if not refused:
-        return sample
+        return TrainingSample(cells, labelled_crops.flat())
     # Only the marked boxes count: the rest of a corrected picture may well show the object.
     crops = [picture.crop(box) for box in _around(refused, _REFUSED_CROPS * min(len(refused), 4), 0.1, random)]
     wrong = labelled(features, [*close_ups(features, picture, refused, None, random)]).target.astype(np.float16)
-    cells = replace(sample.cells, background=np.vstack([sample.cells.background, wrong]))
-    return replace(sample, cells=cells, refused=_described(features, crops, crops, None))
+    cells = cells._replace(background=np.vstack([cells.background, wrong]))
+    return TrainingSample(cells, labelled_crops._replace(refused=_described(features, crops, crops, None)).flat())
 
 
 def _shown(
@@ -100,7 +108,7 @@ def _shown(
     mask: Pyramid | None,
     clutter: Clutter,
     random: np.random.Generator,
-) -> TrainingSample:
+) -> tuple[LabelledCells, LabelledCrops]:
     """Most of the time goes on the features, which a second thread shares. Only this one draws random numbers."""
 
     def varied(screened: list[Box]) -> list[Array]:
@@ -125,7 +133,7 @@ def _shown(
     distractors = clear(_distractors(features, views.result(), gains, boxes))
     checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
     other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
-    return TrainingSample(_thinned(cells, gains), target, codes, other, _described(features, [], [], clutter.crops))
+    return _thinned(cells, gains), LabelledCrops(target, codes, other, _described(features, [], [], clutter.crops))
 
 
 def _around(boxes: Sequence[Box], count: int, spread: float, random: np.random.Generator) -> list[Box]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from attention_nodes.core.geometry import Box, centre, covered, grown, side
 from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.model import Arrays, TrainingSample
 from attention_nodes.core.peaks import cell_grid, local_maxima
 from attention_nodes.models.paper.channels import Channels
 from attention_nodes.models.paper.feature_maps import MAPS
@@ -19,14 +19,6 @@ BACKGROUND, REFUSED = -1, -2
 _MOST_INSTANCES = 8  # boxes of one picture, the largest first
 _BACKGROUND_VIEWS = 24  # for each picture
 _RESPONSE_UNIT = 3.0  # sets how much the 1 in 1 + sd counts
-
-
-@dataclass(frozen=True)
-class Views:
-    instances: Array  # (instances, 9, MAPS)
-    responses: Array  # the same views of the maps after competition
-    background: Array  # (views, MAPS), at the picture's other salient places
-    refused: Array  # (views, MAPS), of what the user has said is not the object
 
 
 def feature_weights(instances: Sequence[Array]) -> Array:
@@ -39,7 +31,7 @@ class ViewLearner:
     def warm_up(self) -> None:
         """There is nothing to work out ahead."""
 
-    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> Views:
+    def sample(self, image: Array, boxes: Sequence[Box], mask: Array | None, refused: Sequence[Box]) -> TrainingSample:
         """Each box is an instance, seen from a 3x3 grid around its most salient point."""
         channels = Channels(Pyramid(image))
         salience = channels.salience()
@@ -60,15 +52,22 @@ class ViewLearner:
         responses = _RESPONSE_UNIT * views(around(boxes, on_mask), channels.leaves).reshape(instances.shape)
         clear = np.reshape(~covered(points, [grown(box, 1.5) for box in boxes]).any(axis=1), salience.shape)
         background = views(points[local_maxima(salience, clear, _BACKGROUND_VIEWS * bool(boxes))])
-        return Views(instances, responses, background, views(around(refused, True)))
+        # Views of each instance, of the picture's other salient places, and of what the user has refused.
+        return TrainingSample((responses,), (instances, background, views(around(refused, True))))
 
-    def gains(self, samples: Sequence[Views]) -> Array:
+    def gains(self, samples: Sequence[Arrays]) -> Array:
         """From the maps after competition, which say what stands out about the object and not only what it has."""
-        return feature_weights([instance for sample in samples for instance in sample.responses])
+        return feature_weights([instance for (responses,) in samples for instance in responses])
 
-    def object_model(self, samples: Sequence[Views], rivals: Sequence[Views]) -> tuple[Array, ...]:
+    def signature(self, samples: Sequence[Arrays]) -> Array:
+        return np.zeros(0, np.float32)
+
+    def as_rival(self, samples: Sequence[Arrays]) -> Arrays:
+        return ()
+
+    def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays:
         """A row for each view: the number of its instance, BACKGROUND or REFUSED, and then its features."""
-        groups = list(enumerate(instance for sample in samples for instance in sample.instances))
-        groups += [(BACKGROUND, sample.background) for sample in samples]
-        groups += [(REFUSED, sample.refused) for sample in samples]
+        groups = list(enumerate(instance for instances, _, _ in samples for instance in instances))
+        groups += [(BACKGROUND, background) for _, background, _ in samples]
+        groups += [(REFUSED, refused) for _, _, refused in samples]
         return (np.vstack([np.insert(views, 0, number, axis=1) for number, views in groups]).astype(np.float32),)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -10,21 +11,20 @@ import task_attention.msg as ros
 from std_msgs.msg import String
 from task_attention.srv import Caption, Forget, GetExample, InternalGetFrame, ListObjects, Teach
 
-from attention_nodes.biasing.head_start import HeadStart
-from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import LongTerm, Targets
-from attention_nodes.core.process import return_freed_memory
-from attention_nodes.core.task import Target
+from attention_nodes.core.task import Task
 from attention_nodes.io.ros_messages.fields import fields_of
 from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
 from attention_nodes.long_term.captions import checked_caption, checked_words
-from attention_nodes.long_term.catalogue import add_example, find_example, forget, taught_objects
+from attention_nodes.long_term.catalogue import add_example, changed_objects, find_example, forget, taught_objects
 from attention_nodes.long_term.examples import checked_teaching
+from attention_nodes.long_term.experience import Experience
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
+from attention_nodes.nodes.biasing.learning import Learning
 from attention_nodes.nodes.biasing.word_server import WordServer
 from attention_nodes.nodes.bringup.plan import memory_folder
 from attention_nodes.nodes.common import qos
@@ -44,39 +44,25 @@ class BiasingNode(StageNode):
         super().__init__("biasing")
         settings = self.settings()
         folder = memory_folder(settings.memory, self.get_namespace())
-        self._store = Store(folder)
-        profile = load_profile(settings)
-        self._stage = Biasing(profile, self._store)
-        self._standing, self._experience = self._store.saved_task(), self._store.saved_experience().to_json()
-        self._targets: Targets | None = None
-        self._knowledge: Knowledge | None = None
+        self._store, profile = Store(folder, self.warn), load_profile(settings)
+        self._standing, self._experience = self._store.saved.task(), self._store.saved.experience()
+        self._objects = taught_objects(self._store)
         self._revision = 0  # tells those who list the objects when to list them again
-        self._worker, self._keeper = ThreadPoolExecutor(max_workers=1), ThreadPoolExecutor(max_workers=1)
-
-        self._gains = self.create_publisher(ros.InternalGains, "internal/gains", qos.LATCHED)
-        self._models = self.create_publisher(ros.InternalObjectModels, "internal/object_models", qos.LATCHED)
-        self._long_term = self.create_publisher(ros.InternalLongTerm, "internal/long_term", qos.LATCHED)
-        # Before the services exist, so that a client that has found them finds a system that is ready.
-        self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
-        self._head_start, self._cached = HeadStart(self._store, profile.version), self._stage.learned
-        self._share(self._head_start.load() or self._stage.knowledge())
-        self._worker.submit(profile.learner.warm_up)
-        self._relearning = self.every(0.1, self._relearn, self.waiting_group)
-        self.every(1.0, lambda: self._stage.learned is self._cached or self._worker.submit(self._cache_knowledge))
-        self._keeps_state = self._store.folder.claim()
-        if not self._keeps_state:
-            self.get_logger().warning(
+        self._saver = ThreadPoolExecutor(max_workers=1)
+        self._saves_state = self._store.folder.claim()
+        if not self._saves_state:
+            self.warn(
                 f"another running system uses {folder}. What is taught is stored for both, but this one's task and "
                 "experience will not outlast a restart; give it a folder of its own with memory:="
             )
-        self.health.details = lambda: {
-            "memory": folder,
-            "examples": len(self._store.examples),
-            "revision": self._revision,
-        }
+        self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
+        self._learning = Learning(self, profile, self._store, [keyword.name for keyword in self._standing.keywords])
+        self.health.details, self.health.check = self._details, self._check
+
+        self._long_term = self.create_publisher(ros.InternalLongTerm, "internal/long_term", qos.LATCHED)
+        self._share_objects()
         remembered = self.create_publisher(String, "internal/relayed_remembered", qos.LATCHED)
         self.create_subscription(String, "internal/remembered", remembered.publish, qos.NEWEST)
-
         self.create_subscription(
             ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
         )
@@ -89,56 +75,48 @@ class BiasingNode(StageNode):
         self.serve(Caption, "caption", self._caption)
         self._words = WordServer(self, Words(profile, self._store), self._learn)
 
-    def _cache_knowledge(self) -> None:
-        """In the worker, where no change can fall between the check and the saving."""
-        if self._stage.learned is not self._cached and self._stage.is_ready_for(self._sought):
-            self._head_start.save(self._stage.learned)
-            self._cached = self._stage.learned
-            return_freed_memory()
+    def _details(self) -> dict[str, object]:
+        backlog = self._learning.backlog
+        return {
+            "memory": self._store.folder.path,
+            "examples": len(self._store.examples),
+            "revision": self._revision,
+            "pictures_to_read": backlog.unread,
+            "objects_to_fit": len(backlog.unlearned),
+        }
 
-    async def _relearn(self) -> None:
-        self._relearning.cancel()
-        await self._learn()
+    def _check(self) -> str:
+        self._store.require_index()
+        if self._shared != (self._store.examples, self._store.vocabulary):  # learning met another process's change
+            self._share_objects()
+        if self._learning.failure:
+            raise AttentionError(self._learning.failure)
+        return next(iter(self._store.damage.notes), self._learning.progress)
 
-    def _share(self, knowledge: Knowledge) -> None:
-        if knowledge is not self._knowledge:
-            self._knowledge = knowledge
-            self._models.publish(to_message(ros.InternalObjectModels, knowledge.models))
-            self._publish_gains()
+    def _share_objects(self) -> None:
+        self._shared = self._store.examples, self._store.vocabulary
+        before, self._objects = self._objects, taught_objects(self._store)
+        self._experience.forget(changed_objects(before, self._objects))
         self._revision += 1
         self._publish_long_term()
 
-    def _publish_gains(self) -> None:
-        if self._targets and self._knowledge:
-            self._gains.publish(to_message(ros.InternalGains, self._knowledge.gains_for(self._targets)))
-
     def _publish_long_term(self) -> None:
-        long_term = LongTerm(
-            self._standing,
-            self._experience,
-            tuple(taught_objects(self._store)),
-            self._store.vocabulary.learned.neighbours,
-        )
+        experience, neighbours = json.dumps(self._experience.to_document()), self._store.vocabulary.learned.neighbours
+        long_term = LongTerm(self._standing, experience, tuple(self._objects), neighbours)
         self._long_term.publish(to_message(ros.InternalLongTerm, long_term))
 
     async def _on_targets(self, message: Any) -> None:
-        self._targets = from_message(Targets, message)
-        self._publish_gains()
-        if self._targets.standing != self._standing:
-            self._standing = self._targets.standing
-            self._keep("task", lambda: self._store.save_task(self._standing))
-        if not self._stage.is_ready_for(self._sought):  # a word's gains are learned when it is first sought
-            await self._learn()
-
-    @property
-    def _sought(self) -> tuple[Target, ...]:
-        return self._targets.current.targets if self._targets else ()
+        targets = from_message(Targets, message)
+        if targets.standing != self._standing:
+            self._standing = targets.standing
+            self._save("task", lambda: self._store.saved.save_task(targets.standing))
+        await self._learning.set_targets(targets)
 
     def _on_experience(self, message: Any) -> None:
-        self._experience = message.data
-        self._keep("experience", lambda: self._store.save_experience(self._experience))
+        self._experience = Experience.from_document(json.loads(message.data))
+        self._save("experience", lambda: self._store.saved.save_experience(self._experience.to_document()))
 
-    def _keep(self, what: str, save: Callable[[], None]) -> None:
+    def _save(self, what: str, save: Callable[[], None]) -> None:
         def try_to_save() -> None:
             try:
                 save()
@@ -146,21 +124,18 @@ class BiasingNode(StageNode):
                 self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
 
         self._publish_long_term()
-        if self._keeps_state:
-            self._keeper.submit(try_to_save)
+        if self._saves_state:
+            self._saver.submit(try_to_save)
 
-    async def _change(self, change: Callable[[], _Result]) -> _Result:
-        """Changes the store and learns from it in the worker, while this thread goes on answering.
-
-        In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all.
-        """
-        result = await self.result_of(self._worker.submit(change))
-        await self._learn()
+    async def _change(self, change: Callable[[], _Result], name: str = "") -> _Result:
+        """In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all."""
+        result = await self._learning.run(change)
+        await self._learn(name)
         return result
 
-    async def _learn(self) -> None:
-        await self.result_of(self._worker.submit(lambda: self._stage.knowledge(self._sought)))
-        self._share(self._stage.learned)  # not the job's own, which a later job may have overtaken
+    async def _learn(self, name: str = "") -> None:
+        self._share_objects()
+        await self._learning.learn([name])
 
     async def _picture(self, request: Any) -> Array:
         picture = request.image
@@ -176,7 +151,7 @@ class BiasingNode(StageNode):
         teaching = checked_teaching(
             request.name, image, boxes, mask, request.parent, request.instance, request.negative
         )
-        reply.example_id = await self._change(lambda: add_example(self._store, teaching))
+        reply.example_id = await self._change(lambda: add_example(self._store, teaching), teaching.name)
         return f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
 
     async def _caption(self, request: Any, reply: Any) -> str:
@@ -198,8 +173,10 @@ class BiasingNode(StageNode):
         return f"{len(reply.objects)} objects"
 
     async def _forget(self, request: Any, reply: Any) -> str:
+        task = self._learning.targets.current if self._learning.targets else Task()
         reply.examples_removed = await self._change(
             lambda: forget(self._store, request.name, request.example_id or None)
         )
         self._words.publish_model()
-        return f"forgot {f'example {request.example_id} of ' if request.example_id else ''}{request.name!r}"
+        done = f"forgot {f'example {request.example_id} of ' if request.example_id else ''}{request.name!r}"
+        return "; ".join(filter(None, [done, task.emptiness([one.name for one in self._objects])]))

@@ -49,4 +49,5 @@ def checked_camera(name: str, timeout_s: float) -> str:
     height, width = image.shape[:2]
     calibrated = infos and calibration_from(infos[-1], topic, width, height).fx
     lens = "calibrated" if calibrated else f"no calibration on {camera_info_beside(topic)}, so no bearings"
-    return f"{camera.source[0]} is {width}x{height} {encoding_of(frames[-1])}; {lens}"
+    unstamped = "; its stamps are zero, so the time of arrival is used" * camera.restamps
+    return f"{camera.source[0]} is {width}x{height} {encoding_of(frames[-1])}; {lens}{unstamped}"

@@ -125,8 +125,9 @@ class Client:
     def list_objects(self) -> list[TaughtObject]:
         return [from_message(TaughtObject, one) for one in self._call("list_objects", {}).objects]
 
-    def forget(self, name: str, example_id: int | None = None) -> None:
-        self._call("forget", {"name": checked_name(name), "example_id": example_id or 0})
+    def forget(self, name: str, example_id: int | None = None) -> str:
+        """Returns what was done, and what that means for the task."""
+        return str(self._call("forget", {"name": checked_name(name), "example_id": example_id or 0}).message)
 
     def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> int:
         return int(self._call("set_task", _task_fields(keywords, region)).task_id)

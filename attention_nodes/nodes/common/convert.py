@@ -16,6 +16,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector
+from attention_nodes.core.task import Keyword, Region, checked_region
 from attention_nodes.io.ros_messages.fields import fields_of
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import xyz
@@ -79,3 +80,8 @@ def image_message(image: Array, header: Any) -> Any:
     encoding = "32FC1" if image.dtype == np.float32 else "bgr8" if image.ndim == 3 else "mono8"
     size = {"height": image.shape[0], "width": image.shape[1], "step": image[0].nbytes}
     return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})
+
+
+def task_of(request: Any) -> tuple[list[Keyword], Region]:
+    keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
+    return keywords, checked_region(from_message(Region, request.region))

@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
+from attention_nodes.io.ros_messages.images import stamp_ns, stamped
 from attention_nodes.nodes.common import qos
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
@@ -19,6 +20,7 @@ class Feed:
     def __init__(self, node: Any, topics: list[str], types: Mapping[str, Any], receive: Callable[[Any], None]) -> None:
         self._node, self._topics, self._types, self._receive = node, topics, types, receive
         self._subscription: Any = None
+        self.restamps = False  # whether the last message came with a stamp of zero
         self.source: tuple[str, str, bool] | None = None  # topic, type, and whether it is reliable
 
     def follow(self, wanted: bool = True) -> bool:
@@ -32,9 +34,15 @@ class Feed:
         if source:
             topic, type_name, reliable = source
             profile = qos.RELIABLE_CAMERA if reliable else qos.BEST_EFFORT_CAMERA
-            self._subscription = self._node.create_subscription(self._types[type_name], topic, self._receive, profile)
+            self._subscription = self._node.create_subscription(
+                self._types[type_name], topic, self._on_message, profile
+            )
             self._node.get_logger().info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
         return source is not None
+
+    def _on_message(self, message: Any) -> None:
+        self.restamps = not stamp_ns(message.header.stamp)
+        self._receive(stamped(message, self._node.get_clock().now().nanoseconds))
 
     def _best_source(self) -> tuple[str, str, bool] | None:
         """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -10,12 +11,16 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import String
 
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.common import qos
 
 HEALTH_PERIOD_S = 1.0
 _PEER_SILENT_S = 4.0  # heartbeats, because DDS takes 20 s to notice a killed process
+_PEER_START_S = (
+    20.0  # for one that has never been heard, and is not in the ROS graph: a busy robot starts Python slowly
+)
 _REPEAT_WARNING_S = 10.0
 
 
@@ -23,13 +28,15 @@ class Health:
     def __init__(self, node: Any, state: Callable[[], str]) -> None:
         self._node, self._state = node, state
         self.details: Callable[[], dict[str, object]] = dict
+        # Returns a lasting problem that the log already has; or raises one that it should get.
+        self.check: Callable[[], str] = str
         self.processed = self.dropped = 0
         self._last_frame: Frame | None = None
         self._latencies_ms: list[float] = []
         self._problem: tuple[bytes, str] | None = None
         self._warned_at: dict[str, float] = {}
-        self._reported_at = time.monotonic()
-        self._heard_at = dict.fromkeys(NODES, time.monotonic())
+        self._started_at = self._reported_at = self._listening_since = time.monotonic()
+        self._heard_at: dict[str, float] = {}
         self._reports = node.create_publisher(DiagnosticArray, "/diagnostics", qos.RESULTS)
         self._beats = node.create_publisher(String, "internal/heartbeat", qos.RESULTS)
         node.create_subscription(String, "internal/heartbeat", self._on_beat, qos.RESULTS)
@@ -54,12 +61,36 @@ class Health:
     def _on_beat(self, message: String) -> None:
         self._heard_at[message.data] = time.monotonic()
 
+    def is_heard(self, peer: str) -> bool:
+        return time.monotonic() - self._heard_at.get(peer, -math.inf) < _PEER_SILENT_S
+
+    def _peers_starting(self, now: float) -> str:
+        """Complains of those that have stopped, or were never started."""
+        if not (silent := [name for name in NODES if not self.is_heard(name)]):
+            return ""
+        graph, namespace = self._node.get_node_names_and_namespaces(), self._node.get_namespace()
+        new = [name for name in silent if name not in self._heard_at]
+        starting = [name for name in new if (name, namespace) in graph or now - self._started_at < _PEER_START_S]
+        if now - self._listening_since > _PEER_SILENT_S:
+            if stopped := [name for name in silent if name not in new]:
+                self.complain(f"nothing is heard any more from {', '.join(stopped)}; see its log", True)
+            if absent := [name for name in new if name not in starting]:
+                self.complain(f"nothing is heard from {', '.join(absent)}; start it, or check ROS_DOMAIN_ID", True)
+        return f"waiting for {', '.join(starting)} to start" if starting else ""
+
     def report(self) -> None:
         node, now = self._node, time.monotonic()
         self._beats.publish(String(data=node.get_name()))
         self._heard_at[node.get_name()] = now
-        if missing := [name for name in NODES if now - self._heard_at[name] > _PEER_SILENT_S]:
-            self.complain(f"nothing is heard from {', '.join(missing)}; if it is not still starting, start it", True)
+        if now - self._reported_at > 2 * HEALTH_PERIOD_S:  # this node was busy, and beats may be waiting for it
+            self._listening_since = now
+        lasting = self._peers_starting(now)
+        try:
+            lasting = self.check() or lasting
+        except AttentionError as error:
+            self.complain(str(error))
+        if lasting and not self._problem:
+            self._problem = DiagnosticStatus.WARN, lasting
         latencies, self._latencies_ms = self._latencies_ms, []
         values: dict[str, object] = {"state": self._state()}
         if node.get_name() != "biasing":

@@ -23,7 +23,7 @@ from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, 
 
 _Result = TypeVar("_Result")
 _POLL_S = 0.01
-PEER_WAIT_S = 10.0
+_PEER_WAIT_S = 10.0
 _REPEAT_WARNING_S = 10.0
 
 
@@ -131,6 +131,10 @@ class StageNode(LifecycleNode):
             self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=_REPEAT_WARNING_S)
         return Code.INTERNAL_ERROR, f"{self._name} failed ({error!r}); see its log, and please report this"
 
+    def warn(self, text: str) -> None:
+        if self.context.ok():
+            self.get_logger().warning(text)
+
     def survive(self, error: Exception) -> None:
         self.complain(self.explain(error)[1])
 
@@ -162,10 +166,10 @@ class StageNode(LifecycleNode):
         self.destroy_guard_condition(wake)
         return job.result()
 
-    async def ask(self, client: Any, request: Any, peer: str) -> Any:
+    async def ask(self, client: Any, request: Any, peer: str, wait_s: float = _PEER_WAIT_S) -> Any:
         """Another node's reply. Its failure is raised as our own."""
-        future = client.call_async(request) if await self.until(client.service_is_ready, PEER_WAIT_S) else None
-        if future is None or not await self.until(future.done, PEER_WAIT_S):
+        future = client.call_async(request) if await self.until(client.service_is_ready, wait_s) else None
+        if future is None or not await self.until(future.done, wait_s):
             if future is not None:
                 client.remove_pending_request(future)
             raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)

@@ -153,6 +153,10 @@ class Watcher:
     def _show_with_results(self, header: Any) -> bool:
         parts = {type(one): one for one in self._results if one.header == header}
         frame = next((one for one in reversed(self._frames) if one.header == header), None)
+        if frame is None and self._camera.restamps:  # salience has stamped it by its own arrival
+            frame = min(
+                self._frames, key=lambda one: abs(stamp_ns(one.header.stamp) - stamp_ns(header.stamp)), default=None
+            )
         if frame is None or len(parts) < 2:
             return False
         self._heard["results"] = time.monotonic(), True

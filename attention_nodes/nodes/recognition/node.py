@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from task_attention.msg import Fixations, InternalCandidates, InternalObjectModels, InternalSightings
+from task_attention.msg import Fixations, InternalCandidates, InternalSightings
 
-from attention_nodes.core.messages import Candidates, ObjectModels
+from attention_nodes.core.messages import Candidates
 from attention_nodes.io.ros_messages.fields import result_fields
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.recognition.model_client import ModelClient
 from attention_nodes.recognition.stage import Recognition
 
 
@@ -21,11 +22,8 @@ class RecognitionNode(StageNode):
         self._stage = Recognition(load_profile(self.settings()))
         self._sightings = self.create_publisher(InternalSightings, "internal/sightings", qos.RESULTS)
         self._fixations = self.create_publisher(Fixations, "fixations", qos.RESULTS)
-        self.create_subscription(InternalObjectModels, "internal/object_models", self._on_models, qos.LATCHED)
+        self._models = ModelClient(self, self._stage.set_models)
         self.create_subscription(InternalCandidates, "internal/candidates", self._on_candidates, qos.NEWEST)
-
-    def _on_models(self, message: Any) -> None:
-        self._stage.set_models(from_message(ObjectModels, message))
 
     def _on_candidates(self, message: Any) -> None:
         if not self.active:

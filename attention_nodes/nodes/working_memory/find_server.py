@@ -8,13 +8,12 @@ from typing import Any
 
 from task_attention.action import Find
 
-from attention_nodes.core.errors import Code
+from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Report
-from attention_nodes.core.task import Keyword, Region
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
-from attention_nodes.nodes.common.convert import filled
+from attention_nodes.nodes.common.convert import filled, task_of
 from attention_nodes.nodes.common.stage_node import StageNode
-from attention_nodes.working_memory.find_goal import STALE_ADVICE, FindGoal, checked_timeout_ns
+from attention_nodes.working_memory.find_goal import STALE_ADVICE, FindGoal
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
@@ -35,10 +34,15 @@ class FindServer:
         self,
         node: StageNode,
         working_memory: WorkingMemory,
-        parse: Callable[[Any], Awaitable[tuple[list[Keyword], Region]]],
+        when_known: Callable[[Callable[[], Any], Callable[[], bool]], Awaitable[Any]],
         publish_task: Callable[[], None],
     ) -> None:
-        self._node, self._working_memory, self._parse, self._publish_task = node, working_memory, parse, publish_task
+        self._node, self._working_memory, self._when_known, self._publish_task = (
+            node,
+            working_memory,
+            when_known,
+            publish_task,
+        )
         self._active: _ActiveGoal | None = None
         self._goals_received = self._newest_started = 0
         node.offer(Find, "find", self._run)
@@ -61,20 +65,33 @@ class FindServer:
         return int(self._node.get_clock().now().nanoseconds)
 
     async def _run(self, handle: Any, result: Any) -> tuple[Code, str]:
-        preempted = Code.PREEMPTED, "a newer find goal took over"
+        preempted, canceled = (Code.PREEMPTED, "a newer find goal took over"), (Code.CANCELED, "the goal was canceled")
         self._goals_received += 1
         number, request, start_ns = self._goals_received, handle.request, self._now_ns()
-        timeout_ns = checked_timeout_ns(request.timeout)
-        task = await self._parse(request)
+        (keywords, region), search = task_of(request), FindGoal(request.find_all, request.timeout, start_ns)
+
+        def has_waited_enough() -> bool:
+            search.advance(self._now_ns())
+            return bool(handle.is_cancel_requested or number < self._newest_started or search.is_overdue)
+
+        try:
+            await self._when_known(lambda: self._working_memory.targets_of(keywords), has_waited_enough)
+        except AttentionError:
+            if not handle.is_cancel_requested and number >= self._newest_started:
+                raise
+        if handle.is_cancel_requested:
+            return canceled
         if number < self._newest_started:  # overtaken while it was being checked
             return preempted
-        search = FindGoal(self._working_memory.start_goal(*task), request.find_all, timeout_ns, start_ns)
+        search.task = self._working_memory.start_goal(keywords, region)
         self._active = goal = _ActiveGoal(handle, search)
         self._newest_started = number
         self._publish_task()
 
         def over() -> bool:
             search.advance(self._now_ns())
+            if self._active is goal:
+                search.task = self._working_memory.targets.current  # its objects may be taught or forgotten meanwhile
             return bool(self._active is not goal or handle.is_cancel_requested or search.verdict())
 
         await self._node.until(over)
@@ -83,4 +100,4 @@ class FindServer:
             self._active = None
             self._working_memory.end_goal()
             self._publish_task()
-        return (Code.CANCELED, "the goal was canceled") if handle.is_cancel_requested else search.verdict() or preempted
+        return canceled if handle.is_cancel_requested else search.verdict() or preempted

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import task_attention.msg as ros
 from geometry_msgs.msg import PointStamped
@@ -14,12 +16,12 @@ from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import LongTerm, Sightings
 from attention_nodes.core.results import TaughtObject
-from attention_nodes.core.task import Keyword, Region, checked_region
+from attention_nodes.core.task import Keyword
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields, point_fields, result_fields
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled, from_message, image_message, to_message
-from attention_nodes.nodes.common.stage_node import PEER_WAIT_S, StageNode
+from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
+from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.working_memory.find_server import FindServer
 from attention_nodes.nodes.working_memory.standard_detections import StandardDetections
 from attention_nodes.nodes.working_memory.where_is_server import WhereIsServer
@@ -27,6 +29,9 @@ from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _SNAPSHOT_S = 30.0  # each is a write to the robot's disk
+_CATCH_UP_S, _ASK_AGAIN_S = 1.0, 0.2
+_BIASING_WAIT_S = 30.0  # for a service; a goal has a timeout of its own
+_Result = TypeVar("_Result")
 
 
 class WorkingMemoryNode(StageNode):
@@ -35,6 +40,7 @@ class WorkingMemoryNode(StageNode):
         self._stage = WorkingMemory(load_ontology(self.settings().ontology), self.settings())
         self._published = self._stage.targets
         self._restored = self._has_news = False
+        self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._detections = self.create_publisher(ros.Detections, "detections", qos.RESULTS)
         self._standard_detections, self._where_is = StandardDetections(self), WhereIsServer(self, self._stage)
@@ -44,12 +50,13 @@ class WorkingMemoryNode(StageNode):
         self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
         self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
         self._objects = self.create_client(ListObjects, "list_objects")
-        self._find = FindServer(self, self._stage, self._parse, self._publish_changes)
+        self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
         self.serve(ListKeywords, "list_keywords", self._list_keywords)
+        self.health.check = self._check
         self.every(_SNAPSHOT_S, self._publish_experience)
 
     def _on_long_term(self, message: Any) -> None:
@@ -59,6 +66,12 @@ class WorkingMemoryNode(StageNode):
             self._stage.restore(long_term.standing, Experience.from_document(json.loads(long_term.experience)))
             self._restored = True
         self._publish_changes(starting)
+
+    def _check(self) -> str:
+        if (emptiness := self._stage.targets.current.emptiness()) not in ("", self._emptiness):
+            self.warn(emptiness)
+        self._emptiness = emptiness
+        return emptiness
 
     def _publish_changes(self, starting: bool = False) -> None:
         before, self._published = self._published, self._stage.targets
@@ -73,28 +86,46 @@ class WorkingMemoryNode(StageNode):
 
     def _publish_experience(self) -> None:
         if self._has_news:
-            self._experience.publish(String(data=self._stage.experience.to_json()))
+            self._experience.publish(String(data=json.dumps(self._stage.experience.to_document())))
             self._has_news = False
 
-    async def _keywords(self, request: Any) -> list[Keyword]:
-        """A request's keywords, once what they can refer to is known."""
-        keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
-        await self._catch_up()
-        return keywords
+    async def _catch_up(self) -> bool:
+        """Asks what is taught, since the topic could lag behind a `teach` that has just been answered.
 
-    async def _catch_up(self) -> None:
-        if not await self.until(lambda: self._restored, PEER_WAIT_S):
-            raise AttentionError("the biasing node is not ready; check that it is running", Code.UNAVAILABLE)
-        # Asked each time: the topic could lag behind a `teach` that has just been answered.
-        taught = await self.ask(self._objects, ListObjects.Request(), "biasing")
-        self._stage.set_objects([from_message(TaughtObject, one) for one in taught.objects])
-        self._publish_changes()
+        Returns False if biasing does not answer. What it last said then stands.
+        """
+        if not self.health.is_heard("biasing") and not self._objects.service_is_ready():
+            return False
+        try:
+            taught = await self.ask(self._objects, ListObjects.Request(), "biasing", _CATCH_UP_S)
+        except AttentionError:
+            return False
+        if self._restored:
+            self._stage.set_objects([from_message(TaughtObject, one) for one in taught.objects])
+            self._publish_changes()
+        return self._restored
 
-    async def _parse(self, request: Any) -> tuple[list[Keyword], Region]:
-        return await self._keywords(request), checked_region(from_message(Region, request.region))
+    async def _when_known(self, act: Callable[[], _Result], give_up: Callable[[], bool] | None = None) -> _Result:
+        """Acts on what is taught. It waits for biasing only if nothing has come from it, or a name is not known."""
+        deadline = time.monotonic() + _BIASING_WAIT_S
+        while True:
+            current = await self._catch_up()
+            try:
+                if self._restored:
+                    return act()
+            except AttentionError as error:
+                if current or error.code is not Code.UNKNOWN_OBJECT:
+                    raise
+            if give_up() if give_up else time.monotonic() > deadline:
+                raise AttentionError(
+                    "the biasing node does not say what is taught; check that it is running and active",
+                    Code.UNAVAILABLE,
+                )
+            await self.until(bool, _ASK_AGAIN_S)
 
     async def _set_task(self, request: Any, reply: Any) -> str:
-        task = self._stage.set_task(*await self._parse(request))
+        keywords, region = task_of(request)
+        task = await self._when_known(lambda: self._stage.set_task(keywords, region))
         self._publish_changes()
         reply.task_id = task.id
         return (
@@ -102,13 +133,13 @@ class WorkingMemoryNode(StageNode):
         )
 
     async def _explain(self, request: Any, reply: Any) -> str:
-        explanation = self._stage.explain(request.entity, await self._keywords(request) or None)
+        keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
+        explanation = await self._when_known(lambda: self._stage.explain(request.entity, keywords or None))
         reply.explanation = to_message(ros.Explanation, explanation)
         return explanation.reason
 
     async def _list_keywords(self, request: Any, reply: Any) -> str:
-        await self._catch_up()
-        reply.keywords = [to_message(ros.Keyword, one) for one in self._stage.keywords()]
+        reply.keywords = [to_message(ros.Keyword, one) for one in await self._when_known(self._stage.keywords)]
         return f"{len(reply.keywords)} keywords"
 
     def _on_sightings(self, message: Any) -> None:

@@ -50,6 +50,7 @@ class WhereIsServer:
     async def _where_is(self, request: Any, reply: Any) -> str:
         in_view = self._in_view()
         if not (instances := self._working_memory.where_is(request.name)) and request.name:
+            self._working_memory.require_taught(request.name)
             raise AttentionError(
                 f"no {request.name!r} is remembered; set a task for it, and look around", Code.NOT_FOUND
             )

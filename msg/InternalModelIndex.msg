@@ -1,3 +1,3 @@
 # Unstable: for use between the nodes only.
 string feature_version
-InternalObjectModel[] models
+string[] keys
