@@ -23,6 +23,9 @@ if TYPE_CHECKING:
         Outcome,
         Step,
         TaughtObject,
+        TaughtViews,
+        Track,
+        TrackState,
     )
     from attention_nodes.core.task import Keyword, Role
 
@@ -44,6 +47,9 @@ __all__ = [
     "Role",
     "Step",
     "TaughtObject",
+    "TaughtViews",
+    "Track",
+    "TrackState",
     "Vector",
 ]
 _MODULES = ("core.errors", "core.geometry", "core.optics", "core.task", "core.results", "attention")

@@ -1,11 +1,11 @@
-"""The four stages, wired together in one process."""
+"""The stages, wired together in one process."""
 
 from __future__ import annotations
 
-import math
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from tqdm import tqdm
 
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.frames import nanoseconds
 from attention_nodes.core.images import Array, checked_image
-from attention_nodes.core.messages import Recipe, Report
+from attention_nodes.core.messages import Feedback, Recipe, Sightings
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
 from attention_nodes.core.results import (
     Annotation,
@@ -24,9 +25,11 @@ from attention_nodes.core.results import (
     Glance,
     LearnedWords,
     TaughtObject,
+    TaughtViews,
 )
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keywords, Target, Task, as_keywords, checked_region
+from attention_nodes.core.task import Keywords, Target, Task, as_keywords, checked_name, checked_region, unknown_track
+from attention_nodes.following.stage import Following, shown
 from attention_nodes.long_term.captions import checked_caption
 from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
 from attention_nodes.long_term.damage import log_warning
@@ -34,11 +37,13 @@ from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
+from attention_nodes.salience.stage import FLAT_WARNING, Salience
 from attention_nodes.words.stage import Words, annotate, checked_recipe
+from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology_file import load_ontology
-from attention_nodes.working_memory.scene import Scene
+from attention_nodes.working_memory.scene import held_fixations
 from attention_nodes.working_memory.stage import WorkingMemory
+from attention_nodes.working_memory.still import StillFinds
 
 _PICTURES_WORTH_A_BAR = 10
 
@@ -64,6 +69,13 @@ class Attention:
         prior: float = Settings.prior,
         remember_for: float = Settings.remember_for,
         gaze_range: float = Settings.gaze_range,
+        lost_after: float = Settings.lost_after,
+        gaze_hold: float = Settings.gaze_hold,
+        gaze_search: bool = Settings.gaze_search,
+        gaze_pan_min: float = Settings.gaze_pan_min,
+        gaze_pan_max: float = Settings.gaze_pan_max,
+        gaze_tilt_min: float = Settings.gaze_tilt_min,
+        gaze_tilt_max: float = Settings.gaze_tilt_max,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
         self._settings = Settings(
@@ -77,12 +89,20 @@ class Attention:
             prior=prior,
             remember_for=remember_for,
             gaze_range=gaze_range,
+            lost_after=lost_after,
+            gaze_hold=gaze_hold,
+            gaze_search=gaze_search,
+            gaze_pan_min=gaze_pan_min,
+            gaze_pan_max=gaze_pan_max,
+            gaze_tilt_min=gaze_tilt_min,
+            gaze_tilt_max=gaze_tilt_max,
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
         self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), self._settings)
         self._profile = load_profile(self._settings)
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
+        self._following = Following(self._profile, self._settings)
         self._knowledge: Knowledge | None = None
         self._share_objects()
         self._working_memory.restore(Task(), self._store.saved.experience())
@@ -161,15 +181,19 @@ class Attention:
         scan = self._salience.scan_still(
             image, fixations, _camera(image, calibration, depth), smallest_sides(self._store)
         )
-        scratch, feedback = Scene(self._settings), None
+        marks, finds, task, feedback = Marks(), StillFinds(), scan.gains.task, None
         scanpath: list[Fixation] = []
         while True:
             batch = scan.candidates(min(self._profile.scanner.fixations_per_round, fixations - len(scanpath)), feedback)
             sightings = self._recognition.recognise(batch, self._settings.threshold)
-            report, feedback = scratch.observe(sightings, batch.task)
+            marks.observe(sightings, task)
+            finds.add(sightings, task)
             scanpath += sightings.fixations
+            feedback, found = Feedback(scan.frame, task.id, marks.rows, ()), finds.detections(scan.frame, task)
+            scan = replace(scan, found=tuple(one.label for one in found))
             if len(scanpath) == fixations or not batch.candidates:
-                return _glance(scan, in_order(scanpath), report, scratch)
+                relevance = marks.relevance_map(task, scan.frame)
+                return Glance(list(in_order(scanpath)), found, scan.field.salience, relevance, self._warning(scan.flat))
 
     def step(
         self,
@@ -187,15 +211,63 @@ class Attention:
         `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
         and `pose` (4x4, from the optical frame to a fixed one) puts them in the fixed frame.
         """
-        if not isinstance(stamp, numbers.Real) or not math.isfinite(stamp):
-            raise AttentionError(f"the stamp is {stamp!r}; give the frame's time in seconds")
+        stamp_ns = nanoseconds(stamp)
         self._bias()
-        camera = _camera(image, calibration, depth, pose, fixed_frame)
-        batch, scan = self._salience.step(image, round(stamp * 10**9), frame_id, self._settings, camera)
-        sightings = self._recognition.recognise(batch, self._settings.threshold)
-        report, feedback = self._working_memory.observe(sightings)
-        self._salience.set_feedback(feedback)
-        return _glance(scan, sightings.fixations, report, self._working_memory.scene)
+        self._following.step(image, stamp_ns, frame_id, _camera(image, calibration, depth, pose, fixed_frame))
+        if sightings := self._search():
+            self._following.land(sightings)
+        report, marks = self._working_memory.report(self._following.followed()), self._working_memory.scene.marks
+        if sightings:
+            self._salience.set_feedback(self._working_memory.observe(sightings))
+        return Glance(
+            list(sightings.fixations) if sightings else held_fixations(report),
+            list(report.detections),
+            self._scan.field.salience,
+            marks.relevance_map(self._gains.task, report.frame),
+            self._warning(bool(sightings) and self._scan.flat),
+            report.gaze_target,
+            list(report.tracks.values()),
+            report.gaze_state,
+            report.gaze_id,
+        )
+
+    def follow(self, target: Sequence[float] | int) -> int:
+        """Hold a box of the latest frame given to `step`, or a track by its id, and keep the gaze on it.
+
+        Returns the track's id. Nothing is stored, and it outlasts the task until it is lost or `unfollow` is called.
+        """
+        scene = self._working_memory.scene
+        if not isinstance(target, numbers.Integral):
+            return scene.id_of(self._following.follow_box(target))
+        if not self._following.follow_track(scene.own_id(int(target))):
+            raise unknown_track(int(target))
+        return int(target)
+
+    def unfollow(self, track_id: int) -> None:
+        """Undo `follow`. The track goes on only if the task asks for its object."""
+        self._following.release(self._working_memory.scene.own_id(track_id))
+
+    def teach_by_following(
+        self,
+        name: str,
+        frames: Iterable[tuple[Array, float | Fraction]],
+        box: Sequence[float],
+        *,
+        parent: str = "",
+        instance: str = "",
+    ) -> TaughtViews:
+        """Follow a box of the first of some (image, stamp) pairs, and teach a few varied views as ordinary examples.
+
+        The stream that `step` is given is left alone.
+        """
+        for label in (name, *filter(None, (parent, instance))):  # now, and not after the showing
+            checked_name(label)
+        showing = shown(self._profile, self._settings, frames, box)
+        example_ids = [
+            self.teach(name, view.shot.pyramid[0], [view.box], parent=parent, instance=instance)
+            for view in showing.views
+        ]
+        return TaughtViews(example_ids, showing.advice())
 
     def where_is(self, name: str = "") -> list[Detection]:
         """Each instance of an object or a class, or of everything, as it was last seen; the most recent first."""
@@ -217,6 +289,15 @@ class Attention:
         self._share_objects()
         self._store.saved.save_experience(self._working_memory.experience.to_document())
 
+    def _search(self) -> Sightings | None:
+        if (search_round := self._following.search_round()) is None:
+            return None
+        batch, self._scan = self._salience.search(search_round, self._settings)
+        return self._recognition.recognise(batch, self._settings.threshold)
+
+    def _warning(self, flat: bool) -> str:
+        return FLAT_WARNING if flat else self._gains.task.emptiness([model.name for model in self._gains.models])
+
     def _share_objects(self) -> None:
         self._working_memory.set_objects(self.list_objects(), self._store.vocabulary.learned.neighbours)
 
@@ -236,7 +317,9 @@ class Attention:
         if (knowledge := self._biasing.learned) is not self._knowledge:
             self._recognition.set_models(knowledge.models)
             self._knowledge = knowledge
-        self._salience.set_gains(knowledge.gains_for(self._working_memory.targets))
+        self._gains = knowledge.gains_for(self._working_memory.targets)
+        self._salience.set_gains(self._gains)
+        self._following.task = self._gains.task
 
 
 def _numbered(captions: Iterable[tuple[Array, Iterable[str]]]) -> Iterator[tuple[Array, tuple[str, ...]]]:
@@ -254,9 +337,3 @@ def _camera(
         raise AttentionError("depth and pose need the camera's calibration; give Calibration(fx, fy, cx, cy)")
     depth = None if depth is None else checked_depth(depth, *checked_image(image).shape[1::-1])
     return CameraState(calibration, depth, None if pose is None else checked_pose(pose), fixed_frame)
-
-
-def _glance(scan: Scan, fixations: Iterable[Fixation], report: Report, scene: Scene) -> Glance:
-    task, known = scan.gains.task, [model.name for model in scan.gains.models]
-    relevance, warning = scene.relevance_map(task, scan.frame), FLAT_WARNING if scan.flat else task.emptiness(known)
-    return Glance(list(fixations), list(report.detections), scan.field.salience, relevance, warning, report.gaze_target)

@@ -15,6 +15,13 @@
     fixed_frame: ""
     remember_for: 0.0
     gaze_range: 2.0
+    lost_after: 10.0
+    gaze_hold: 2.0
+    gaze_search: true
+    gaze_pan_min: -3.1416
+    gaze_pan_max: 3.1416
+    gaze_tilt_min: -1.5708
+    gaze_tilt_max: 1.5708
     autostart: true
     console_host: 127.0.0.1
     console_port: 8420

@@ -29,7 +29,7 @@ from attention_nodes.core.process import set_up_process
 from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import filled, image_message
-from attention_nodes.working_memory.gaze import orientation
+from attention_nodes.working_memory.gaze_search import orientation
 
 WIDTH, HEIGHT, FOCAL, FPS = 320, 240, 500.0, 15
 WALL_FOCAL = 700.0  # the photograph hangs in front of the head, at this distance in its own pixels

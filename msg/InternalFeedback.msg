@@ -2,5 +2,4 @@
 InternalFrame frame
 uint64 task_id
 InternalArray marks
-InternalRevisit[] revisits
-string[] found
+InternalRevisit[] probes

@@ -13,3 +13,4 @@ InternalCalibration calibration
 float64[] pose
 string fixed_frame
 float64 typical_depth
+uint64 search_round

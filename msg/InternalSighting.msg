@@ -6,3 +6,4 @@ float32 salience
 int64 track_id
 bool checked
 float32 depth
+float32 rival

@@ -5,3 +5,4 @@ string[] answers
 string instance
 float64 likely_size
 float64 size_spread
+uint32 corrections

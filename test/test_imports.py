@@ -7,11 +7,12 @@ from pathlib import Path
 import networkx as nx
 
 PACKAGE = Path(__file__).parents[1] / "attention_nodes"
-_STAGES = {"salience", "biasing", "recognition", "working_memory", "words"}
+_STAGES = {"following", "salience", "biasing", "recognition", "working_memory", "words"}
 MAY_IMPORT = {
     "core": set(),
     "long_term": {"core"},
     "models": {"core"},
+    "following": {"core"},
     "salience": {"core"},
     "recognition": {"core"},
     "biasing": {"core", "long_term"},
@@ -21,7 +22,7 @@ MAY_IMPORT = {
     "io": {"core", "long_term"},
     "console": {"core", "io"},
     "nodes": {"core", "long_term", "models", "io", "console", *_STAGES},
-    "cli": {"core", "long_term", "models", "attention", "io", "nodes"},
+    "cli": {"core", "long_term", "models", "following", "attention", "io", "nodes"},
     "__init__": {"core", "attention"},
     "__main__": {"cli"},
 }

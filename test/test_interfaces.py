@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from attention_nodes import Code, Outcome, Role
+from attention_nodes import Code, Outcome, Role, TrackState
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = [path for kind in ("msg", "srv", "action") for path in (ROOT / kind).iterdir() if "Internal" not in path.name]
@@ -33,6 +33,8 @@ def test_constants_match_the_library():
             assert "bool success\nuint8 code\nstring message\n" in reply
             assert "UNAVAILABLE=" in reply  # the answer of any node that is not active
             assert all(Code[name] == int(value) for name, value in re.findall(r"uint8 (\w+)=(\d+)", reply))
-    for kind, file in ((Outcome, "Fixation"), (Role, "Keyword")):
-        constants = re.findall(rf"{kind.__name__.upper()}_(\w+)=(\d+)", (ROOT / f"msg/{file}.msg").read_text())
+    for kind, file in ((Outcome, "Fixation"), (Role, "Keyword"), (TrackState, "Track"), (TrackState, "Gaze")):
+        constants = re.findall(
+            rf"{kind.__name__.upper().removeprefix('TRACK')}_(\w+)=(\d+)", (ROOT / f"msg/{file}.msg").read_text()
+        )
         assert [(kind[name], int(value)) for name, value in constants] == [(one, n) for n, one in enumerate(kind)]

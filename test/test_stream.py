@@ -1,6 +1,7 @@
-"""Streams: tracking, the budget, and the ring when its feedback is late or lost."""
+"""Streams: tracking, the budget, and the ring when the search's results are late or lost."""
 
 import functools
+import itertools
 import re
 from collections import deque
 from dataclasses import replace
@@ -14,8 +15,11 @@ from attention_nodes import Attention, AttentionError, Box, Outcome
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Feedback, Gains, ObjectModels, Sighting, Sightings
+from attention_nodes.core.optics import CameraState
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Target, Task
+from attention_nodes.following.leads import Leads
+from attention_nodes.following.stage import Following
 from attention_nodes.io.drawing import fate
 from attention_nodes.long_term.catalogue import taught_objects
 from attention_nodes.long_term.store import Store
@@ -25,7 +29,6 @@ from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Salience
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.stage import WorkingMemory
-from attention_nodes.working_memory.tracks import Tracks
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE), scene(1)
 WIDE = scene(5, cup=(420, 200, 48, 60), size=(1000, 480))
@@ -128,33 +131,40 @@ def lite_knowledge(memory):
 
 
 class Ring:
-    """The stages wired by hand, with `deliver` deciding what feedback reaches salience after each frame."""
+    """The stages wired by hand, with `deliver` deciding which round's result arrives after each frame."""
 
-    def __init__(self, memory, deliver, features=None):
+    def __init__(self, memory, deliver=lambda n, sightings: sightings, features=None):
         profile, store = learned_profile(features or LiteFeatures()), Store(memory)
         knowledge = lite_knowledge(memory)
-        self.salience, self.recognition = Salience(profile), Recognition(profile)
-        self.memory, self.deliver = WorkingMemory(load_ontology(""), Settings()), deliver
+        self.following, self.salience = Following(profile, Settings()), Salience(profile)
+        self.recognition, self.deliver = Recognition(profile), deliver
+        self.memory = WorkingMemory(load_ontology(""), Settings())
         self.memory.set_objects(taught_objects(store))
         self.memory.set_task([Keyword("cup")], Region())
         self.salience.set_gains(knowledge.gains_for(self.memory.targets))
+        self.following.task = self.memory.targets.current
         self.recognition.set_models(knowledge.models)
 
+    def search(self, image, seconds, budget=Settings.budget):
+        self.following.step(image, round(seconds * 1e9), "camera", CameraState())
+        search_round = self.following.search_round()
+        return search_round and self.salience.search(search_round, Settings(budget=budget))[0]
+
     def step(self, image, n, budget=Settings.budget):
-        self.batch, _ = self.salience.step(image, n * 10**9 // 30, "camera", Settings(budget=budget))
-        report, feedback = self.memory.observe(self.recognition.recognise(self.batch, 0.5))
-        if late := self.deliver(n, feedback):
-            self.salience.set_feedback(late)
-        return report.detections
+        self.batch = self.search(image, n / 30, budget)
+        if late := self.deliver(n, self.batch and self.recognition.recognise(self.batch, 0.5)):
+            self.following.land(late)
+            self.salience.set_feedback(self.memory.observe(late))
+        return self.memory.report(self.following.followed()).detections
 
 
-@pytest.mark.parametrize("delay", [0, 1, 2, 3])
+@pytest.mark.parametrize("delay", [0, 1, 4])
 @pytest.mark.parametrize("delivered_every", [1, 3])
-def test_tracking_survives_late_and_lost_feedback_while_the_camera_turns(memory, delay, delivered_every):
+def test_a_late_or_lost_result_is_carried_to_the_present_while_the_camera_turns(memory, delay, delivered_every):
     queue = deque([None] * delay)
 
-    def deliver(n, feedback):
-        queue.append(feedback)
+    def deliver(n, sightings):
+        queue.append(sightings)
         late = queue.popleft()
         return late if n % delivered_every == 0 else None
 
@@ -162,38 +172,36 @@ def test_tracking_survives_late_and_lost_feedback_while_the_camera_turns(memory,
     for n in range(30):
         image, box = panned(n)
         detections = ring.step(image, n)
-        if n >= 12:
-            assert [on(found, box) for found in detections] == [True]
-            assert [on(candidate, box) for candidate in ring.batch.candidates if candidate.track_id][:1] == [True]
+        if n >= 18:
+            assert [found.box.x for found in detections] == [pytest.approx(box[0], abs=10)]
             ids.add(detections[0].id)
     assert len(ids) == 1
 
 
-def test_with_no_feedback_at_all_it_still_finds_and_lets_go(memory):
-    ring = Ring(memory, lambda n, feedback: None)
-    seen = [ring.step(image, n) for n, image in enumerate([THERE] * 20 + [GONE] * 65)]
-    assert on(seen[19][0], CUP_ELSEWHERE)
+def test_an_object_is_held_and_let_go_while_the_search_is_silent(memory):
+    ring = Ring(memory, lambda n, sightings: sightings if n < 5 else None)
+    seen = [ring.step(image, n) for n, image in enumerate([THERE] * 40 + [GONE] * 2)]
+    assert on(seen[39][0], CUP_ELSEWHERE)
     assert not seen[-1]
 
 
-def test_an_object_keeps_its_id_through_bad_checks(memory):
-    ring = Ring(memory, lambda n, feedback: feedback)
-    (before,) = [ring.step(THERE, n) for n in range(10)][-1]
-    for n in range(10, 13):
-        batch, _ = ring.salience.step(THERE, n * 10**9 // 30, "camera", Settings())
-        seen = ring.recognition.recognise(batch, 0.5)
-        doubted = tuple(replace(one, score=0.0, checked=True) for one in seen.sightings if one.track_id == before.id)
-        report, _ = ring.memory.observe(replace(seen, sightings=doubted))
-    assert not report.detections
-    assert [found.id for found in [ring.step(THERE, n) for n in range(13, 40)][-1]] == [before.id]
+def test_bad_checks_outvote_a_track_and_good_ones_give_it_its_id_again(memory):
+    def doubted(n, seen):
+        if not seen or not 10 <= n < 70:
+            return seen
+        return replace(seen, sightings=tuple(replace(one, score=0.0) for one in seen.sightings))
+
+    ring = Ring(memory, doubted)
+    seen = [[found.id for found in ring.step(THERE, n)] for n in range(100)]
+    assert (seen[9], seen[69], seen[-1]) == ([1], [], [1])
 
 
 def test_a_crowd_of_leads_does_not_take_the_id_of_an_object_in_doubt():
-    tracks, task = Tracks(), Task(targets=(Target("cup", 2.0, ("cup",)),))
+    leads, task = Leads(itertools.count(1)), Task(targets=(Target("cup", 2.0, ("cup",)),))
 
     def observe(*sightings):
-        tracks.update(Sightings(frame := Frame(0, "camera", 9000, 480), 0, (), sightings, (), 0.5), task)
-        return [found.id for found in tracks.detections(frame, task)]
+        leads.update(Sightings(frame := Frame(0, "camera", 9000, 480), 0, (), sightings, (), 0.5), task)
+        return [found.id for found in leads.held(frame) if found.state == "tracking"]
 
     def check(score):
         return observe(Sighting("cup", Box(*CUP_BOX), score, 1.0, 0, True))
@@ -209,10 +217,9 @@ def test_the_relevance_map_steers_guidance_and_fades(memory):
     image = scene(3, cup=[left, right])
 
     def cups_in_order(suppressed, after_s):
-        salience = Ring(memory, None).salience
-        frame = salience.step(scene(3), 0, "", Settings(budget=10**6))[0].frame
-        salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), (), ()))
-        candidates = salience.step(image, round(after_s * 1e9), "", Settings(budget=10**6))[0].candidates[:2]
+        frame = (ring := Ring(memory)).search(scene(3), 0, 10**6).frame
+        ring.salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), ()))
+        candidates = ring.search(image, after_s, 10**6).candidates[:2]
         return [box for box in (left, right) if any(on(candidate, box) for candidate in candidates)]
 
     assert cups_in_order(left, after_s=0.5) == [right]
@@ -230,7 +237,7 @@ def test_a_frame_stays_within_its_budget(memory, size, budget):
             self.pixels += image.shape[0] * image.shape[1]
             return super().cells(image)
 
-    ring = Ring(memory, lambda n, feedback: feedback, features := Counting())
+    ring = Ring(memory, features=(features := Counting()))
     for n in range(4):
         features.pixels = 0
         ring.step(scene(1, size=size), n, budget)

@@ -21,6 +21,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def index(text: str) -> int:
+    if not 0 <= int(text) < 2**63:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give a whole number of at least 0")
+    return int(text)
+
+
 def rate(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text} is out of range; give a number above 0")
@@ -65,11 +71,18 @@ def build_parser() -> argparse.ArgumentParser:
 
     teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a COCO file.")
     teach.add_argument("name", nargs="?", metavar="NAME")
-    teach.add_argument("--image", type=Path, metavar="FILE", help="Default: the running system's latest frame.")
+    teach.add_argument(
+        "--image", type=Path, metavar="FILE", help="With --follow, a recording. Default: the running system's camera."
+    )
     teach.add_argument("--box", action="append", **_BOX, help="In pixels from the top left. Once for each instance.")
     teach.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is black except on the object.")
     teach.add_argument("--coco", type=Path, metavar="FILE", help="Boxes in COCO format, in place of the above.")
     teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --coco.")
+    teach.add_argument(
+        "--follow", type=rate, metavar="SECONDS", help="Follow the box for so long, and keep a few varied views."
+    )
+    teach.add_argument("--frame", type=index, metavar="N", help="With --follow: the frame of --image, from 0.")
+    teach.add_argument("--topic", default="", help="With --follow: the camera's topic in a bag that has several.")
     teach.add_argument("--parent", default="", metavar="CLASS", help="Place the object under this class.")
     teach.add_argument(
         "--instance", default="", metavar="NAME", help="Which one this is, so that a search can favour it."
@@ -106,6 +119,7 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="Once for each object."
     )
+    run.add_argument("--follow", action="append", default=[], **_BOX, help="A box of the first frame, to follow.")
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
@@ -153,6 +167,12 @@ def build_parser() -> argparse.ArgumentParser:
     find.add_argument("--all", action="store_true", help="Wait for every name, not just any.")
     find.add_argument("--timeout", type=float, default=10.0, help="Seconds; 0 for none. Default: %(default)s.")
 
+    follow = command("follow", "live:follow", "Have the running system hold a box or a track, and print each frame.")
+    what = follow.add_mutually_exclusive_group(required=True)
+    what.add_argument("id", nargs="?", type=count, metavar="ID", help="Of a track.")
+    what.add_argument("--box", **_BOX, help="In the latest frame, in pixels from the top left.")
+    follow.add_argument("--duration", type=rate, default=0.0, help="Seconds. Default: until it is lost, or Ctrl-C.")
+
     explain = command("explain", "explain:explain", "Say why something is relevant to a task, or is not.")
     explain.add_argument("entity", metavar="ENTITY", help="A taught object, or a word of the ontology.")
     explain.add_argument(
@@ -187,7 +207,7 @@ def build_parser() -> argparse.ArgumentParser:
     resume = command("resume", "live:resume", "Undo pause.")
     where_is = command("where-is", "live:where_is", "Say where the running system last saw things.")
     where_is.add_argument("name", nargs="?", default="", metavar="NAME", help="An object or a class. Default: all.")
-    for live in (task, find, pause, resume, caption, where_is, doctor):
+    for live in (task, find, follow, pause, resume, caption, where_is, doctor):
         _add_namespace(live)
 
     play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")

@@ -1,4 +1,4 @@
-"""task, find, pause, resume and play: driving a running system."""
+"""task, find, follow, pause, resume and play: driving a running system."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from argparse import Namespace
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.results import Detection
+from attention_nodes.core.results import Detection, Track
 from attention_nodes.nodes.bringup.plan import checked_ros_name
 
 _SUBSCRIBER_WAIT_S = 5.0
@@ -26,6 +26,14 @@ def find(arguments: Namespace) -> None:
     with connected(arguments.namespace) as client:
         for found in client.find(keywords, arguments.region, arguments.all, arguments.timeout):
             print(_described(found))
+
+
+def follow(arguments: Namespace) -> None:
+    def show(track: Track) -> None:
+        print(f"{track.state}\t{_described(track)}\tid {track.id}", flush=True)
+
+    with connected(arguments.namespace) as client:
+        print(client.follow(arguments.id or arguments.box, arguments.duration, show), file=sys.stderr)
 
 
 def where_is(arguments: Namespace) -> None:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from fractions import Fraction
+from itertools import chain, islice, takewhile
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -12,9 +16,18 @@ from tqdm import tqdm
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.images import Array
+from attention_nodes.core.results import TaughtViews
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import checked_showing_time
+from attention_nodes.following.stage import shown
 from attention_nodes.io.datasets.coco import read_coco
 from attention_nodes.io.pictures import read_mask, read_picture
+from attention_nodes.io.recordings.bags import BagTopics
+from attention_nodes.io.recordings.recording import Recording
+from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.long_term.examples import checked_teaching
+from attention_nodes.models.profiles import load_profile
 
 
 def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
@@ -35,6 +48,11 @@ def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
 
 
 def teach(arguments: Namespace) -> None:
+    if arguments.follow:
+        _teach_by_following(arguments)
+        return
+    if arguments.frame is not None or arguments.topic:
+        raise AttentionError("--frame and --topic are for a recording; add --follow SECONDS")
     if arguments.coco:
         if (
             arguments.name
@@ -58,17 +76,56 @@ def teach(arguments: Namespace) -> None:
     print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
 
 
+def _teach_by_following(arguments: Namespace) -> None:
+    others = arguments.mask or arguments.coco or arguments.shots or arguments.negative
+    if arguments.name is None or len(arguments.box or ()) != 1 or others:
+        raise AttentionError("--follow takes NAME and one --box; leave out --mask, --coco, --shots and --negative")
+    if not arguments.image and (arguments.memory or arguments.frame is not None or arguments.topic):
+        raise AttentionError("--memory, --frame and --topic need a recording; give --image, or leave them out")
+    name, (box,), seconds = arguments.name, arguments.box, checked_showing_time(arguments.follow)
+    labels = {"parent": arguments.parent, "instance": arguments.instance}
+    with _learner(arguments) as learner:
+        if not arguments.image:
+            taught = learner.teach_by_following(name, box, seconds, **labels)
+        else:
+            with open_recording(arguments.image, BagTopics(arguments.topic)) as recording:
+                frames = _excerpt(recording, arguments.image, arguments.frame or 0, seconds)
+                if arguments.memory:
+                    taught = learner.teach_by_following(name, frames, box, **labels)
+                else:  # the following is done here, and the running system gets the views
+                    settings = Settings(arguments.profile, arguments.weights)
+                    showing = shown(load_profile(settings), settings, frames, box)
+                    ids = [learner.teach(name, view.shot.pyramid[0], [view.box], **labels) for view in showing.views]
+                    taught = TaughtViews(ids, showing.advice())
+    print(f"taught {name!r} as example{'s' * (len(taught.example_ids) > 1)} {' '.join(map(str, taught.example_ids))}")
+    for advice in taught.advice:
+        print(f"attention: {advice}", file=sys.stderr)
+
+
+def _excerpt(recording: Recording, path: Path, first: int, seconds: float) -> Iterator[tuple[Array, Fraction]]:
+    frames = islice(recording.frames, first, None)
+    if (start := next(frames, None)) is None:
+        raise AttentionError(f"{path} has no frame {first}; frames count from 0")
+    for frame in takewhile(lambda one: 0 <= one.stamp_ns - start.stamp_ns <= seconds * 1e9, chain([start], frames)):
+        try:
+            yield frame.load(), Fraction(frame.stamp_ns, 10**9)
+        except AttentionError as error:
+            if frame is start:
+                raise
+            print(f"attention: skipped a frame: {error}", file=sys.stderr)
+
+
 def _teach_coco(arguments: Namespace) -> None:
     examples = read_coco(arguments.coco, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
         with about(f"{arguments.coco}, {example.name!r} in {example.picture.path.name}"):
             checked_teaching(example.name, *example.shown(), arguments.parent)
-    shown = ((example.name, *example.shown()) for example in examples)
+    pictures = ((example.name, *example.shown()) for example in examples)
     with _learner(arguments) as learner:
         if arguments.memory is None:
-            teaching = learner.teach_each(shown, arguments.parent)
+            teaching = learner.teach_each(pictures, arguments.parent)
         else:
-            teaching = (learner.teach(*one, parent=arguments.parent) for one in shown)
+            teaching = (learner.teach(*one, parent=arguments.parent) for one in pictures)
         ids = list(tqdm(teaching, "teaching", len(examples), unit="example", disable=None))
     print(f"taught {len(ids)} examples of {', '.join(sorted({example.name for example in examples}))}")
 

@@ -45,7 +45,10 @@ def run(arguments: Namespace) -> None:
         attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
         keywords = given_keywords(arguments)
         attention.set_task(keywords, arguments.region)
-        processed, skipped, seen = _process(attention, recording, _open_outputs(arguments, recording, stack))
+        if arguments.follow and recording.stills:
+            raise AttentionError("--follow needs a stream; give a video or a bag, or --fps for a folder of pictures")
+        outputs = _open_outputs(arguments, recording, stack)
+        processed, skipped, seen = _process(attention, recording, arguments.follow, outputs)
     if not processed:
         raise AttentionError(f"{arguments.input} has no frame that can be processed")
     finds = "".join(f"; {name} in {seen[name]}" for name in sorted(seen)) or ("; found nothing" if keywords else "")
@@ -86,8 +89,13 @@ def _open_outputs(arguments: Namespace, recording: Recording, stack: ExitStack) 
     return outputs or [JsonLines(sys.stdout)]
 
 
-def _process(attention: Attention, recording: Recording, outputs: list[_Output]) -> tuple[int, int, Counter[str]]:
-    """Returns how many frames were processed and skipped, and in how many each object was found."""
+def _process(
+    attention: Attention, recording: Recording, boxes: list[list[float]], outputs: list[_Output]
+) -> tuple[int, int, Counter[str]]:
+    """Returns how many frames were processed and skipped, and in how many each object was found.
+
+    `boxes` are followed from the first frame.
+    """
     processed = skipped = warnings = 0
     seen: Counter[str] = Counter()
     with tqdm(
@@ -104,6 +112,8 @@ def _process(attention: Attention, recording: Recording, outputs: list[_Output])
                 seen.update({detection.label for detection in glance.detections})
                 for output in outputs:
                     output.write(frame, image, glance)
+                for box in boxes if processed == 1 else ():
+                    attention.follow(box)
             if warning and (warnings := warnings + 1) <= _MOST_WARNINGS:
                 tqdm.write(f"attention: {frame.file_name or f'frame {number}'}: {warning}", file=sys.stderr)
     return processed, skipped, seen

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import numbers
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box, centre
 from attention_nodes.core.images import Array
-from attention_nodes.core.optics import UNCALIBRATED, Calibration, Position, pixels, rays, transformed
+from attention_nodes.core.optics import UNCALIBRATED, Calibration, CameraState, Position, pixels, rays, transformed
 
+_LATEST_STAMP_S = 1e20
 _FAR_M = 1000.0  # with no depth, only the camera's turning counts
 
 
@@ -30,6 +34,7 @@ class Frame:
     pose: tuple[float, ...] = ()  # 4x4 by rows; empty unless both the pose and the calibration are known
     fixed_frame: str = ""
     typical_depth: float = 0.0
+    search_round: int = 0  # counts the epoch's earlier frames that were searched
 
     @property
     def view(self) -> Box:
@@ -67,3 +72,17 @@ class Frame:
         point = rays(self.calibration, centre(box))[0] * depth
         x, y, z = (transformed(self.to_fixed, point) if self.pose else point).tolist()
         return Position(x, y, z, self.fixed_frame if self.pose else self.frame_id)
+
+
+def seen_by(camera: CameraState, frame: Frame) -> Frame:
+    frame = replace(frame, calibration=camera.calibration)
+    if camera.pose is None or not camera.calibration.fx:
+        return frame
+    pose, depth = tuple(camera.pose.ravel().tolist()), camera.depth_within(frame.view, frame.width)
+    return replace(frame, pose=pose, fixed_frame=camera.fixed_frame, typical_depth=depth)
+
+
+def nanoseconds(stamp: float | Fraction) -> int:
+    if not isinstance(stamp, numbers.Real) or not abs(float(stamp)) < _LATEST_STAMP_S:
+        raise AttentionError(f"the stamp is {stamp!r}; give the frame's time in seconds")
+    return round(stamp * 10**9)

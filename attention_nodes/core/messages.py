@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position
-from attention_nodes.core.results import Detection, Fixation, TaughtObject
+from attention_nodes.core.results import Detection, Fixation, TaughtObject, Track, TrackState
 from attention_nodes.core.task import Task
 
 
@@ -107,7 +108,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Salience to recognition, once for each frame."""
+    """Salience to recognition, once for each frame that is searched."""
 
     frame: Frame
     feature_version: str
@@ -129,11 +130,12 @@ class Sighting:
     track_id: int
     checked: bool  # otherwise the score is from screening alone
     depth: float = 0.0
+    rival: float = 0.0  # the score of another object, if the check preferred one
 
 
 @dataclass(frozen=True)
 class Sightings:
-    """Recognition to working memory."""
+    """Recognition to following and to working memory."""
 
     frame: Frame
     task_id: int
@@ -161,15 +163,41 @@ class Feedback:
     frame: Frame
     task_id: int
     marks: Array  # rows of x, y, width, height, relevance: the task-relevance map
-    revisits: tuple[Revisit, ...]  # the most pressing first
-    found: tuple[str, ...]
+    probes: tuple[Revisit, ...]  # of the places where things are remembered
+
+
+@dataclass(frozen=True)
+class Held:
+    id: int  # following's own; working memory gives the one that users see
+    label: str
+    state: TrackState
+    box: Box
+    score: float
+    velocity: tuple[float, ...]
+    age: float
+    seen_ns: int
+    depth: float
+    requested: bool  # someone has asked for it to be followed
+
+
+@dataclass(frozen=True)
+class Followed:
+    """Following to working memory, once for each frame."""
+
+    frame: Frame
+    task_id: int  # of the last round whose result has come
+    tracks: tuple[Held, ...]
+    searched: bool  # whether a round is about this frame
 
 
 @dataclass(frozen=True)
 class Report:
-    """Working memory's answer to one frame. It is published as `Detections` and has no internal twin."""
+    """Working memory's answer to one frame. It is published in several parts, and has no internal twin."""
 
     frame: Frame
     task_id: int
     detections: tuple[Detection, ...]
     gaze_target: Position | None = None
+    tracks: Mapping[int, Track] = field(default_factory=dict)  # by following's ids
+    gaze_state: TrackState = TrackState.LOST
+    gaze_id: int = 0

@@ -10,12 +10,14 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectModel, Recipe
+from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectModel, Recipe, Revisit
+from attention_nodes.core.optics import CameraState
 from attention_nodes.core.patches import Patches
 from attention_nodes.core.peaks import Peaks
 
 Arrays = tuple[Array, ...]
 Parameters = Mapping[str, Array]
+Describe = Callable[[Array], Array]  # from crops to a row of unit length for each
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
 LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
 
@@ -29,12 +31,25 @@ class Field:
 
 
 @dataclass(frozen=True)
+class SearchRound:
+    """Following to salience, which share a process: a frame to search, and what is already known of it."""
+
+    frame: Frame
+    pyramid: Pyramid
+    camera: CameraState
+    revisits: tuple[Revisit, ...]  # the most pressing first
+    found: tuple[str, ...]
+    change: Array  # a map, from 0 to 1, of what has changed since the last round
+
+
+@dataclass(frozen=True)
 class ScanRequest:
     priorities: Mapping[str, float]  # how pressing each of the gains' targets is
     budget: int
     most_peaks: int  # of one map
     checks: int  # how many are wanted
     smallest: Mapping[str, float] = field(default_factory=dict)  # for a still: the least side taught of each object
+    change: Array | None = None  # for a stream: where to look first
 
 
 class Scanner(Protocol):
@@ -115,6 +130,7 @@ class Profile:
     learner: Learner
     matcher: Matcher
     translator: Translator
+    describe: Describe | None = None  # for following. Without it, only the search holds an object.
 
     def check_version(self, version: str, sender: str) -> None:
         if version != self.version:

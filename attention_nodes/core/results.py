@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from attention_nodes.core.geometry import Box
@@ -18,6 +18,18 @@ class Outcome(str, Enum):
     UNCONFIRMED = "unconfirmed"  # asked for; a later frame has to show it again
     FOUND = "found"
     CUE = "cue"  # not asked for, but a target is likely near it
+
+
+class TrackState(str, Enum):
+    """Of a held object, or of the gaze. The order is that of Track.msg's constants."""
+
+    TRACKING = "tracking"  # seen in this frame
+    COASTING = "coasting"  # hidden, and moving on by its own motion
+    SEARCHING = "searching"  # gone, and looked for
+    LOST = "lost"  # given up
+
+    def __str__(self) -> str:
+        return self.value
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,16 @@ class Detection:
 
 
 @dataclass(frozen=True)
+class Track(Detection):
+    """A held object. While it is hidden, its box, bearing and position are where it is expected."""
+
+    state: TrackState = TrackState.TRACKING
+    velocity: tuple[float, float] = (0.0, 0.0)  # of the box in the image, in pixels a second
+    age: float = 0.0  # seconds
+    linear_velocity: Vector | None = None  # of the position, in metres a second
+
+
+@dataclass(frozen=True)
 class Glance:
     fixations: list[Fixation]
     detections: list[Detection]
@@ -56,6 +78,15 @@ class Glance:
     relevance: Array  # the task-relevance map on the same grid; 1 is neutral
     warning: str  # why the image gave nothing to attend to, if it did not
     gaze_target: Position | None = None  # where to point a calibrated camera that streams
+    tracks: list[Track] = field(default_factory=list)
+    gaze_state: TrackState = TrackState.LOST
+    gaze_id: int = 0  # of the track that the gaze is on; 0 if none
+
+
+@dataclass(frozen=True)
+class TaughtViews:
+    example_ids: list[int]
+    advice: list[str]  # what would have taught it better
 
 
 @dataclass(frozen=True)

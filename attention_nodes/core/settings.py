@@ -46,7 +46,7 @@ class Settings:
     budget: int = _parameter(
         180_000,
         ("salience",),
-        "Work for each frame of a stream, in pixels put through the features; crops and checks count.",
+        "Work for each round of a stream's search, in pixels put through the features; crops and checks count.",
         (100_000, 20_000_000),
         live=True,
     )
@@ -75,6 +75,19 @@ class Settings:
     gaze_range: float = _parameter(
         2.0, ("working_memory",), "Metres to the gaze target where there is no depth.", (0.01, 1000.0)
     )
+    lost_after: float = _parameter(
+        10.0, ("salience",), "Seconds for which an object that has gone is looked for, and keeps its id.", (0.0, 3600.0)
+    )
+    gaze_hold: float = _parameter(
+        2.0, ("working_memory",), "Seconds for which the gaze waits where its object has gone.", (0.0, 3600.0)
+    )
+    gaze_search: bool = _parameter(True, ("working_memory",), "false: the gaze never looks around.")
+    gaze_pan_min: float = _parameter(
+        -3.1416, ("working_memory",), "The gaze's limit to the right, in radians.", (-3.1416, 3.1416)
+    )
+    gaze_pan_max: float = _parameter(3.1416, ("working_memory",), "Its limit to the left.", (-3.1416, 3.1416))
+    gaze_tilt_min: float = _parameter(-1.5708, ("working_memory",), "Its limit downwards.", (-1.5708, 1.5708))
+    gaze_tilt_max: float = _parameter(1.5708, ("working_memory",), "Its limit upwards.", (-1.5708, 1.5708))
     autostart: bool = _parameter(True, NODES, "Become active at start. false: wait for a lifecycle manager.")
     console_host: str = _parameter(
         "127.0.0.1", ("console",), "Address that the console listens on. Any but loopback needs a token."
@@ -88,3 +101,6 @@ class Settings:
             value, limits = getattr(self, parameter.name), parameter.metadata["limits"]
             if limits and not limits[0] <= value <= limits[1]:
                 raise AttentionError(f"{parameter.name} is {value}; choose a value from {limits[0]} to {limits[1]}")
+        for joint in ("gaze_pan", "gaze_tilt"):
+            if getattr(self, f"{joint}_min") > getattr(self, f"{joint}_max"):
+                raise AttentionError(f"{joint}_min is above {joint}_max; swap them")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = "unknown"
 _HIGHEST_RELEVANCE = 1000
+_LONGEST_SHOWING_S = 600
 _NAMED_REGIONS = {  # in shares of the image
     "centre": (0.25, 0.25, 0.5, 0.5),
     "center": (0.25, 0.25, 0.5, 0.5),
@@ -66,6 +67,7 @@ class Target:
     instance: str = ""
     likely_size: float = 0.0  # as `Frame.log_size`
     size_spread: float = 0.0  # 0 if no size is expected
+    corrections: int = 0  # how many things it has been taught not to be
 
     @property
     def cue(self) -> bool:
@@ -150,6 +152,18 @@ def unknown_object(name: str, taught: Collection[str], also_valid: Collection[st
     hint = f" (did you mean {by_lower_case[close[0]]!r}?)" if close else ""
     others = f", or use one of: {', '.join(sorted(taught))}" if taught else "; nothing has been taught yet"
     return AttentionError(f"{name!r} is not a taught object{hint}; teach it first{others}", Code.UNKNOWN_OBJECT)
+
+
+def checked_showing_time(seconds: float) -> float:
+    if not 0 < seconds <= _LONGEST_SHOWING_S:
+        raise AttentionError(f"the time to follow is {seconds}; give seconds above 0 and at most {_LONGEST_SHOWING_S}")
+    return seconds
+
+
+def unknown_track(track_id: int) -> AttentionError:
+    return AttentionError(
+        f"no track has the id {track_id} now; give one of the current tracks' ids", Code.UNKNOWN_OBJECT
+    )
 
 
 def as_keywords(given: Keywords) -> list[Keyword]:

@@ -73,11 +73,11 @@ class Recognition:
         if label not in self._names:
             return None
         score = float(scores[self._names.index(label)])
-        if checked and label != self._names[best]:
-            score *= 1 - float(scores[best])  # it is more like something else
+        rival = float(scores[best]) if checked and label != self._names[best] else 0.0
+        score *= 1 - rival
         if score < min(LEAD_SCORE, threshold) and not (checked and candidate.track_id):
             return None
-        return Sighting(label, box, score, candidate.salience, candidate.track_id, checked, candidate.depth)
+        return Sighting(label, box, score, candidate.salience, candidate.track_id, checked, candidate.depth, rival)
 
     def _scored(self, fixation: Fixation, scores: Array, priority: float) -> Fixation:
         ranked = [(self._names[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:2] if scores[n] > 0]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, seen_by
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
 from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains, Revisit
-from attention_nodes.core.model import Field, Profile, ScanRequest
+from attention_nodes.core.model import Field, Profile, ScanRequest, SearchRound
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
@@ -19,19 +19,16 @@ from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_MARKS, map_shape,
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
 from attention_nodes.salience.guidance import guidance, search_priorities
-from attention_nodes.salience.motion import EgoMotion, seen_by
 from attention_nodes.salience.selection import Selection
 
 FLAT_WARNING = "the image is one flat colour, so there is nothing to attend to; check the lens cap and the exposure"
 _PEAKS_PER_MAP = 24  # several times a frame's fixations, since inhibition rules many out
 _FLICKER_PEAKS = 4  # for each frame
-_UNKNOWN_CAMERA = CameraState()
-_LOST_FRAMES = 8  # feedback that is older says nothing of what needs a check
 
 
 @dataclass(frozen=True)
 class Scan:
-    """A frame's salience, from which candidates are drawn: once for a stream's frame, in rounds for a still."""
+    """A frame's salience, from which candidates are drawn: once for a stream's frame, again and again for a still."""
 
     frame: Frame
     gains: Gains
@@ -40,17 +37,20 @@ class Scan:
     flat: bool
     boost: Array  # a map by which flicker multiplies guidance
     camera: CameraState
+    revisits: tuple[Revisit, ...] = ()
+    found: tuple[str, ...] = ()
 
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
         now = _propagated_to(frame, task, feedback)
+        # A remembered place waits behind the checks that tracks need.
+        known = sorted([*self.revisits, *now.probes], key=lambda one: not one.check_due)
+        known = [one for one in known if contains(frame.view, *centre(one.box))]
         # One that is not confirmed is worth a crop only if it can be checked.
-        affordable = [
-            one for n, one in enumerate(now.revisits) if one.score or not one.check_due or n < self.field.checks
-        ]
+        affordable = [one for n, one in enumerate(known) if one.score or not one.check_due or n < self.field.checks]
         revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: (count + 1) // 2])]
-        values = guidance(peaks, self.gains, frame, now.marks, now.found) * sampled(self.boost, peaks.points, frame)
-        chosen = revisits + self.selection.winners(peaks, values, now.revisits, count - len(revisits))
+        values = guidance(peaks, self.gains, frame, now.marks, self.found) * sampled(self.boost, peaks.points, frame)
+        chosen = revisits + self.selection.winners(peaks, values, known, count - len(revisits))
         if self.camera.depth is not None:
             chosen = [replace(one, depth=self.camera.depth_within(one.box, frame.width)) for one in chosen]
         examined = tuple(candidate.track_id for candidate in revisits)
@@ -83,24 +83,21 @@ def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
 def _propagated_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback:
     """Feedback may be frames old, so it is moved to where its things are now."""
     if feedback is None or feedback.frame.epoch != frame.epoch:
-        return Feedback(frame, task.id, NO_MARKS, (), ())
-    boxes, depths = [one.box for one in feedback.revisits], [one.depth for one in feedback.revisits]
+        return Feedback(frame, task.id, NO_MARKS, ())
+    boxes, depths = [one.box for one in feedback.probes], [one.depth for one in feedback.probes]
     now = frame.propagated(boxes, feedback.frame, depths).tolist()
-    moved = [replace(one, box=Box(*box)) for one, box in zip(feedback.revisits, now, strict=True)]
+    moved = [replace(one, box=Box(*box)) for one, box in zip(feedback.probes, now, strict=True)]
     marks = propagated_marks(feedback.marks, feedback.frame, frame) if feedback.task_id == task.id else NO_MARKS
-    return Feedback(
-        frame, task.id, marks, tuple(one for one in moved if contains(frame.view, *centre(one.box))), feedback.found
-    )
+    return Feedback(frame, task.id, marks, tuple(moved))
 
 
 class Salience:
-    """`set_gains` and `set_feedback` only swap a reference, so another thread may call them during `step`."""
+    """`set_gains` and `set_feedback` only swap a reference, so another thread may call them during `search`."""
 
-    def __init__(self, profile: Profile, first_epoch: int = 0) -> None:
+    def __init__(self, profile: Profile) -> None:
         self._profile, self._scanner = profile, profile.scanner
         self._gains = Gains(profile.version, Task(), (), NEUTRAL_MAP)
         self._feedback: Feedback | None = None
-        self._ego_motion = EgoMotion(first_epoch)
         self._episode: tuple[int, int] | None = None
 
     def set_gains(self, gains: Gains) -> None:
@@ -110,24 +107,20 @@ class Salience:
     def set_feedback(self, feedback: Feedback) -> None:
         self._feedback = feedback
 
-    def step(
-        self, image: Array, stamp_ns: int, frame_id: str, settings: Settings, camera: CameraState = _UNKNOWN_CAMERA
-    ) -> tuple[Candidates, Scan]:
-        pyramid, gains = Pyramid(checked_image(image)), self._gains
-        frame = self._ego_motion.follow(pyramid, stamp_ns, frame_id, camera)
+    def search(self, given: SearchRound, settings: Settings) -> tuple[Candidates, Scan]:
+        frame, gains = given.frame, self._gains
         if self._episode != (frame.epoch, gains.task.id):
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
         self._selection.advance(frame)
-        feedback = self._feedback
-        if feedback and feedback.frame.epoch == frame.epoch and frame.number - feedback.frame.number < _LOST_FRAMES:
-            found, checks = feedback.found, sum(one.check_due for one in feedback.revisits)
-        else:  # recognition then chooses what to check
-            found, checks = (), int(bool(gains.models))
-        request = ScanRequest(search_priorities(gains, found), settings.budget, _PEAKS_PER_MAP, checks)
-        scan = self._scan(pyramid, frame, gains, self._selection, request, camera)
+        probes = self._feedback.probes if self._feedback else ()
+        checks = max(sum(one.check_due for one in given.revisits + probes), bool(gains.models))
+        priorities = search_priorities(gains, given.found)
+        request = ScanRequest(priorities, settings.budget, _PEAKS_PER_MAP, checks, change=given.change)
+        scan = self._scan(given.pyramid, frame, gains, self._selection, request, given.camera)
+        scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:
-            scan = _with_flicker(scan, self._ego_motion.flicker(), settings.flicker)
+            scan = _with_flicker(scan, given.change, settings.flicker)
         # The newest feedback, which may have come in while the features were computed.
         return scan.candidates(self._scanner.fixations_per_frame(settings.budget), self._feedback), scan
 

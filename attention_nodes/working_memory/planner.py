@@ -64,9 +64,8 @@ class Planner:
                 relevance = round(reasons[0].relevance, 1) if reasons[0].cue else reasons[0].relevance
                 size, spread = self.experience.likely_size(name) if prior else (0.0, 0.0)
                 answers = tuple(one.keyword for one in reasons if not one.cue)
-                targets.append(
-                    Target(name, relevance, answers, instances.get(name, ""), size, spread / (prior or 1) ** 0.5)
-                )
+                spread, corrections = spread / (prior or 1) ** 0.5, len(self.objects[name].negative_example_ids)
+                targets.append(Target(name, relevance, answers, instances.get(name, ""), size, spread, corrections))
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue][_MOST_CUES:]
         return tuple(target for target in targets if target not in spare)

@@ -70,25 +70,26 @@ class Remembered:
         self._last_stamp_ns = 0
         self.in_view: tuple[int, ...] = ()
 
-    def observe(
-        self, sightings: Sightings, detections: Sequence[Detection], tracked: Collection[int]
-    ) -> list[Detection]:
-        """Returns the detections under the ids of their entries."""
-        frame = sightings.frame
+    def observe(self, frame: Frame, detections: Sequence[Detection], tracked: Collection[int]) -> None:
         if frame.stamp_ns < self._last_stamp_ns:  # a bag has looped, and these things are yet to be seen
             self._entries = {}
         self._last_stamp_ns = frame.stamp_ns
         self.expire(frame.stamp_ns)
         self._entry_of_track = {track: key for track, key in self._entry_of_track.items() if track in tracked}
-        for sighting in sightings.sightings:
-            if sighting.checked and sighting.track_id < 0:
-                self._judge(sighting, frame)
         taken = {self._entry_of_track[one.id] for one in detections if one.id in self._entry_of_track}
-        named = [self._note(detection, frame, taken) for detection in detections]
-        self.in_view = tuple(one.id for one in named)
+        for detection in detections:
+            self._note(detection, frame, taken)
+        self.in_view = tuple(self.id_of(one.id) for one in detections)
         while len(self._entries) > _MOST_ENTRIES:
             del self._entries[min(self._entries, key=lambda key: self._entries[key].last.last_seen_ns)]
-        return named
+
+    def id_of(self, track_id: int) -> int:
+        return self._entry_of_track.get(track_id, track_id)
+
+    def judge_probes(self, sightings: Sightings) -> None:
+        for sighting in sightings.sightings:
+            if sighting.checked and sighting.track_id < 0:
+                self._judge(sighting, sightings.frame)
 
     def probes(self, frame: Frame, detections: Sequence[Detection]) -> list[Revisit]:
         """A check of the place that has waited longest, among those in view at which nothing is detected."""
@@ -138,7 +139,7 @@ class Remembered:
             self._entries[fields["id"]] = _Entry(Detection(**fields), size, sightings=_YOUNG)
             self._last_stamp_ns = max(self._last_stamp_ns, fields["last_seen_ns"])
 
-    def _note(self, detection: Detection, frame: Frame, taken: set[int]) -> Detection:
+    def _note(self, detection: Detection, frame: Frame, taken: set[int]) -> None:
         key, position = self._entry_of_track.get(detection.id, detection.id), detection.position
         if not frame.pose or position is None:
             if key in self._entries and any(self._entries[key].size):  # its place stands until it is measured again
@@ -148,7 +149,7 @@ class Remembered:
                 self._drop_unplaced(detection.label, keep=self._entry_of_track.values())
                 self._entries[key] = _Entry(replace(detection, id=key))
             self._entry_of_track[detection.id] = key
-            return replace(detection, id=key)
+            return
 
         depth = float(transformed(np.linalg.inv(frame.to_fixed), np.array(position[:3]))[2])
         width, height = np.multiply(detection.box[2:], depth / frame.calibration.fx).tolist()
@@ -175,7 +176,6 @@ class Remembered:
             replace(detection, id=key, position=position), (width, height), sightings=1 + (old.sightings if old else 0)
         )
         self._drop_unplaced(detection.label, keep=self._entry_of_track.values())
-        return replace(detection, id=key)
 
     def _drop_unplaced(self, label: str, keep: Collection[int]) -> None:
         """With no place to tell them apart, an earlier sighting may be of the thing that is seen now."""

@@ -1,90 +1,125 @@
-"""What is known of the scene: the tracks, the task-relevance map, and the objects that were seen in it."""
+"""What is known of a stream's scene: its objects under their lasting ids, the task-relevance map, and the gaze."""
 
 from __future__ import annotations
+
+import math
+from dataclasses import fields, replace
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Feedback, Report, Sightings
-from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_MARKS, marked, propagated_marks, region_mask, rendered
-from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.geometry import centre, clipped
+from attention_nodes.core.messages import Feedback, Followed, Held, Report, Sightings
+from attention_nodes.core.optics import Vector, bearing
+from attention_nodes.core.results import Detection, Fixation, Outcome, Track, TrackState
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Task
-from attention_nodes.long_term.experience import neighbourhood
+from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.working_memory.gaze import Gaze
+from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.remembered import Remembered
-from attention_nodes.working_memory.tracks import Tracks
 
-# Marks on the task-relevance map, where 1 is neutral. What is known to be something else is suppressed more.
-_IRRELEVANT = 0.5
-_UNRECOGNISED = 0.7
+_VELOCITY_S = 0.2  # time constant; depth is noisy
+_DETECTION_FIELDS = [one.name for one in fields(Detection)]
 
 
 class Scene:
     def __init__(self, settings: Settings) -> None:
-        self._tracks, self._gaze = Tracks(), Gaze(settings.gaze_range)
-        self.remembered = Remembered(settings.remember_for)
-        self._frame: Frame | None = None
-        self._marks = NO_MARKS
-        self._rendered: Array | None = None
-
-    @property
-    def relevance(self) -> Array:
-        """The task-relevance map, apart from the task's region."""
-        if self._rendered is None:
-            self._rendered = rendered(self._marks, self._frame) if self._frame else NEUTRAL_MAP
-        return self._rendered
-
-    def relevance_map(self, task: Task, frame: Frame) -> Array:
-        return np.asarray(self.relevance * region_mask(task.area(frame), frame))
+        self.marks, self.remembered, self._gaze = Marks(), Remembered(settings.remember_for), Gaze(settings)
+        self.latest: Report | None = None
+        self._ids: dict[int, int] = {}  # from following's. They count up from 1, whatever restarts.
+        self._last_id = 0
+        self._most_salient: Fixation | None = None
 
     def recall(self, snapshot: str) -> None:
         self.remembered.restore(snapshot)
-        self._tracks.clear()
-        self._tracks.last_id = max([self._tracks.last_id, *(one.id for one in self.remembered.where_is())])
+        self._ids, self._last_id = {}, max([self._last_id, *(one.id for one in self.remembered.where_is())])
 
-    def clear_marks(self) -> None:
-        self._marks = NO_MARKS
+    def id_of(self, own_id: int) -> int:
+        """The id that users see for one of following's tracks."""
+        if own_id not in self._ids:
+            self._ids[own_id] = self._last_id = self._last_id + 1
+        return self.remembered.id_of(self._ids[own_id])
 
-    def observe(self, sightings: Sightings, task: Task) -> tuple[Report, Feedback]:
-        frame = sightings.frame
-        if self._frame and self._frame.epoch == frame.epoch:
-            self._tracks.move(self._frame, frame)
-            self._marks = propagated_marks(self._marks, self._frame, frame)
-        else:
-            self._tracks.clear()
-            self._marks = NO_MARKS
-        self._frame = frame
-        self._rendered = None
-        self._tracks.update(sightings, task)
-        if task.keywords:
-            new = [_mark(fixation, task) for fixation in reversed(sightings.fixations)]
-            self._marks = marked(self._marks, np.reshape(new, (-1, 5)))
-        detections = self._tracks.detections(frame, task)
-        found = tuple(dict.fromkeys(detection.label for detection in detections))
-        revisits, gaze_target = self._tracks.revisits(), None
-        if not frame.still:
-            detections = tuple(self.remembered.observe(sightings, detections, self._tracks.ids))
-            # Behind the checks that tracks need, since salience takes them in order.
-            revisits = tuple(
-                sorted([*revisits, *self.remembered.probes(frame, detections)], key=lambda one: not one.check_due)
-            )
-            wanted = [
-                one for one in self.remembered.placed(frame) if (target := task.target(one.label)) and not target.cue
-            ]
-            distraction = None if task.keywords else next(iter(sightings.fixations), None)
-            gaze_target = self._gaze.target(frame, task.id, detections, wanted, distraction)
-        feedback = Feedback(frame, task.id, self._marks, revisits, found)
-        return Report(frame, sightings.task_id, detections, gaze_target), feedback
+    def own_id(self, track_id: int) -> int:
+        """Undoes `id_of`; 0 if there is no such track."""
+        return next((own for own in reversed(self._ids) if self.id_of(own) == track_id), 0)
+
+    def observe(self, sightings: Sightings, task: Task) -> Feedback:
+        self.marks.observe(sightings, task)
+        self.remembered.judge_probes(sightings)
+        self._most_salient = next(iter(sightings.fixations), None)
+        probes = self.remembered.probes(sightings.frame, self.latest.detections if self.latest else ())
+        return Feedback(sightings.frame, task.id, self.marks.rows, tuple(probes))
+
+    def report(self, followed: Followed, task: Task) -> Report:
+        """Tracks are in order of relevance, and among equals the surest first."""
+        frame, wanted = followed.frame, [one for one in followed.tracks if _is_wanted(one, task, followed.frame)]
+        for one in wanted:
+            self.id_of(one.id)
+        self._ids = {one.id: self._ids[one.id] for one in wanted}
+        wanted.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
+        tracks = {one.id: self._track(one, frame, task) for one in wanted}
+        taught = [
+            _detection(one) for one in tracks.values() if one.state is TrackState.TRACKING and one.label != UNKNOWN
+        ]
+        self.remembered.observe(frame, taught, self._ids.values())
+        # A hidden track may have passed its id on, to a new one at its place.
+        owners = {self.id_of(own): own for own in reversed(tracks)}
+        tracks = {own: replace(one, id=self.id_of(own)) for own, one in tracks.items() if own in owners.values()}
+        remembered = [one for one in self.remembered.placed(frame) if (own := task.target(one.label)) and not own.cue]
+        requested = {tracks[one.id].id for one in wanted if one.requested and one.id in tracks}
+        distraction = None if task.keywords else self._most_salient
+        aim = self._gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction)
+        detections = tuple(_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING)
+        self.latest = Report(frame, followed.task_id, detections, aim, tracks, self._gaze.state, self._gaze.track_id)
+        return self.latest
+
+    def _track(self, held: Held, frame: Frame, task: Task) -> Track:
+        seen = held.state is TrackState.TRACKING
+        box = clipped(held.box, frame.width, frame.height) if seen else held.box
+        position, velocity = frame.position(box, held.depth), None
+        before = self.latest.tracks.get(held.id) if self.latest else None
+        if before and before.position and not seen and held.state is not TrackState.COASTING and frame.pose:
+            position = before.position  # its depth is stale, so a ray through its box would wander
+        if position:
+            velocity = Vector(0.0, 0.0, 0.0)
+            if before and before.position and before.position.frame_id == position.frame_id and held.age > before.age:
+                seconds, old = held.age - before.age, np.array(before.linear_velocity)
+                new = np.subtract(position[:3], before.position[:3]) / seconds
+                velocity = Vector(*(new + (old - new) * math.exp(-seconds / _VELOCITY_S)).tolist())
+        return Track(
+            id=self._ids[held.id],
+            label=held.label,
+            score=held.score,
+            box=box,
+            relevance=task.relevance(held.label),
+            last_seen_ns=held.seen_ns,
+            bearing=bearing(frame.calibration, *centre(box)),
+            position=position,
+            state=held.state,
+            velocity=(held.velocity[0], held.velocity[1]),
+            age=held.age,
+            linear_velocity=velocity,
+        )
 
 
-def _mark(fixation: Fixation, task: Task) -> tuple[float, ...]:
-    if fixation.outcome in (Outcome.UNKNOWN, Outcome.UNCONFIRMED):
-        # Its expected relevance: it may yet be a target, badly framed.
-        chance = fixation.score if task.target(fixation.best_label) else 0.0
-        return (*fixation.box, (1 - chance) * _UNRECOGNISED + chance * task.relevance(fixation.best_label))
-    target = task.target(fixation.label)
-    if target is None:
-        return (*fixation.box, _IRRELEVANT)
-    return (*(neighbourhood(fixation.box) if target.cue else fixation.box), target.relevance)
+def _is_wanted(held: Held, task: Task, frame: Frame) -> bool:
+    """Following may not have heard of a new task yet."""
+    if held.requested or held.state is not TrackState.TRACKING:
+        return held.requested or task.target(held.label) is not None
+    return task.wants(held.label, held.box, frame)
+
+
+def _detection(track: Track) -> Detection:
+    return Detection(**{name: getattr(track, name) for name in _DETECTION_FIELDS})
+
+
+def held_fixations(report: Report) -> list[Fixation]:
+    """In a frame that is not searched, attention is on what it holds."""
+    return [
+        Fixation(
+            *centre(one.box), one.box, one.label, Outcome.FOUND, one.label, one.score, "", 0.0, 0.0, 0.0, one.bearing
+        )
+        for one in report.detections
+        if one.label != UNKNOWN
+    ]

@@ -1,4 +1,4 @@
-"""The working-memory stage (Navalpakkam and Itti 2005, sections 3 and 4): sightings in, detections and feedback out."""
+"""The working-memory stage (Navalpakkam and Itti 2005, sections 3 and 4): tracks and sightings in, results out."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Feedback, Neighbours, Report, Sightings, Targets
+from attention_nodes.core.messages import Feedback, Followed, Neighbours, Report, Sightings, Targets
 from attention_nodes.core.relevance_map import NEUTRAL_MAP
 from attention_nodes.core.results import Detection, Explanation, TaughtObject
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Keyword, Region, Target, Task, checked_name, unknown_object
 from attention_nodes.long_term.catalogue import changed_objects
 from attention_nodes.long_term.experience import Experience
+from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
 from attention_nodes.working_memory.scene import Scene
@@ -88,10 +89,13 @@ class WorkingMemory:
     def likely_places(self) -> Array:
         return self.experience.likely_places(self.targets.current)
 
-    def observe(self, sightings: Sightings) -> tuple[Report, Feedback]:
+    def report(self, followed: Followed) -> Report:
+        return self.scene.report(followed, self.targets.current)
+
+    def observe(self, sightings: Sightings) -> Feedback:
         task = self.targets.current
         answer = self.scene.observe(sightings, task)
-        if task.keywords and self.experience.observe(sightings, task, self.scene.relevance):
+        if task.keywords and self.experience.observe(sightings, task, self.scene.marks.relevance):
             self._plan_again()
         return answer
 
@@ -102,7 +106,7 @@ class WorkingMemory:
 
     def _switch(self, current: Task, standing: Task) -> None:
         if current.id != self.targets.current.id:
-            self.scene.clear_marks()
+            self.scene.marks = Marks()
             self.experience.begin(None)
         current = replace(current, targets=self._planner.targets(current.keywords, self._prior))
         self.targets = Targets(current, standing, self.experience.likely_places(current) ** self._prior)

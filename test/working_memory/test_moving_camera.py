@@ -174,3 +174,52 @@ def test_a_new_search_looks_first_where_its_target_was(robot):
 def test_bad_geometry_is_explained(lite, camera, words):
     with pytest.raises(AttentionError, match=words):
         lite.step(THERE, 0, **camera())
+
+
+def head(attention, pictures, pan=0.0):
+    """It goes where the gaze says, at 10 Hz. Returns each frame's state, id, and aim in degrees."""
+    robot, course = Robot(attention), []
+    for picture in pictures:
+        glance = robot.sees(picture, pan, 1, depth=None)
+        x, y, z, _ = glance.gaze_target
+        aim = math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y)))
+        pan += float(np.clip(aim[0] - pan, -6, 6))
+        course.append((str(glance.gaze_state), glance.gaze_id, *aim))
+    return course
+
+
+def test_after_a_loss_the_gaze_coasts_and_holds_and_then_searches_outward_within_its_limits():
+    limits = {"gaze_pan_min": -0.5, "gaze_pan_max": 0.6, "gaze_tilt_min": 0.0, "gaze_tilt_max": 0.1}
+    attention = teach_both(Attention("lite", gaze_hold=1.5, **limits))
+    course = head(attention, [wall(0.03 * n) for n in range(12)] + [wall()] * 110)
+    states, ids, pans, tilts = (np.array(column) for column in zip(*course, strict=True))
+    assert [state for state, _ in itertools.groupby(states[5:])] == ["tracking", "coasting", "searching"]
+    assert sum(states == "coasting") == pytest.approx(10 + 15, abs=2)
+    assert set(ids[states == "coasting"]) == {1}
+    assert set(ids[states == "searching"]) == {0}
+    assert pans[11] + 2 < pans[20] == pans[33]  # it moves on the way the cup went, and then stands
+    assert pans[40] > pans[33] + 10
+    assert (pans.min(), pans.max()) == pytest.approx(np.degrees([-0.5, 0.6]), abs=0.1)
+    assert -0.01 <= tilts.min() <= tilts.max() <= 5.8
+
+
+def test_a_gaze_that_may_not_search_stays_where_it_lost_its_object():
+    course = head(teach_both(Attention("lite", gaze_search=False)), [wall(0.5)] * 10 + [wall()] * 70 + [wall(0.5)] * 5)
+    assert [state for state, _ in itertools.groupby(one[0] for one in course[5:])] == [
+        "tracking",
+        "coasting",
+        "lost",
+        "tracking",
+    ]
+    assert np.ptp([one[2] for one in course[9:]]) < 2
+
+
+def test_a_track_has_its_speed_in_the_fixed_frame(robot):
+    robot.sees(wall(0.0))
+    (track,) = [robot.sees(wall(0.03 * n), pan=n / 2, frames=1) for n in range(15)][-1].tracks
+    assert track.linear_velocity == pytest.approx((0, 0.3, 0), abs=0.05)
+
+
+def test_limits_that_are_swapped_are_refused():
+    with pytest.raises(AttentionError, match="gaze_pan_min is above gaze_pan_max"):
+        Attention("lite", gaze_pan_min=1.0, gaze_pan_max=-1.0)

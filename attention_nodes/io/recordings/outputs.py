@@ -33,8 +33,13 @@ class JsonLines:
 
     def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
         line: dict[str, Any] = {"stamp": source.stamp_ns / 10**9}
-        for name, items in (("fixations", glance.fixations), ("detections", glance.detections)):
+        for name, items in (
+            ("fixations", glance.fixations),
+            ("detections", glance.detections),
+            ("tracks", glance.tracks),
+        ):
             line[name] = [{key: _rounded(value) for key, value in vars(item).items()} for item in items]
+        line |= {"gaze_state": glance.gaze_state, "gaze_id": glance.gaze_id}
         extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": _rounded(glance.gaze_target)}
         line |= {key: value for key, value in extras.items() if value}
         print(json.dumps(line), file=self._file)

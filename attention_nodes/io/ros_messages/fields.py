@@ -11,7 +11,7 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.optics import Position
-from attention_nodes.core.results import Detection, Fixation
+from attention_nodes.core.results import Detection, Fixation, Track, TrackState
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
@@ -23,7 +23,7 @@ def header_fields(frame: Frame) -> dict[str, Any]:
 
 
 def result_fields(frame: Frame, task_id: int, **lists: Any) -> dict[str, Any]:
-    """A Fixations or a Detections message."""
+    """A Fixations, Detections or Tracks message."""
     head = {"header": header_fields(frame), "image_width": frame.width, "image_height": frame.height}
     return {**head, "task_id": task_id, **{name: fields_of(values) for name, values in lists.items()}}
 
@@ -46,7 +46,15 @@ def fields_of(value: Any) -> Any:
         fields["last_seen"] = time_fields(fields.pop("last_seen_ns"))
         position = point_fields(value.position, value.last_seen_ns) if value.position else {}
         fields |= {"has_position": bool(position), "position": position}
+    if isinstance(value, Track):
+        fields["velocity"] = np.array(value.velocity, np.float32)
+        fields["linear_velocity"] = value.linear_velocity._asdict() if value.linear_velocity else {}
     return fields
+
+
+def gaze_fields(frame: Frame, state: TrackState, track_id: int, target: Position | None) -> dict[str, Any]:
+    aim = {"has_target": bool(target), "target": point_fields(target, frame.stamp_ns) if target else {}}
+    return {"header": header_fields(frame), "state": fields_of(state), "track_id": track_id, **aim}
 
 
 def point_fields(position: Position, stamp_ns: int) -> dict[str, Any]:

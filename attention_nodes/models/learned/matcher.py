@@ -22,6 +22,7 @@ _PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
 _MOST_SUPPORT = 0.4  # response that the peak can add
 _CHECK_SHARE = 0.7  # verification's weight against screening's
 _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
+_LEAD_PRECEDENCE = 0.3  # of the screening score
 _LOOK_ALIKE = 0.55  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
 
@@ -59,8 +60,7 @@ class CropMatcher:
                 for one, own in zip(candidates, leads.max(axis=1), strict=True)
             ]
         )
-        # Revisits first, in the order in which working memory wants them.
-        order = np.argsort(np.where([one.track_id for one in candidates], -2, -leads.max(axis=1)), kind="stable")
+        order = np.argsort(-leads.max(axis=1) - list(map(_precedence, candidates)), kind="stable")
         checked = np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
         merits = responses - _UNCHECKED_DOUBT
         if checked.any():
@@ -95,6 +95,13 @@ def _told_apart(responses: Array, details: Array) -> Array:
     second, first = np.sort(merits[alike])[-2:]
     best = responses.max() - _DOUBT * max(_CLEAR_LEAD - (first - second), 0)
     return np.asarray(np.where(alike, best - (first - merits), np.minimum(responses, best)))
+
+
+def _precedence(candidate: Candidate) -> float:
+    """For a check. A clearly better newcomer goes before a lead, whose object may have moved on by the next round."""
+    if not candidate.track_id:
+        return 0.0
+    return 1.0 if candidate.track_score or candidate.track_id < 0 else _LEAD_PRECEDENCE
 
 
 def _support(candidate: Candidate) -> float:

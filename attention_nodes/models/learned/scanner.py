@@ -9,8 +9,9 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Candidate, Gains
 from attention_nodes.core.model import Field, ScanRequest
+from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.proto_objects import proto_objects
-from attention_nodes.core.relevance_map import map_shape, region_mask
+from attention_nodes.core.relevance_map import map_shape, region_mask, sampled
 from attention_nodes.models.learned.bottom_up import bottom_up_map
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.tiles import (
@@ -25,6 +26,7 @@ from attention_nodes.models.learned.tiles import (
 from attention_nodes.models.learned.top_down import BiasedSalience
 
 _REUSE_WITHIN_S = 0.15  # age of a coarse pass that may still be shifted into place
+_LIKELY, _MOVING = 0.7, 0.3  # a peak's salience, and the change there
 _CHECK_SHARE = 0.25  # of a budget that is not tight
 
 
@@ -61,26 +63,30 @@ class TileScanner:
     def _spend(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest) -> int:
         """Divides the budget, and returns how many checks it pays for.
 
-        On a tight budget, every second frame makes do with the last coarse pass, and leaves that work to a check.
+        On a tight budget, every second round makes do with the last coarse pass, and leaves that work to a check.
+        A round that comes after a pause has saved up for both. A moving target gets its check in place of a tile.
         """
-        coarse, spare, cost = (
-            coarse_tile(pyramid, request.budget),
-            spare_within(request.budget),
-            self._features.check_cost,
-        )
-        tight, odd = spare < coarse.pixels + TILE_PIXELS + cost, frame.number % 2
-        last, self._last_coarse = self._last_coarse, None
-        if last and tight and odd and last[1] == coarse and frame.age_s - last[0].age_s < _REUSE_WITHIN_S:
+        coarse, spare = coarse_tile(pyramid, request.budget), spare_within(request.budget)
+        cost, last = self._features.check_cost, self._last_coarse
+        tight, odd = spare < coarse.pixels + TILE_PIXELS + cost, frame.search_round % 2
+        rested = bool(last and frame.age_s - last[0].age_s >= _REUSE_WITHIN_S)
+        if last and tight and odd and last[1] == coarse and not rested:
             biased.add(coarse, last[2], frame.motion_since(last[0]))
         else:
             self._last_coarse = frame, coarse, biased.cells(coarse)
             biased.add(coarse, self._last_coarse[2])
-            spare -= coarse.pixels
-        checks = min(
-            request.checks, spare // cost, odd if tight else max(int(_CHECK_SHARE * request.budget) // cost, 1)
-        )
-        reserved = max(checks, odd and tight)  # also with no check due, so that salience keeps up with the camera
+            spare += cost * (tight and rested) - coarse.pixels
+        turn = int(tight and (odd or rested or _is_on_the_move(biased.peaks, frame, request)))
+        most = turn if tight else max(int(_CHECK_SHARE * request.budget) // cost, 1)
+        checks = min(request.checks, spare // cost, most)
+        spare -= max(checks, turn) * cost
         guidance = biased.map * region_mask(gains.task.area(frame), frame)
-        for tile in self._schedule.next_tiles(pyramid, coarse, guidance, request.budget, spare - reserved * cost):
+        for tile in self._schedule.next_tiles(pyramid, coarse, guidance, request.change, request.budget, spare):
             biased.add(tile, biased.cells(tile))
         return checks
+
+
+def _is_on_the_move(peaks: Peaks, frame: Frame, request: ScanRequest) -> bool:
+    """Whether a likely target would be somewhere else by the next round."""
+    likely = peaks.points[peaks.salience > _LIKELY]
+    return request.change is not None and bool((sampled(request.change, likely, frame) > _MOVING).any())

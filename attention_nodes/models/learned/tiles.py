@@ -16,6 +16,7 @@ _TILE_OVERLAP = 32  # a tile's outermost cells lack context, and its neighbour c
 _CROP_SHARE = 0.19  # of the budget
 _COARSE_SHARE = 0.45  # of the budget, at most
 _MOST_CROPS = 16  # for each frame
+_CHANGE_ROUNDS = 8  # of waiting, which a full change in a tile counts as
 _STILL_LEVELS = 3  # of the pyramid, at least
 _MOST_DOUBLED_PIXELS = 1280 * 720  # a larger still is never enlarged
 
@@ -67,14 +68,16 @@ def coarse_tile(pyramid: Pyramid, budget: int) -> Tile:
 
 
 class TileSchedule:
-    """Picks the tiles that have waited longest, and sooner where guidance points."""
+    """Picks the tiles that have waited longest, and sooner where guidance points or the picture has changed."""
 
     def __init__(self) -> None:
-        self._waited: dict[Tile, int] = {}
-        self._frames = 0
+        self._waited: dict[Tile, float] = {}
+        self._rounds = 0
 
-    def next_tiles(self, pyramid: Pyramid, coarse: Tile, guidance: Array, budget: int, spare: int) -> list[Tile]:
-        """The tiles that fit in `spare` pixels. `guidance` covers the frame."""
+    def next_tiles(
+        self, pyramid: Pyramid, coarse: Tile, guidance: Array, change: Array | None, budget: int, spare: int
+    ) -> list[Tile]:
+        """The tiles that fit in `spare` pixels. The two maps cover the frame."""
         usual = spare_within(budget) - coarse.pixels  # sets the tiling, which must not change from frame to frame
         finer = [_whole(pyramid, level) for level in reversed(range(coarse.level))]
         if sum(tile.pixels for tile in finer) > usual:
@@ -85,12 +88,15 @@ class TileSchedule:
         def urgency(tile: Tile) -> float:
             per_pixel = guidance.shape[1] / pyramid.width * 2**tile.level
             x, y, width, height = (value * per_pixel for value in tile[1:])
-            best = float(guidance[int(y) : math.ceil(y + height), int(x) : math.ceil(x + width)].max(initial=0))
+            cells = np.s_[int(y) : math.ceil(y + height), int(x) : math.ceil(x + width)]
+            if change is not None:  # it stays pressing until it is looked at
+                self._waited[tile] += _CHANGE_ROUNDS * float(change[cells].max(initial=0))
+            best = float(guidance[cells].max(initial=0))
             return self._waited[tile] * (0.5 + min(best, 1.0)) if best > 0 else 0.0
 
-        # In two frames of four, what the finer tiles leave goes to a coarser level, for objects that fill the view.
-        self._frames += 1
-        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._frames % 4 > 1 else []
+        # In two rounds of four, what the finer tiles leave goes to a coarser level, for objects that fill the view.
+        self._rounds += 1
+        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._rounds % 4 > 1 else []
         chosen = []
         for tile in sorted(finer, key=urgency, reverse=True) + coarser:
             if tile.pixels <= spare:

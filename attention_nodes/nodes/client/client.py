@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from rclpy.action import ActionClient
-from task_attention.action import Find, LearnWords
+from task_attention.action import Find, Follow, LearnWords, TeachByFollowing
 from task_attention.srv import (
     Caption,
     Explain,
@@ -27,7 +27,7 @@ from tqdm import tqdm
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, checked_image
-from attention_nodes.core.results import Detection, Explanation, LearnedWords, TaughtObject
+from attention_nodes.core.results import Detection, Explanation, LearnedWords, TaughtObject, TaughtViews, Track
 from attention_nodes.core.settings import NAMESPACE
 from attention_nodes.core.task import (
     Keyword,
@@ -45,7 +45,7 @@ from attention_nodes.nodes.common.convert import filled, from_message, image_mes
 
 _REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
-_ACTIONS = {"find": Find, "learn_words": LearnWords}
+_ACTIONS = {"find": Find, "follow": Follow, "learn_words": LearnWords, "teach_by_following": TeachByFollowing}
 _Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
 
 
@@ -157,6 +157,22 @@ class Client:
             Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
         )
         return [from_message(Detection, one) for one in self._pursue("find", goal).found]
+
+    def follow(self, target: Sequence[float] | int, duration_s: float, on_frame: Callable[[Track], object]) -> str:
+        """A box of the latest frame, or a track's id. Returns how it ended."""
+        fields = {"track_id": target} if isinstance(target, int) else {"box": fields_of(checked_box(target))}
+        goal = filled(Follow.Goal(duration=float(duration_s)), fields)
+        return str(self._pursue("follow", goal, lambda one: on_frame(from_message(Track, one.feedback.track))).message)
+
+    def teach_by_following(self, name: str, box: Sequence[float], duration_s: float, **labels: str) -> TaughtViews:
+        goal = TeachByFollowing.Goal(name=checked_name(name), duration=float(duration_s), **labels)
+        with tqdm(total=100, desc="following", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
+            result = self._pursue(
+                "teach_by_following",
+                filled(goal, {"box": fields_of(checked_box(box))}),
+                lambda one: bar.update(round(100 * one.feedback.progress) - bar.n),
+            )
+        return TaughtViews(list(result.example_ids), list(result.advice))
 
     def caption(self, words: Sequence[str], image: Array | None) -> int:
         """With no image, of the camera's latest frame. Returns how many captions are stored."""

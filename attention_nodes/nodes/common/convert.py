@@ -69,6 +69,8 @@ def _field(message: Any, name: str, kind: Any) -> Any:
         return stamp_ns(message.last_seen)
     if name == "bearing":
         return Vector(*xyz(message.bearing)) if message.has_bearing else None
+    if name == "linear_velocity":
+        return Vector(*xyz(message.linear_velocity)) if message.has_position else None
     if name == "position":
         where = message.position
         return Position(*xyz(where.point), where.header.frame_id) if message.has_position else None

@@ -18,9 +18,7 @@ from attention_nodes.nodes.common import qos
 
 HEALTH_PERIOD_S = 1.0
 _PEER_SILENT_S = 4.0  # heartbeats, because DDS takes 20 s to notice a killed process
-_PEER_START_S = (
-    20.0  # for one that has never been heard, and is not in the ROS graph: a busy robot starts Python slowly
-)
+_PEER_START_S = 20.0  # for one that is not in the ROS graph yet: a busy robot starts Python slowly
 _REPEAT_WARNING_S = 10.0
 
 
@@ -31,7 +29,7 @@ class Health:
         # Returns a lasting problem that the log already has; or raises one that it should get.
         self.check: Callable[[], str] = str
         self.processed = self.dropped = 0
-        self._last_frame: Frame | None = None
+        self._last: tuple[int, int] | None = None
         self._latencies_ms: list[float] = []
         self._problem: tuple[bytes, str] | None = None
         self._warned_at: dict[str, float] = {}
@@ -41,11 +39,11 @@ class Health:
         self._beats = node.create_publisher(String, "internal/heartbeat", qos.RESULTS)
         node.create_subscription(String, "internal/heartbeat", self._on_beat, qos.RESULTS)
 
-    def note(self, frame: Frame) -> None:
-        """This node has finished with the frame."""
-        if self._last_frame and self._last_frame.epoch == frame.epoch:
-            self.dropped += frame.number - self._last_frame.number - 1
-        self._last_frame = frame
+    def note(self, frame: Frame, number: int) -> None:
+        """This node has finished with the frame. `number` counts the epoch's frames that were sent to it."""
+        if self._last and self._last[0] == frame.epoch:
+            self.dropped += number - self._last[1] - 1
+        self._last = frame.epoch, number
         self._latencies_ms.append((self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6)
         self.processed += 1
 

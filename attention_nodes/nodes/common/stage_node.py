@@ -138,7 +138,9 @@ class StageNode(LifecycleNode):
     def survive(self, error: Exception) -> None:
         self.complain(self.explain(error)[1])
 
-    async def until(self, condition: Callable[[], object], timeout_s: float = float("inf")) -> bool:
+    async def until(
+        self, condition: Callable[[], object], timeout_s: float = float("inf"), poll_s: float = _POLL_S
+    ) -> bool:
         """Polls, because rclpy's futures have no timeout and do not wake the executor from another thread."""
         deadline, over = time.monotonic() + timeout_s, Future()
 
@@ -147,7 +149,7 @@ class StageNode(LifecycleNode):
                 over.set_result(None)
 
         if not condition():
-            timer = self.every(_POLL_S, check)
+            timer = self.every(poll_s, check)
             await over
             self.destroy_timer(timer)
         return bool(condition())
@@ -168,11 +170,15 @@ class StageNode(LifecycleNode):
 
     async def ask(self, client: Any, request: Any, peer: str, wait_s: float = _PEER_WAIT_S) -> Any:
         """Another node's reply. Its failure is raised as our own."""
-        future = client.call_async(request) if await self.until(client.service_is_ready, wait_s) else None
-        if future is None or not await self.until(future.done, wait_s):
-            if future is not None:
+        return (await self.ask_together(client, [request], peer, wait_s))[0]
+
+    async def ask_together(self, client: Any, requests: list[Any], peer: str, wait_s: float) -> list[Any]:
+        futures = list(map(client.call_async, requests)) if await self.until(client.service_is_ready, wait_s) else []
+        if not futures or not await self.until(lambda: all(future.done() for future in futures), wait_s):
+            for future in futures:
                 client.remove_pending_request(future)
             raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)
-        if not (reply := future.result()).success:
-            raise AttentionError(reply.message, Code(reply.code))
-        return reply
+        replies = [future.result() for future in futures]
+        if failed := next((reply for reply in replies if not reply.success), None):
+            raise AttentionError(failed.message, Code(failed.code))
+        return replies

@@ -24,6 +24,7 @@ from attention_nodes.io.ros_messages.images import decode_depth, decode_image, s
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
+from attention_nodes.nodes.common.pairing import Pairing
 
 _ALWAYS = {
     "fixations": (Fixations, qos.RESULTS),
@@ -63,7 +64,7 @@ class Watcher:
         self._subscriptions: dict[str, Any] = {}
         self._heard: dict[str, tuple[float, Any]] = {}  # by topic, or by node
         self._frames: deque[Any] = deque(maxlen=15)
-        self._results: deque[Any] = deque(maxlen=10)
+        self._pairing = Pairing()
         self._view: View | None = None
         self._news, self._since = threading.Condition(), time.monotonic()
         self._wake = node.create_guard_condition(self._follow)
@@ -139,7 +140,7 @@ class Watcher:
                     if status.hardware_id == self._node.get_namespace():
                         self._heard[f"node {status.name.rpartition('/')[2]}"] = time.monotonic(), status
             elif isinstance(message, (Fixations, Detections)):
-                self._results.append(message)
+                self._pairing.add(message)
                 self._show_with_results(message.header)
 
         return hear
@@ -151,16 +152,15 @@ class Watcher:
             self._show(View(frame))
 
     def _show_with_results(self, header: Any) -> bool:
-        parts = {type(one): one for one in self._results if one.header == header}
         frame = next((one for one in reversed(self._frames) if one.header == header), None)
         if frame is None and self._camera.restamps:  # salience has stamped it by its own arrival
             frame = min(
                 self._frames, key=lambda one: abs(stamp_ns(one.header.stamp) - stamp_ns(header.stamp)), default=None
             )
-        if frame is None or len(parts) < 2:
+        if frame is None or (pair := self._pairing.take(header)) is None:
             return False
         self._heard["results"] = time.monotonic(), True
-        self._show(View(frame, parts[Fixations].fixations, parts[Detections].detections))
+        self._show(View(frame, *pair))
         return True
 
     def _show(self, view: View) -> None:

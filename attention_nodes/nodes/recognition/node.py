@@ -34,4 +34,4 @@ class RecognitionNode(StageNode):
         self._fixations.publish(
             filled(Fixations(fixations=internal.fixations), result_fields(frame, sightings.task_id))
         )
-        self.health.note(frame)
+        self.health.note(frame, frame.search_round)

@@ -72,6 +72,15 @@ class Camera:
             )
         return self._recent[-1]
 
+    def frame(self, wanted_ns: int) -> Any:
+        """By its stamp, or for 0 the latest."""
+        if (frame := self.recent(wanted_ns) if wanted_ns else self.latest()) is None:
+            raise AttentionError(
+                f"no recent frame is stamped {wanted_ns / 1e9:.6f}; send the image itself, or no stamp for the latest",
+                Code.NO_CAMERA,
+            )
+        return frame
+
     def _follow_publishers(self) -> None:
         self.sensors.follow(wanted := self._node.active and not self.paused)
         if self._feed.follow(wanted) and self._feed.source and not self._feed.source[2] and _buffer_is_small():

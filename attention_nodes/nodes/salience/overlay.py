@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from typing import Any
 
 from sensor_msgs.msg import Image
@@ -16,6 +15,7 @@ from attention_nodes.io.ros_messages.fields import fields_of
 from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message
+from attention_nodes.nodes.common.pairing import Pairing
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.salience.camera import Camera
 
@@ -28,7 +28,7 @@ class Overlay:
         self._pictures = node.create_publisher(Image, "overlay", qos.NEWEST)
         self._crops = node.create_publisher(Crops, "crops", qos.NEWEST)
         self._subscriptions: list[Any] = []
-        self._unpaired: deque[Any] = deque(maxlen=10)
+        self._pairing = Pairing()
         node.every(0.2, self._follow_subscribers)
 
     def _follow_subscribers(self) -> None:
@@ -37,30 +37,22 @@ class Overlay:
                 self._node.destroy_subscription(self._subscriptions.pop())
         elif not self._subscriptions:
             self._subscriptions = [
-                self._node.create_subscription(kind, topic, self._pair, qos.RESULTS)
+                self._node.create_subscription(kind, topic, self._on_result, qos.RESULTS)
                 for kind, topic in ((Fixations, "fixations"), (Detections, "detections"))
             ]
 
-    def _pair(self, result: Any) -> None:
-        """A frame's fixations and detections come from two nodes, in either order."""
-        other = next(
-            (one for one in self._unpaired if one.header == result.header and type(one) is not type(result)), None
-        )
-        if other is None:
-            self._unpaired.append(result)
-            return
-        self._unpaired.remove(other)
+    def _on_result(self, result: Any) -> None:
+        self._pairing.add(result)
         if (frame := self._camera.recent(stamp_ns(result.header.stamp))) is None:
             return
-        scanpath, found = (result, other) if isinstance(result, Fixations) else (other, result)
-        image = decode_image(frame)
-        if self._pictures.get_subscription_count():
-            fixations = [from_message(Fixation, one) for one in scanpath.fixations]
-            picture = annotated(image, fixations, [from_message(Detection, one) for one in found.detections])
-            self._pictures.publish(image_message(picture, result.header))
-        if self._crops.get_subscription_count():
-            head = {name: getattr(scanpath, name) for name in ("header", "image_width", "image_height", "task_id")}
-            crops = [_crop(one, image, result.header) for one in scanpath.fixations[:_MOST_CROPS]]
+        if self._pictures.get_subscription_count() and (pair := self._pairing.take(result.header)):
+            fixations = [from_message(Fixation, one) for one in pair[0]]
+            detections = [from_message(Detection, one) for one in pair[1]]
+            self._pictures.publish(image_message(annotated(decode_image(frame), fixations, detections), result.header))
+        if self._crops.get_subscription_count() and isinstance(result, Fixations):
+            head = {name: getattr(result, name) for name in ("header", "image_width", "image_height", "task_id")}
+            image = decode_image(frame)
+            crops = [_crop(one, image, result.header) for one in result.fixations[:_MOST_CROPS]]
             self._crops.publish(Crops(**head, crops=crops))
 
 

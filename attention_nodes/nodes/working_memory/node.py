@@ -8,22 +8,22 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import task_attention.msg as ros
-from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.messages import LongTerm, Sightings
+from attention_nodes.core.messages import Followed, LongTerm, Sightings
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword
-from attention_nodes.io.ros_messages.fields import fields_of, header_fields, point_fields, result_fields
+from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.working_memory.find_server import FindServer
-from attention_nodes.nodes.working_memory.standard_detections import StandardDetections
+from attention_nodes.nodes.working_memory.follow_server import FollowServer
+from attention_nodes.nodes.working_memory.results import Results
 from attention_nodes.nodes.working_memory.where_is_server import WhereIsServer
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.stage import WorkingMemory
@@ -42,9 +42,8 @@ class WorkingMemoryNode(StageNode):
         self._restored = self._has_news = False
         self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
-        self._detections = self.create_publisher(ros.Detections, "detections", qos.RESULTS)
-        self._standard_detections, self._where_is = StandardDetections(self), WhereIsServer(self, self._stage)
-        self._gaze = self.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
+        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage)
+        self._follow = FollowServer(self, self._stage.scene)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
         self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
@@ -53,6 +52,7 @@ class WorkingMemoryNode(StageNode):
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
+        self.create_subscription(ros.InternalFollowed, "internal/followed", self._on_followed, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
         self.serve(ListKeywords, "list_keywords", self._list_keywords)
@@ -145,18 +145,20 @@ class WorkingMemoryNode(StageNode):
     def _on_sightings(self, message: Any) -> None:
         if not self.active:
             return
-        report, feedback = self._stage.observe(from_message(Sightings, message))
+        feedback = self._stage.observe(from_message(Sightings, message))
         self._feedback.publish(to_message(ros.InternalFeedback, feedback))
-        frame, task = report.frame, self._stage.targets.current
-        detections = filled(ros.Detections(), result_fields(frame, report.task_id, detections=report.detections))
-        self._detections.publish(detections)
-        self._standard_detections.publish(detections)
-        if report.gaze_target:
-            self._gaze.publish(filled(PointStamped(), point_fields(report.gaze_target, frame.stamp_ns)))
-        self.health.note(frame)
+        self._has_news |= bool(self._stage.targets.current.keywords)
+        self._publish_changes()
+
+    def _on_followed(self, message: Any) -> None:
+        if not self.active:
+            return
+        report = self._stage.report(followed := from_message(Followed, message))
+        self._results.publish(report, followed.searched)
+        self.health.note(frame := report.frame, frame.number)
         self._where_is.note_frame()
         self._find.observe(report)
-        self._has_news |= bool(task.keywords)
-        self._publish_changes()
+        self._follow.observe(followed, report)
         if self._map.get_subscription_count():
-            self._map.publish(image_message(self._stage.scene.relevance_map(task, frame), header_fields(frame)))
+            relevance = self._stage.scene.marks.relevance_map(self._stage.targets.current, frame)
+            self._map.publish(image_message(relevance, header_fields(frame)))

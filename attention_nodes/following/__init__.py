@@ -1,0 +1,1 @@
+"""Following: holding what was found, from frame to frame."""

@@ -1,0 +1,69 @@
+"""How sure it is that a box shows a held object, and learning from those that surely do."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.model import Describe
+from attention_nodes.following.follower import Follower, Match, ramp
+from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.views import Views
+
+# Evidence is about 1 for an unchanged object and 0.15 for anything else. Tuned on the videos (docs/benchmarks.md).
+TO_KEEP, TO_RESUME, TO_RETURN = 0.27, 0.4, 0.52  # hold it; take it up where it was expected; or anywhere
+_HOPELESS = 0.15  # of the follower's part, below which the views are not asked
+_SURE = 0.65  # and above which their last answer stands for a while
+_DESCRIBE_S, _LEARN_S, _VIEW_S = 0.2, 0.06, 0.25  # the least times between
+_NOVEL = 0.15
+_LEAST_IN_VIEW = 0.35
+
+
+class Look(NamedTuple):
+    match: Match
+    evidence: float
+    likeness: float
+    descriptor: Array | None
+
+    @property
+    def trust(self) -> float:
+        """It goes by the views more than by the follower, which is least sure just when it needs to learn."""
+        return ramp(self.likeness, 0.3, 0.6) * ramp(self.evidence, 0.25, 0.45) * ramp(self.match.colour, 0.3, 0.6)
+
+
+class Appearance:
+    def __init__(self, describe: Describe, pyramid: Pyramid, box: OrientedBox, now_s: float) -> None:
+        self.follower, self.views = Follower(pyramid, box), Views(describe, pyramid, box)
+        self._likeness, self._described_s, self._learned_s, self._view_s = 1.0, now_s, now_s, now_s
+
+    def restart(self, pyramid: Pyramid, box: OrientedBox) -> None:
+        """The follower starts afresh from a box that a check has confirmed. The views stay."""
+        self.follower = Follower(pyramid, box)
+        self.views.anchor(self.views.descriptor(pyramid, box))
+
+    def look(self, pyramid: Pyramid, expected: OrientedBox, reach: float = 1.0, held_s: float = math.inf) -> Look:
+        """`held_s` is the time, if the object was seen in the last frame."""
+        match = self.follower.match(pyramid, expected, reach)
+        own, descriptor = min((min(match.response, 1) + 1.3 * match.correlation) / 2, 1), None
+        veto = ramp(match.colour, 0.15, 0.5) * (match.in_view >= _LEAST_IN_VIEW)
+        if own * veto < _HOPELESS:
+            likeness = 0.0
+        elif own > _SURE and held_s - self._described_s < _DESCRIBE_S:
+            likeness = self._likeness
+        else:
+            likeness = min(self.views.likeness(descriptor := self.views.descriptor(pyramid, match.box)), 1)
+        if match.in_view < 0.85:  # the views are mostly of the whole object
+            likeness = max(likeness, own)
+        return Look(match, veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3), likeness, descriptor)
+
+    def learn(self, pyramid: Pyramid, look: Look, now_s: float) -> None:
+        if look.descriptor is not None:
+            self._likeness, self._described_s = look.likeness, now_s
+        if (seconds := now_s - self._learned_s) >= _LEARN_S and look.match.in_view > 0.7:
+            self.follower.learn(pyramid, look.match, min(seconds, 4 * _LEARN_S), look.trust)
+            self._learned_s = now_s
+        is_new = look.descriptor is not None and self.views.novelty(look.descriptor) > _NOVEL
+        if look.descriptor is not None and is_new and look.trust > 0.7 and now_s - self._view_s >= _VIEW_S:
+            self.views.add(look.descriptor, pyramid, look.match.box)
+            self._view_s = now_s

@@ -1,0 +1,227 @@
+"""The following stage: frames and the search's late results in, tracks out."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.frames import Frame, nanoseconds
+from attention_nodes.core.geometry import clipped, same_object
+from attention_nodes.core.images import Array, Pyramid, checked_image
+from attention_nodes.core.limits import MOST_TRACKS, within_limit
+from attention_nodes.core.messages import Followed, Sighting, Sightings
+from attention_nodes.core.model import Describe, Profile, SearchRound
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.results import TrackState
+from attention_nodes.core.settings import Settings
+from attention_nodes.core.task import UNKNOWN, Task, checked_box
+from attention_nodes.following.association import crossing, is_plausible, owner_of, settle_disputes
+from attention_nodes.following.ego_motion import EgoMotion
+from attention_nodes.following.leads import Lead, Leads
+from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.schedule import Schedule
+from attention_nodes.following.showing import Showing
+from attention_nodes.following.track import LISTED_LOST_S, Shot, Track
+
+_RECENT_FRAMES, _ROUNDS_UNDER_WAY = 12, 6
+_MOST_CATCH_UP_STEPS = 4
+_LEAST_SIDE = 8  # pixels, of a box to follow
+_SEARCH_AFTER_S = 0.05  # hidden for so long, it is looked for anywhere
+
+
+class Following:
+    """For one thread at a time. `task` may be replaced at any moment."""
+
+    def __init__(self, profile: Profile, settings: Settings, first_epoch: int = 0) -> None:
+        self._describe, self._lost_after_s = profile.describe, settings.lost_after
+        self.task, self._searched_task_id = Task(), 0
+        self._ego_motion, self._ids = EgoMotion(first_epoch), itertools.count(first_epoch + 1)
+        self._recent: deque[Shot] = deque(maxlen=_RECENT_FRAMES)
+        self._tracks: list[Track] = []
+        self.showings: dict[int, Showing] = {}
+
+    @property
+    def can_follow(self) -> bool:
+        return self._describe is not None
+
+    def step(self, image: Array, stamp_ns: int, frame_id: str, camera: CameraState) -> None:
+        pyramid = Pyramid(checked_image(image).copy())  # the caller may fill the same array with the next frame
+        shot = Shot(frame := self._ego_motion.advance(pyramid, stamp_ns, frame_id, camera), pyramid, camera)
+        if not frame.number:
+            self._recent.clear()
+            self._tracks, self._leads, self._schedule = [], Leads(self._ids), Schedule(self._ego_motion)
+            self._rounds: deque[tuple[Shot, dict[int, OrientedBox]]] = deque(maxlen=_ROUNDS_UNDER_WAY)
+            self._task_id = -1
+        self._recent.append(shot)
+        self._unreported: set[int] = set()
+        self._drop_unwanted(frame)
+        crossers = crossing(self._tracks, frame)
+        for track in self._tracks:
+            track.follow(shot, self._lost_after_s, track in crossers)
+        settle_disputes(self._tracks, frame, self._lost_after_s)
+        missing = [one for one in self._tracks if one.may_be_anywhere and not one.refuted and one not in crossers]
+        if missing and (track := missing[frame.number % len(missing)]).hidden_for(frame) >= _SEARCH_AFTER_S:
+            track.search(shot, [one.box for one in self._tracks if one.is_seen and one.label == track.label])
+        for track in self._tracks:
+            if track.id in self.showings:
+                self.showings[track.id].consider(shot, track)
+
+    def search_round(self) -> SearchRound | None:
+        """The latest frame, if it is time to search it."""
+        frame, pyramid, camera = shot = self._recent[-1]
+        seen, frame = [one for one in self._tracks if one.is_seen], replace(frame, search_round=self._schedule.rounds)
+        found = tuple(dict.fromkeys(one.label for one in self.followed().tracks if one.state is TrackState.TRACKING))
+        settled = seen and all(target.cue or target.name in found for target in self.task.targets)
+        change = self._schedule.due(frame, [one.box for one in seen] if settled else None, self._leads.promising)
+        if change is None:
+            return None
+        self._rounds.append((shot, {one.id: one.motion.box for one in seen}))
+        taught = sorted((one for one in seen if one.label != UNKNOWN), key=lambda one: one.checked_s)
+        held = [one.revisit(frame) for one in taught]
+        # One track's check in a round, in turns with the promising leads, or either could starve the other.
+        turns = int(not self._leads.promising or frame.search_round % 4 < 2)
+        held[turns:] = [replace(one, check_due=False) for one in held[turns:]]
+        revisits = sorted([*held, *self._leads.revisits(frame)], key=lambda one: not one.check_due)
+        return SearchRound(frame, pyramid, camera, tuple(revisits), found, change)
+
+    def land(self, sightings: Sightings) -> None:
+        """Takes in the result of a round, which may be frames old, and carries what it found to the present."""
+        rounds = self._rounds if self._recent else ()
+        key = sightings.frame.epoch, sightings.frame.number
+        shot, boxes = next((one for one in rounds if (one[0].frame.epoch, one[0].frame.number) == key), (None, {}))
+        if shot is None:
+            return
+        self._searched_task_id = sightings.task_id
+        others = [one for one in sightings.sightings if not self._is_of_a_track(one, shot, boxes, sightings.threshold)]
+        self._leads.update(replace(sightings, sightings=tuple(others)), self.task)
+        if self._describe:
+            for lead in self._leads.passed():
+                self._leads.settle(lead, taken=self._hold(lead, shot, self._describe))
+            for track in self._tracks:
+                alike = [one for one in sightings.fixations if track.label in (one.best_label, UNKNOWN)]
+                track.reacquisition.hints = [OrientedBox.of(one.box) for one in alike[:2] if not track.is_seen]
+
+    def followed(self) -> Followed:
+        frame = self._recent[-1].frame
+        held = [one.held(frame) for one in self._tracks if one.id not in self._unreported] + self._leads.held(frame)
+        wanted = [one for one in held if one.requested or self.task.target(one.label)]
+        searched = bool(self._rounds) and self._rounds[-1][0].frame is frame
+        return Followed(frame, self._searched_task_id, tuple(wanted), searched)
+
+    def follow_box(self, box: Any, earlier: tuple[Array, int] | None = None, gather: bool = False) -> int:
+        """In the latest frame, or in an earlier image with its stamp. `gather` keeps views to teach from."""
+        describe, box = self._require_follower(), checked_box(box)
+        shot = self._shot_of(*earlier) if earlier else self._recent[-1]
+        width, height = shot.frame.width, shot.frame.height
+        if min((inside := clipped(box, width, height))[2:]) < _LEAST_SIDE:
+            raise AttentionError(
+                f"the box {tuple(box)} covers under {_LEAST_SIDE}x{_LEAST_SIDE} pixels of the {width}x{height} image; "
+                "give (x, y, width, height) from the top-left corner"
+            )
+        within_limit(sum(one.requested for one in self._tracks) + 1, MOST_TRACKS, "followed objects")
+        track = Track(next(self._ids), UNKNOWN, 1.0, shot, inside, describe)
+        track.requested = True
+        if gather:
+            self.showings[track.id] = Showing(describe, shot, inside)
+        self._catch_up(track, shot)
+        self._tracks.append(track)
+        return track.id
+
+    def follow_track(self, track_id: int) -> bool:
+        """It then outlasts the task. Returns False if there is no such track any more."""
+        self._require_follower()
+        if track := next(
+            (one for one in self._tracks if one.id == track_id and one.state is not TrackState.LOST), None
+        ):
+            track.requested, track.refuted = True, False
+        return bool(track)
+
+    def release(self, track_id: int) -> None:
+        self.showings.pop(track_id, None)
+        for track in self._tracks:
+            track.requested &= track.id != track_id
+
+    def _require_follower(self) -> Describe:
+        if self._describe is None:
+            raise AttentionError("the paper's model does not follow; use the profile deep or lite")
+        if not self._recent:
+            raise AttentionError("there has been no frame to follow anything in; start the stream", Code.NO_CAMERA)
+        return self._describe
+
+    def _shot_of(self, image: Array, stamp_ns: int) -> Shot:
+        if known := next((one for one in reversed(self._recent) if one.frame.stamp_ns == stamp_ns), None):
+            return known
+        oldest, pyramid = self._recent[0].frame, Pyramid(checked_image(image))
+        age_s = oldest.age_s + min(stamp_ns - oldest.stamp_ns, -1) / 1e9
+        frame = replace(oldest, stamp_ns=stamp_ns, number=-1, age_s=age_s, width=pyramid.width, height=pyramid.height)
+        return Shot(frame, pyramid, CameraState())
+
+    def _drop_unwanted(self, frame: Frame) -> None:
+        task = self.task
+        if task.id != self._task_id:
+            self._task_id = task.id
+            self._schedule.hurry(frame)
+        self._tracks = [
+            one
+            for one in self._tracks
+            if (one.requested or task.wants(one.label, one.box, frame) or (not one.is_seen and task.target(one.label)))
+            and (one.state is not TrackState.LOST or one.hidden_for(frame) < self._lost_after_s + LISTED_LOST_S)
+        ]
+        for track in self._tracks:
+            if (target := task.target(track.label)) and target.corrections > track.corrections:
+                track.corrections = target.corrections
+                track.distrust()
+
+    def _is_of_a_track(self, sighting: Sighting, shot: Shot, boxes: dict[int, OrientedBox], threshold: float) -> bool:
+        for track in self._tracks:
+            then = boxes.get(track.id)
+            if then and track.id == sighting.track_id:
+                if sighting.checked:
+                    track.judge(sighting, shot, then, threshold)
+                return sighting.label == track.label
+        # A track that began after this round did has no box in it.
+        seen = (one for one in self._tracks if one.label == sighting.label and (one.is_seen or one.id in boxes))
+        return any(
+            same_object(boxes.get(one.id, one.motion.box).upright, sighting.box) for one in seen if not one.refuted
+        )
+
+    def _hold(self, lead: Lead, shot: Shot, describe: Describe) -> bool:
+        if track := owner_of(lead, shot, self._tracks):
+            track.restart(shot, lead.box, lead.score)
+        elif not is_plausible(lead, shot, self._tracks):
+            return False
+        else:
+            if len(self._tracks) >= MOST_TRACKS:
+                if not (spare := [one for one in self._tracks if not one.is_seen and not one.requested]):
+                    return False
+                self._tracks.remove(max(spare, key=lambda one: one.hidden_for(shot.frame)))
+            self._tracks.append(track := Track(lead.id, lead.label, lead.score, shot, lead.box, describe))
+            self._schedule.hurry(shot.frame)
+            if lead.sightings < 2 and shot is self._recent[-1]:  # a later frame has to show it again
+                self._unreported.add(track.id)
+        track.corrections = target.corrections if (target := self.task.target(lead.label)) else 0
+        self._catch_up(track, shot)
+        settle_disputes(self._tracks, self._recent[-1].frame, self._lost_after_s)
+        return True
+
+    def _catch_up(self, track: Track, start: Shot) -> None:
+        later = [one for one in self._recent if one.frame.number > start.frame.number]
+        for shot in later[:: -math.ceil(len(later) / _MOST_CATCH_UP_STEPS) or 1][::-1]:
+            track.follow(shot, self._lost_after_s)
+
+
+def shown(profile: Profile, settings: Settings, frames: Iterable[tuple[Array, float | Fraction]], box: Any) -> Showing:
+    """The views of a box of the first of some images, each with its stamp in seconds."""
+    following, track_id = Following(profile, settings), 0
+    for image, stamp in frames:
+        following.step(image, nanoseconds(stamp), "camera", CameraState())
+        track_id = track_id or following.follow_box(box, gather=True)
+    if not track_id:
+        raise AttentionError("there are no frames; give (image, stamp) pairs, starting with the box's frame")
+    return following.showings[track_id]

@@ -1,0 +1,215 @@
+"""One held object. Its state is decided here and nowhere else."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_object
+from attention_nodes.core.images import Pyramid
+from attention_nodes.core.messages import Held, Revisit, Sighting
+from attention_nodes.core.model import Describe
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.results import TrackState
+from attention_nodes.following.appearance import TO_KEEP, TO_RESUME, TO_RETURN, Appearance, Look
+from attention_nodes.following.follower import ramp
+from attention_nodes.following.leads import HOLDING
+from attention_nodes.following.motion import Motion
+from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.reacquisition import Reacquisition
+
+COAST_S = 1.0
+LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
+_COASTING_MOTION_S = 0.7  # of which it moves on for so long
+_RECHECK_S, _YOUNG_RECHECK_S = 0.5, 0.15
+STRONG = 0.8  # a check's score
+_FRESH_S = 0.3  # after which taking it up again needs the full evidence
+_AS_FOUND = 0.6  # evidence
+_LEAST_SIDE = 6  # pixels
+_AT_REST = 0.5  # of its side each second
+
+
+class Shot(NamedTuple):
+    """A frame with its pixels."""
+
+    frame: Frame
+    pyramid: Pyramid
+    camera: CameraState
+
+
+class Track:
+    def __init__(self, track_id: int, label: str, score: float, shot: Shot, box: Box, describe: Describe) -> None:
+        self.id, self.label, self.score, self.state = track_id, label, score, TrackState.TRACKING
+        self.requested = False
+        self.corrections = 0
+        self.motion = Motion(OrientedBox.of(box), shot.frame)
+        self.appearance = Appearance(describe, shot.pyramid, self.motion.box, shot.frame.age_s)
+        self.reacquisition = Reacquisition()
+        self.look: Look | None = None  # in the latest frame, if it was seen there
+        self._first_s = self.checked_s = self.doubted_s = shot.frame.age_s
+        self.proven = score >= STRONG  # a check has been sure of it
+        self.refuted = False  # the taught pictures have outvoted its own views, so only they can bring it back
+        self._stays = False  # it left the view at rest, and is to be looked for only where it was
+        self._crossing_since: float | None = None
+        self._seen = self._seen_before = shot.frame
+        self._see(shot)
+
+    @property
+    def box(self) -> Box:
+        return self.motion.box.upright
+
+    @property
+    def is_seen(self) -> bool:
+        return self.state is TrackState.TRACKING
+
+    def hidden_for(self, frame: Frame) -> float:
+        return frame.age_s - self._seen.age_s
+
+    def follow(self, shot: Shot, lost_after_s: float, crossing: bool = False) -> None:
+        """`crossing` says that another track passes over this one, so that only their motion tells them apart."""
+        frame, motion, self.look = shot.frame, self.motion, None
+        self._crossing_since = (self._crossing_since or frame.age_s) if crossing else None
+        crossing = crossing and frame.age_s - (self._crossing_since or 0) < COAST_S
+        moving = self.hidden_for(frame) < _COASTING_MOTION_S or self.is_seen
+        expected = motion.expected(frame, crossing or not self.is_seen) if moving else motion.unmoved(frame)
+        look = None if self.state is TrackState.LOST or self.refuted else self._look_near(shot, expected, crossing)
+        jump = math.dist(look.match.box[:2], expected[:2]) / expected.side if look else 0.0
+        doubt = max(ramp(jump, 0.2, 0.6), ramp(self.hidden_for(frame), 0.0, _FRESH_S) * (not self.is_seen))
+        if look and look.evidence >= TO_KEEP + doubt * (TO_RESUME - TO_KEEP):
+            self.look = look
+        if self.look is None:
+            motion.coast_to(expected, frame)
+            self._hide(frame, lost_after_s)
+        elif crossing:
+            motion.coast_to(expected, frame)
+            self._see(shot)
+        else:
+            self._accept(self.look, shot)
+
+    def search(self, shot: Shot, taken: Sequence[Box]) -> None:
+        """Anywhere in the frame, but not in the boxes of other tracks."""
+        looks = self.reacquisition.look(shot.pyramid, self.appearance, self.motion.box)
+        free = [one for one in looks if not any(same_object(one.match.box.upright, box) for box in taken)]
+        alike = [one for one in free if one.descriptor is not None and self.appearance.views.recognise(one.descriptor)]
+        if (best := max(alike, key=lambda one: one.evidence, default=None)) and best.evidence >= TO_RETURN:
+            self.motion.stop()
+            self._accept(best, shot)
+
+    @property
+    def may_be_anywhere(self) -> bool:
+        return self.state in (TrackState.COASTING, TrackState.SEARCHING) and not self._stays
+
+    @property
+    def claim(self) -> tuple[bool, float]:
+        unbroken = self._seen.number - self._seen_before.number == 1
+        return unbroken, self.look.evidence if self.look else 0.0
+
+    def give_way(self, frame: Frame, lost_after_s: float) -> None:
+        """What it has just seen is another track's object."""
+        self._seen, self.look = self._seen_before, None
+        self._hide(frame, lost_after_s)
+
+    def restart(self, shot: Shot, box: Box, score: float) -> None:
+        """At a find of the search, in that find's frame."""
+        self.motion.stop()
+        self.motion.jump_to(OrientedBox.of(box), shot.frame)
+        self.appearance.restart(shot.pyramid, self.motion.box)
+        self.score, self.refuted, self.checked_s, self.doubted_s = score, False, shot.frame.age_s, shot.frame.age_s
+        self.proven |= score >= STRONG
+        self._see(shot)
+
+    def judge(self, check: Sighting, shot: Shot, then: OrientedBox, threshold: float) -> None:
+        """The taught pictures' vote. It says little against a view that they have never shown, so that counts less."""
+        views, score = self.appearance.views, check.score if check.label == self.label else 0.0
+        descriptor, self.checked_s = views.descriptor(shot.pyramid, then), shot.frame.age_s
+        familiarity = views.familiarity(descriptor)
+        whole = then.in_view(shot.pyramid, 1, 8).mean() > 0.9
+        if score >= self.score or max(check.rival, check.score - score) >= threshold:
+            weight = 1.0
+        else:
+            weight = whole * max(ramp(familiarity, 0.85, 0.95), 0.0 if self.proven else 0.5)
+        self.score += float(weight) / 2 * (score - self.score)
+        if score >= HOLDING * threshold:
+            self.doubted_s = shot.frame.age_s
+        if score >= STRONG:
+            self.proven = True
+            if familiarity < 0.8:
+                views.anchor(descriptor)
+            if whole:
+                self._correct(then, check.box)
+        if self.score < HOLDING * threshold and not self.requested:
+            self.refuted = True
+
+    def distrust(self) -> None:
+        """Until the taught pictures confirm it again, as after a correction."""
+        self.refuted = not self.requested
+
+    def revisit(self, frame: Frame) -> Revisit:
+        due = frame.age_s - self.checked_s >= (_RECHECK_S if self.proven else _YOUNG_RECHECK_S)
+        return Revisit(self.id, self.label, self.box, 0.5, self.score, due, self.motion.depth)
+
+    def held(self, frame: Frame) -> Held:
+        velocity, age = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s
+        seen_ns, depth = self._seen.stamp_ns, self.motion.depth
+        return Held(
+            self.id, self.label, self.state, self.box, self.score, velocity, age, seen_ns, depth, self.requested
+        )
+
+    def _look_near(self, shot: Shot, expected: OrientedBox, crossing: bool) -> Look | None:
+        frame, pyramid, appearance = shot.frame, shot.pyramid, self.appearance
+        if not same_object(expected.upright, frame.view):
+            if not self.is_seen or self.motion.frame.is_posed_like(frame):
+                return None
+            expected = self.motion.box  # the picture's motion was misjudged
+        look = appearance.look(pyramid, expected, 0.25 if crossing else 1.0, frame.age_s if self.is_seen else math.inf)
+        if look.evidence < TO_RETURN and not crossing and self.state is not TrackState.SEARCHING:
+            # It has stopped or bounced, or is further on than the window shows well.
+            others = [look.match.box, self.motion.box] if self.is_seen else [self._last_place(frame)]
+            far = [box for box in others if math.dist(box[:2], expected[:2]) > 0.35 * expected.side]
+            look = max([look, *(appearance.look(pyramid, box) for box in far)], key=lambda one: one.evidence)
+        return look
+
+    def _last_place(self, frame: Frame) -> OrientedBox:
+        x, y = centre(Box(*frame.propagated(self._seen_box, self._seen, self.motion.depth)[0].tolist()))
+        return self.motion.box._replace(x=x, y=y)
+
+    def _accept(self, look: Look, shot: Shot) -> None:
+        box, largest = look.match.box, 2 * max(shot.frame.width, shot.frame.height)
+        width, height = (min(max(side, _LEAST_SIDE), largest) for side in (box.width, box.height))
+        box, self.look = box._replace(width=width, height=height), look
+        if shot.frame.age_s - self._first_s < _YOUNG_RECHECK_S and look.evidence < _AS_FOUND:
+            self.proven = False  # this may not be what was checked
+        if self.is_seen:
+            self.motion.observe(box, shot.frame, ramp(look.evidence, TO_RESUME, 0.8))
+        else:
+            self.motion.jump_to(box, shot.frame)
+        self.appearance.learn(shot.pyramid, look, shot.frame.age_s)
+        self._see(shot)
+
+    def _see(self, shot: Shot) -> None:
+        self.state, self._seen_before, self._seen, self._stays = TrackState.TRACKING, self._seen, shot.frame, False
+        self._seen_box = self.box
+        self.motion.depth = shot.camera.depth_within(self.box, shot.frame.width)
+
+    def _hide(self, frame: Frame, lost_after_s: float) -> None:
+        in_view = contains(frame.view, *centre(self.box))
+        if self.is_seen:
+            at_rest = math.hypot(*self.motion.steady) < _AT_REST * self.motion.box.side
+            self._stays = at_rest and frame.is_posed_like(self._seen)
+        hidden_s = self.hidden_for(frame)
+        if in_view and hidden_s >= COAST_S / 2:
+            self._stays = False  # its place is in view, and it is not there
+        if hidden_s > lost_after_s:
+            self.state = TrackState.LOST
+        else:
+            self.state = TrackState.COASTING if hidden_s < COAST_S and not self.refuted else TrackState.SEARCHING
+
+    def _correct(self, then: OrientedBox, fitted: Box) -> None:
+        """Part of the way to a sure check's box. That box is never fed back whole, or its bias would add up."""
+        if self.is_seen and overlaps(then.upright, fitted)[0, 0] < 0.6:
+            zoom, (x, y), box = (OrientedBox.of(fitted).side / then.side) ** 0.3, centre(fitted), self.motion.box
+            self.motion.box = box.reshaped(zoom, zoom)._replace(
+                x=box.x + 0.3 * (x - then.x), y=box.y + 0.3 * (y - then.y)
+            )

@@ -1,0 +1,55 @@
+"""The salience stage on a thread of its own, so that it takes the time that following leaves."""
+
+from __future__ import annotations
+
+import threading
+from queue import SimpleQueue
+from typing import Any
+
+from sensor_msgs.msg import Image
+from task_attention.msg import InternalCandidates, InternalFeedback
+
+from attention_nodes.core.messages import Feedback
+from attention_nodes.core.model import SearchRound
+from attention_nodes.io.ros_messages.fields import header_fields
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import from_message, image_message, to_message
+from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.salience.stage import FLAT_WARNING, Salience
+
+
+class Search:
+    def __init__(self, node: StageNode, stage: Salience, camera_topic: str) -> None:
+        self._node, self._stage, self._camera_topic = node, stage, camera_topic
+        self.busy, self.rounds = False, 0
+        self._waiting: SimpleQueue[SearchRound] = SimpleQueue()
+        self._candidates = node.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
+        self._map = node.create_publisher(Image, "salience", qos.NEWEST)
+        node.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, qos.NEWEST)
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def start(self, search_round: SearchRound) -> None:
+        self.busy = True
+        self._waiting.put(search_round)
+
+    def _on_feedback(self, message: Any) -> None:
+        self._stage.set_feedback(from_message(Feedback, message))
+
+    def _work(self) -> None:
+        while self._node.context.ok():
+            try:
+                self._search(self._waiting.get())
+            except Exception as error:
+                self._node.complain(f"did not search a frame from {self._camera_topic}: {self._node.explain(error)[1]}")
+
+    def _search(self, search_round: SearchRound) -> None:
+        try:
+            batch, scan = self._stage.search(search_round, self._node.settings())
+        finally:
+            self.busy = False  # before the answer can bring the next frame
+        self.rounds += 1
+        self._candidates.publish(to_message(InternalCandidates, batch))
+        if self._map.get_subscription_count():
+            self._map.publish(image_message(scan.field.salience, header_fields(batch.frame)))
+        if scan.flat:
+            self._node.complain(f"{self._camera_topic}: {FLAT_WARNING}")

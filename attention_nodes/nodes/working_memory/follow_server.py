@@ -1,0 +1,117 @@
+"""The `follow` and `teach_by_following` actions. Salience does the following; this node has the ids that users see."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from task_attention.action import Follow, TeachByFollowing
+from task_attention.srv import InternalFollow, InternalGetViews, Teach
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import NO_BOX, Box
+from attention_nodes.core.messages import Followed, Report
+from attention_nodes.core.task import checked_name, checked_showing_time, unknown_track
+from attention_nodes.io.ros_messages.fields import fields_of, header_fields
+from attention_nodes.nodes.common.convert import filled, from_message
+from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.working_memory.follow_goal import FollowGoal, checked_duration
+from attention_nodes.working_memory.scene import Scene
+
+_SILENT_S = 10.0
+_VIEWS_EVERY_S = 0.3
+_TEACHING_WAIT_S = 120.0
+_CANCELED = Code.CANCELED, "the goal was canceled"
+_NO_CAMERA = Code.NO_CAMERA, "frames have stopped; check the camera, and that the system is not paused"
+
+
+def _progress(goal: FollowGoal) -> dict[str, Any]:
+    return {"header": header_fields(goal.frame), "track": fields_of(goal.track) or {}}
+
+
+class FollowServer:
+    def __init__(self, node: StageNode, scene: Scene) -> None:
+        self._node, self._scene = node, scene
+        self._goals: dict[FollowGoal, Callable[[FollowGoal], object]] = {}  # with what to do at each frame
+        self._starting, self._heard_at = 0, 0.0
+        self._follower = node.create_client(InternalFollow, "internal/follow")
+        self._views = node.create_client(InternalGetViews, "internal/get_views")
+        self._teacher = node.create_client(Teach, "teach")
+        node.offer(Follow, "follow", self._follow)
+        node.offer(TeachByFollowing, "teach_by_following", self._teach)
+
+    def observe(self, followed: Followed, report: Report) -> None:
+        self._heard_at = time.monotonic()
+        for goal, on_frame in self._goals.items():
+            if goal.observe(report):
+                on_frame(goal)
+        for track in followed.tracks:
+            if track.requested:  # its goal may have died with an earlier run of this node
+                self._release(track.id)
+
+    def _release(self, own_id: int) -> None:
+        if not self._starting and all(goal.own_id != own_id for goal in self._goals):
+            self._follower.call_async(InternalFollow.Request(track_id=own_id, release=True))
+
+    @asynccontextmanager
+    async def _following(
+        self, request: Any, duration_s: float, on_frame: Callable[[FollowGoal], object] = bool
+    ) -> AsyncIterator[FollowGoal]:
+        self._starting += 1
+        try:
+            reply = await self._node.ask(self._follower, request, "salience")
+        finally:
+            self._starting -= 1
+        goal = FollowGoal(reply.track_id, from_message(Frame, reply.frame), duration_s)
+        self._goals[goal], self._heard_at = on_frame, time.monotonic()
+        try:
+            yield goal
+        finally:
+            del self._goals[goal]
+            self._release(goal.own_id)
+
+    def _outcome(self, handle: Any, goal: FollowGoal) -> tuple[Code, str] | None:
+        if handle.is_cancel_requested:
+            return _CANCELED
+        return goal.verdict or (_NO_CAMERA if time.monotonic() - self._heard_at > _SILENT_S else None)
+
+    async def _follow(self, handle: Any, result: Any) -> tuple[Code, str]:
+        wish, own_id = handle.request, 0
+        if bool(wish.track_id) == (from_message(Box, wish.box) != NO_BOX):
+            raise AttentionError("give either a box or a track_id")
+        if wish.track_id and not (own_id := self._scene.own_id(wish.track_id)):
+            raise unknown_track(wish.track_id)
+
+        def on_frame(goal: FollowGoal) -> None:
+            handle.publish_feedback(filled(Follow.Feedback(), _progress(goal)))
+
+        request = InternalFollow.Request(box=wish.box, stamp=wish.stamp, track_id=own_id)
+        async with self._following(request, checked_duration(wish.duration), on_frame) as goal:
+            await self._node.until(lambda: self._outcome(handle, goal), poll_s=0.1)
+            filled(result, _progress(goal))
+            return self._outcome(handle, goal) or _NO_CAMERA
+
+    async def _teach(self, handle: Any, result: Any) -> tuple[Code, str]:
+        wish = handle.request
+        for name in (wish.name, *filter(None, (wish.parent, wish.instance))):  # now, and not after the showing
+            checked_name(name)
+        request = InternalFollow.Request(box=wish.box, stamp=wish.stamp, gather=True)
+        async with self._following(request, checked_showing_time(wish.duration)) as goal:
+            while not (outcome := self._outcome(handle, goal)):
+                so_far = await self._node.ask(self._views, InternalGetViews.Request(track_id=goal.own_id), "salience")
+                feedback = TeachByFollowing.Feedback(progress=goal.progress, views=so_far.views)
+                handle.publish_feedback(filled(feedback, _progress(goal)))
+                await self._node.until(lambda: self._outcome(handle, goal), _VIEWS_EVERY_S)
+            if outcome is _CANCELED:
+                return outcome
+            last = InternalGetViews.Request(track_id=goal.own_id, finish=True)
+            gathered = await self._node.ask(self._views, last, "salience")
+            labels = {"name": wish.name, "parent": wish.parent, "instance": wish.instance}
+            requests = [Teach.Request(boxes=[view.box], stamp=view.stamp, **labels) for view in gathered.views]
+            replies = await self._node.ask_together(self._teacher, requests, "biasing", _TEACHING_WAIT_S)
+        result.example_ids = [reply.example_id for reply in replies]
+        result.advice = [*gathered.advice, *([f"it ended early: {outcome[1]}"] if outcome[0] is not Code.OK else [])]
+        return Code.OK, f"taught {wish.name!r} from {len(replies)} views"

@@ -1,0 +1,55 @@
+"""Writing the task-relevance map from what the fixations came to (Navalpakkam and Itti 2005, section 3)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Sightings
+from attention_nodes.core.relevance_map import NO_MARKS, marked, propagated_marks, region_mask, rendered
+from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.task import Task
+from attention_nodes.long_term.experience import neighbourhood
+
+# 1 is neutral. What is known to be something else is suppressed more.
+_IRRELEVANT = 0.5
+_UNRECOGNISED = 0.7
+
+
+class Marks:
+    def __init__(self) -> None:
+        self.rows, self._frame = NO_MARKS, Frame(0, "", 0, 0, epoch=-1)
+        self._rendered: Array | None = None
+
+    def observe(self, sightings: Sightings, task: Task) -> None:
+        self.rows, self._frame, self._rendered = self._rows_in(sightings.frame), sightings.frame, None
+        if task.keywords:
+            new = [_mark(fixation, task) for fixation in reversed(sightings.fixations)]
+            self.rows = marked(self.rows, np.reshape(new, (-1, 5)))
+
+    @property
+    def relevance(self) -> Array:
+        """In the frame that was last searched, and apart from the task's region."""
+        if self._rendered is None:
+            self._rendered = rendered(self.rows, self._frame)
+        return self._rendered
+
+    def relevance_map(self, task: Task, frame: Frame) -> Array:
+        searched = (frame.epoch, frame.number) == (self._frame.epoch, self._frame.number)
+        relevance = self.relevance if searched else rendered(self._rows_in(frame), frame)
+        return np.asarray(relevance * region_mask(task.area(frame), frame))
+
+    def _rows_in(self, frame: Frame) -> Array:
+        return propagated_marks(self.rows, self._frame, frame) if self._frame.epoch == frame.epoch else NO_MARKS
+
+
+def _mark(fixation: Fixation, task: Task) -> tuple[float, ...]:
+    if fixation.outcome in (Outcome.UNKNOWN, Outcome.UNCONFIRMED):
+        # Its expected relevance: it may yet be a target, badly framed.
+        chance = fixation.score if task.target(fixation.best_label) else 0.0
+        return (*fixation.box, (1 - chance) * _UNRECOGNISED + chance * task.relevance(fixation.best_label))
+    target = task.target(fixation.label)
+    if target is None:
+        return (*fixation.box, _IRRELEVANT)
+    return (*(neighbourhood(fixation.box) if target.cue else fixation.box), target.relevance)

@@ -1,0 +1,5 @@
+# Unstable: for use between the nodes only.
+InternalFrame frame
+uint64 task_id
+InternalHeld[] tracks
+bool searched
