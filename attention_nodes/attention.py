@@ -214,6 +214,8 @@ class Attention:
         stamp_ns = nanoseconds(stamp)
         self._bias()
         self._following.step(image, stamp_ns, frame_id, _camera(image, calibration, depth, pose, fixed_frame))
+        self._following.learn()
+        self._following.reacquire()
         if sightings := self._search():
             self._following.land(sightings)
         report, marks = self._working_memory.report(self._following.followed()), self._working_memory.scene.marks
@@ -223,7 +225,7 @@ class Attention:
             list(sightings.fixations) if sightings else held_fixations(report),
             list(report.detections),
             self._scan.field.salience,
-            marks.relevance_map(self._gains.task, report.frame),
+            marks.relevance_map(self._gains.task, report.frame, report.detections),
             self._warning(bool(sightings) and self._scan.flat),
             report.gaze_target,
             list(report.tracks.values()),

@@ -1,4 +1,4 @@
-"""Teach two objects from one photograph, then find them in a moving view of another, through the four nodes."""
+"""Teach two objects from one photograph, then follow them in a moving view of another, through the four nodes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from typing import Any
 import cv2
 from sensor_msgs.msg import Image
 from skimage import data
-from task_attention.msg import Detections
+from task_attention.msg import Track, Tracks
 
 from attention_nodes import AttentionError
 from attention_nodes.cli.up import running
@@ -31,18 +31,21 @@ from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import image_message
 
 OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
-WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 6
+WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 8
+MIDDLE = (240, 150)  # of the view in the right photograph, between the two objects
 
 
 def view(photograph: Array, seconds: float) -> Array:
-    """What a camera sees as it pans and nods."""
-    left = round((photograph.shape[1] - WIDTH) * (0.5 - 0.5 * math.cos(seconds * 1.2)))
-    top = round(20 + 20 * math.sin(seconds * 2))
-    return photograph[top : top + HEIGHT, left : left + WIDTH]
+    """What a camera sees as it pans, zooms and rolls far from the taught view. A card passes before it, once."""
+    roll, zoom = 30 * math.sin(seconds * 0.8), 1 + 0.15 * math.sin(seconds * 1.3)
+    warp = cv2.getRotationMatrix2D(MIDDLE, roll, zoom)
+    warp[:, 2] = warp[:, 2] + (WIDTH / 2 - MIDDLE[0] + 25 * math.sin(seconds * 1.2), HEIGHT / 2 - MIDDLE[1])
+    image = cv2.warpAffine(photograph, warp, (WIDTH, HEIGHT))
+    return cv2.rectangle(image, (round(220 * (seconds - 4)), 0, 90, HEIGHT), (70, 60, 50), -1)
 
 
 def watch(node: Any, photograph: Array, endless: bool) -> tuple[list[Any], list[Any]]:
-    """Streams the moving view, and returns the detections and the overlays that came back."""
+    """Streams the moving view, and returns the tracks and the overlays that came back."""
     results: list[Any] = []
     overlays: list[Any] = []
     camera = node.create_publisher(Image, "/camera/image_raw", 5)
@@ -54,36 +57,42 @@ def watch(node: Any, photograph: Array, endless: bool) -> tuple[list[Any], list[
 
     for n in itertools.count() if endless else ():
         show(n / FPS / 3)
-    node.create_subscription(Detections, "/attention/detections", results.append, 10)
+    node.create_subscription(Tracks, "/attention/tracks", results.append, 10)
     node.create_subscription(Image, "/attention/overlay", overlays.append, 10)
     deadline = time.monotonic() + 30
-    while not overlays and time.monotonic() < deadline:
+    while not (overlays and results and len(seen(results[-1])) == len(OBJECTS)) and time.monotonic() < deadline:
         show(0)
+    del results[:], overlays[:]
     for n in range(SECONDS * FPS):
         show(n / FPS)
     return results, overlays
 
 
+def seen(result: Any) -> dict[str, Any]:
+    return {track.label: track for track in reversed(result.tracks) if track.state == Track.STATE_TRACKING}
+
+
 def report(results: list[Any], overlays: list[Any], folder: Path) -> bool:
     for name in OBJECTS:
-        finds = [found for result in results for found in result.detections if found.label == name]
-        if finds:
-            box, score = finds[-1].box, finds[-1].score
-            where = f"x={box.x:.0f} y={box.y:.0f}, {box.width:.0f}x{box.height:.0f} pixels, score {score:.2f}"
-            frames = sum(any(found.label == name for found in result.detections) for result in results)
-            print(f"Found the {name} in {frames} of {len(results)} frames, last at {where}")
+        if finds := [seen(result)[name] for result in results if name in seen(result)]:
+            ids = {track.id for track in finds}
+            hidden = sum(name not in seen(one) and any(track.id in ids for track in one.tracks) for one in results)
+            print(
+                f"Found the {name}, and saw it in {len(finds)} of {len(results)} frames as id "
+                f"{', '.join(map(str, sorted(ids)))}. It kept its track while hidden in {hidden}."
+            )
         else:
             print(f"Did not find the {name}")
     if overlays:
         folder.mkdir(parents=True, exist_ok=True)
-        labels = {str(result.header.stamp): len({found.label for found in result.detections}) for result in results}
+        labels = {str(result.header.stamp): len(seen(result)) for result in results}
         best = max(reversed(overlays), key=lambda overlay: labels.get(str(overlay.header.stamp), 0))
         cv2.imwrite(str(folder / "found.png"), decode_image(best))
         with closing(AnnotatedVideo(folder / "found.mp4", FPS)) as video:
             for overlay in overlays:
                 video.add(decode_image(overlay))
         print(f"Wrote {folder / 'found.png'} and {folder / 'found.mp4'}")
-    return any(result.detections for result in results)
+    return any(map(seen, results))
 
 
 def main() -> int:
@@ -107,7 +116,7 @@ def main() -> int:
             client.teach(name, left, [box])
             print(f"Taught the {name} from the left photograph", flush=True)
         client.set_task(dict.fromkeys(OBJECTS, 2.0))
-        print("Looking for both in a moving view of the right photograph", flush=True)
+        print("Following both in a turning view of the right photograph, while a card passes", flush=True)
         if arguments.console:
             print(f"Open http://127.0.0.1:{Settings.console_port}/ in a browser. Ctrl-C ends the demo.", flush=True)
         results, overlays = watch(node, right, endless=arguments.console)

@@ -147,6 +147,7 @@ class Ring:
 
     def search(self, image, seconds, budget=Settings.budget):
         self.following.step(image, round(seconds * 1e9), "camera", CameraState())
+        self.following.learn()
         search_round = self.following.search_round()
         return search_round and self.salience.search(search_round, Settings(budget=budget))[0]
 

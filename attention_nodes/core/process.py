@@ -4,11 +4,13 @@ import ctypes
 import os
 import platform
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SEARCH_NICENESS = 8
 _signalled = _deferring = False
 
 
@@ -28,6 +30,12 @@ def set_up_process() -> None:
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we report unreadable files ourselves
+
+
+def yield_to_following() -> None:
+    """Lowers the calling thread's priority. Linux keeps one for each thread."""
+    if sys.platform == "linux":
+        os.nice(_SEARCH_NICENESS)
 
 
 def return_freed_memory() -> None:

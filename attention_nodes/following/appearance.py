@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
+import copy
 from typing import NamedTuple
 
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.model import Describe
-from attention_nodes.following.follower import Follower, Match, ramp
+from attention_nodes.following.follower import UNCHANGED, Follower, Match, ramp
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.views import Views
 
@@ -16,7 +16,7 @@ TO_KEEP, TO_RESUME, TO_RETURN = 0.27, 0.4, 0.52  # hold it; take it up where it 
 _HOPELESS = 0.15  # of the follower's part, below which the views are not asked
 _SURE = 0.65  # and above which their last answer stands for a while
 _DESCRIBE_S, _LEARN_S, _VIEW_S = 0.2, 0.06, 0.25  # the least times between
-_NOVEL = 0.15
+_NOVEL, _AS_CONFIRMED = 0.15, 0.8
 _LEAST_IN_VIEW = 0.35
 
 
@@ -25,6 +25,7 @@ class Look(NamedTuple):
     evidence: float
     likeness: float
     descriptor: Array | None
+    follower: Follower
 
     @property
     def trust(self) -> float:
@@ -35,35 +36,61 @@ class Look(NamedTuple):
 class Appearance:
     def __init__(self, describe: Describe, pyramid: Pyramid, box: OrientedBox, now_s: float) -> None:
         self.follower, self.views = Follower(pyramid, box), Views(describe, pyramid, box)
-        self._likeness, self._described_s, self._learned_s, self._view_s = 1.0, now_s, now_s, now_s
+        # As it was when the object last looked like a confirmed view. A slow cover leaves the follower misshapen.
+        self.fallback = copy.deepcopy(self.follower), box
+        self._likeness = 1.0
+        self._described_s = self._around_s = self._learned_s = self._view_s = now_s
 
     def restart(self, pyramid: Pyramid, box: OrientedBox) -> None:
         """The follower starts afresh from a box that a check has confirmed. The views stay."""
         self.follower = Follower(pyramid, box)
+        self.fallback = copy.deepcopy(self.follower), box
         self.views.anchor(self.views.descriptor(pyramid, box))
 
-    def look(self, pyramid: Pyramid, expected: OrientedBox, reach: float = 1.0, held_s: float = math.inf) -> Look:
-        """`held_s` is the time, if the object was seen in the last frame."""
-        match = self.follower.match(pyramid, expected, reach)
+    def look(
+        self,
+        pyramid: Pyramid,
+        expected: OrientedBox,
+        reach: float = 1.0,
+        last: Look | None = None,
+        follower: Follower | None = None,
+    ) -> Look:
+        """`last` is the look that saw the object in the frame before."""
+        follower = follower or self.follower
+        match = follower.match(pyramid, expected, reach, last.match if last else None)
         own, descriptor = min((min(match.response, 1) + 1.3 * match.correlation) / 2, 1), None
         veto = ramp(match.colour, 0.15, 0.5) * (match.in_view >= _LEAST_IN_VIEW)
         if own * veto < _HOPELESS:
             likeness = 0.0
-        elif own > _SURE and held_s - self._described_s < _DESCRIBE_S:
+        elif own > _SURE and last:
             likeness = self._likeness
         else:
             likeness = min(self.views.likeness(descriptor := self.views.descriptor(pyramid, match.box)), 1)
         if match.in_view < 0.85:  # the views are mostly of the whole object
             likeness = max(likeness, own)
-        return Look(match, veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3), likeness, descriptor)
+        return Look(match, veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3), likeness, descriptor, follower)
+
+    def take_up(self, look: Look) -> None:
+        if look.follower is not self.follower:
+            self.follower = copy.deepcopy(look.follower)
 
     def learn(self, pyramid: Pyramid, look: Look, now_s: float) -> None:
-        if look.descriptor is not None:
-            self._likeness, self._described_s = look.likeness, now_s
-        if (seconds := now_s - self._learned_s) >= _LEARN_S and look.match.in_view > 0.7:
-            self.follower.learn(pyramid, look.match, min(seconds, 4 * _LEARN_S), look.trust)
+        match, descriptor = look.match, look.descriptor
+        patience = 2 if min(match.response, match.correlation) > UNCHANGED else 1
+        if now_s - self._around_s >= patience * _DESCRIBE_S:
+            self.views.look_around(pyramid, match.box)
+            self._around_s = now_s
+        elif descriptor is None and now_s - self._described_s >= patience * _DESCRIBE_S:
+            descriptor = self.views.descriptor(pyramid, match.box)
+        if descriptor is not None:
+            self._likeness, self._described_s = min(self.views.likeness(descriptor), 1), now_s
+            if look.evidence > _SURE and self.views.familiarity(descriptor) > _AS_CONFIRMED:
+                self.fallback = copy.deepcopy(self.follower), match.box
+            look = look._replace(likeness=self._likeness) if match.in_view >= 0.85 else look
+        if (seconds := now_s - self._learned_s) >= patience * _LEARN_S and match.in_view > 0.7 and match.close:
+            self.follower.learn(pyramid, match.box, match.close, min(seconds, 4 * _LEARN_S), look.trust)
             self._learned_s = now_s
-        is_new = look.descriptor is not None and self.views.novelty(look.descriptor) > _NOVEL
-        if look.descriptor is not None and is_new and look.trust > 0.7 and now_s - self._view_s >= _VIEW_S:
-            self.views.add(look.descriptor, pyramid, look.match.box)
+        is_due = descriptor is not None and look.trust > 0.7 and now_s - self._view_s >= _VIEW_S
+        if descriptor is not None and is_due and self.views.novelty(descriptor) > _NOVEL:
+            self.views.add(descriptor)
             self._view_s = now_s

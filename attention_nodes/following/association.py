@@ -11,7 +11,8 @@ from attention_nodes.core.geometry import grown, intersection, overlaps, same_ob
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.leads import Lead
 from attention_nodes.following.oriented_box import OrientedBox
-from attention_nodes.following.track import STRONG, Shot, Track
+from attention_nodes.following.track import Shot, Track
+from attention_nodes.following.vote import STRONG
 
 _PASSING = 0.7  # the least speed of one track past another, in sides a second
 _ONE_OBJECT = 0.55  # the overlap of two boxes
@@ -53,7 +54,7 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Track]) -> Track | None:
         likeness, distance = views.likeness(descriptor), math.dist(track.box[:2], find.box[:2]) / shot.frame.width
         if track.is_seen and not here:
             own = views.familiarity(views.descriptor(shot.pyramid, track.motion.box))
-            if track.checked_s - track.doubted_s < _DOUBTED_S or views.familiarity(descriptor) < own + 0.15:
+            if track.vote.doubted_for < _DOUBTED_S or views.familiarity(descriptor) < own + 0.15:
                 continue
         elif not here:
             alike = views.recognise(descriptor) if _is_weaker(find, track) else likeness >= _LEAST_LIKENESS
@@ -76,4 +77,4 @@ def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Track]) -> bool:
 
 
 def _is_weaker(find: Lead, track: Track) -> bool:
-    return find.score < min(STRONG, track.score - _WEAKER)
+    return find.score < min(STRONG, track.vote.score - _WEAKER)

@@ -15,7 +15,7 @@ from attention_nodes.core.peaks import cell_grid
 from attention_nodes.core.relevance_map import map_shape
 
 _THUMBNAIL_PIXELS = 32_000  # 640x480 is taken at a quarter of its size
-_GRID = (cell_grid(6, 8).reshape(-1, 2) + 1) / (9, 7)  # in shares of the picture
+_GRID = (cell_grid(5, 7).reshape(-1, 2) + 1) / (8, 6)  # in shares of the picture
 _LEAST_POINTS = 5
 _LEAST_AGREEMENT = 0.4  # of the points; below it the two frames show different things, and their shift means nothing
 _NOMINAL_PERIOD_S = 1 / 30  # between frames whose stamps are equal
@@ -76,9 +76,9 @@ class EgoMotion:
 def _shift(before: Array, after: Array) -> tuple[float, float]:
     """The median optical flow on a grid. Phase correlation would go with one bold object that moves."""
     points = (_GRID * before.shape[::-1]).astype(np.float32)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy(), winSize=(13, 13), maxLevel=3)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy(), winSize=(11, 11), maxLevel=3)
     if len(flow := (moved - points)[found.ravel() > 0]) < _LEAST_POINTS:
         return 0.0, 0.0
-    dx, dy = middle = np.median(flow, axis=0).tolist()
+    dx, dy = middle = np.sort(flow, axis=0)[len(flow) // 2].tolist()
     agreement = np.mean(np.abs(flow - middle).max(axis=1) < 1 + 0.2 * np.hypot(dx, dy))
     return (dx, dy) if agreement > _LEAST_AGREEMENT else (0.0, 0.0)

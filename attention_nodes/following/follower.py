@@ -24,6 +24,7 @@ _SPRING = 0.02  # of the change of aspect ratio, in one frame
 _ALIGNMENT_GAIN, _ALIGNMENT_DAMPING = 0.8, 0.05
 _LARGEST_STEP = 0.1  # in one frame: of the logarithm of a side, and radians
 _EDGE_PULL = 0.06  # of a side in one frame, towards where the object's colours end
+UNCHANGED = 0.8  # a response, or a correlation
 _RIM = 2  # cells around the box, which show its outline
 _CLOSE_CELLS = OBJECT_CELLS + 2 * _RIM
 _ACROSS = ((np.arange(_CLOSE_CELLS - 2) - (_CLOSE_CELLS - 3) / 2) / (OBJECT_CELLS / 2)).astype(np.float32)
@@ -43,7 +44,7 @@ class Match(NamedTuple):
     colour: float  # how much of the box has the object's colours, against what is usual
     repainted: float  # from 0 to 1: how clearly its hue is another, which no change of light would do
     in_view: float  # the share of the box that is inside the frame
-    close: Window
+    close: Window | None
 
 
 class Follower:
@@ -54,8 +55,11 @@ class Follower:
         self._usual_fill, self._outside = self._fills(window)
         self._usual_edges = self._edges(self.colours.likelihood(close.image))
 
-    def match(self, pyramid: Pyramid, expected: OrientedBox, reach: float = 1.0) -> Match:
-        """The likeliest place within `reach` sides of the expected one, and the box's new size and angle."""
+    def match(self, pyramid: Pyramid, expected: OrientedBox, reach: float = 1.0, last: Match | None = None) -> Match:
+        """The likeliest place within `reach` sides of the expected one, and the box's new size and angle.
+
+        `last` is the match in the frame before. An unchanged object gets its close look in every second frame only.
+        """
         window = Window.around(pyramid, expected)
         response = self._filter.response(window)
         fill = cv2.blur(self.colours.likelihood(window.image) * window.in_view, (OBJECT_CELLS, OBJECT_CELLS))
@@ -67,18 +71,20 @@ class Follower:
         across = column + _between(*merit[row, column - 1 : column + 2].tolist()) - WINDOW_CELLS // 2
         down = row + _between(*merit[row - 1 : row + 2, column].tolist()) - WINDOW_CELLS // 2
         box = expected.moved(across / OBJECT_CELLS, down / OBJECT_CELLS)
+        if last and last.close and min(last.correlation, response[row, column]) > UNCHANGED and window.in_view.all():
+            return last._replace(box=box, close=None)
         return self._refined(box, Window.around(pyramid, box, _CLOSE_CELLS), float(response[row, column]))
 
-    def learn(self, pyramid: Pyramid, match: Match, seconds: float, trust: float) -> None:
+    def learn(self, pyramid: Pyramid, box: OrientedBox, close: Window, seconds: float, trust: float) -> None:
         """The surroundings are learned whatever the trust, so that what comes near is known before it covers."""
-        window = Window.around(pyramid, match.box)
+        window = Window.around(pyramid, box)
 
         def rate(time_constant: float) -> float:
             return trust * (1 - math.exp(-seconds / min(time_constant, self._learned_s + _YOUNGEST_S)))
 
         self.colours.learn(window.image, window.in_view, rate(_COLOURS_S), 1 - math.exp(-2 * seconds / _COLOURS_S))
         self._filter.learn(window, rate(_FILTER_S))
-        self._template = self._template + rate(_TEMPLATE_S) * match.close.in_view * (match.close.maps - self._template)
+        self._template = self._template + rate(_TEMPLATE_S) * close.in_view * (close.maps - self._template)
         fill, self._outside = self._fills(window)
         self._usual_fill += rate(_COLOURS_S) * (fill - self._usual_fill)
         self._learned_s += trust * seconds

@@ -11,12 +11,14 @@ import numpy as np
 from attention_nodes.core.images import Pyramid
 from attention_nodes.core.peaks import local_maxima
 from attention_nodes.following.appearance import Appearance, Look
+from attention_nodes.following.follower import Follower
 from attention_nodes.following.oriented_box import OrientedBox
 
 # Zooms and turns. It is likeliest to come back as it left.
 _CHANGES = [(1, 0), (1, 0.6), (1, -0.6), (0.7, 0), (1, 0), (1.4, 0), (1, 1.2), (1, -1.2)]
 _COLOUR_PIXELS = 80_000
 _PLACES = [0, 1, 0, 2, 0, 3, 1, 4, 5]  # by rank of colour; coprime in number with the changes
+_FALLBACK = [False, False, True, False, True]  # whether a try goes by the fallback; coprime with both
 _WORTH_A_SECOND_LOOK = 0.3
 _SWEEP_STEP = 1.6  # of the box's sides; a look reaches one side each way
 
@@ -24,29 +26,31 @@ _SWEEP_STEP = 1.6  # of the box's sides; a look reaches one side each way
 class Reacquisition:
     def __init__(self) -> None:
         self._changes, self._places = itertools.cycle(_CHANGES), itertools.cycle(_PLACES)
-        self._sweep = itertools.count()
+        self._sweep, self._ways = itertools.count(), itertools.cycle(_FALLBACK)
         self.hints: list[OrientedBox] = []  # where the search has seen something like it
 
     def look(self, pyramid: Pyramid, appearance: Appearance, last: OrientedBox) -> list[Look]:
         """Two tries, so that it takes about as long as following two more objects."""
         zoom, turn = next(self._changes)
-        changed = last.reshaped(zoom, zoom, turn)
-        tries = [self._by_colour(pyramid, appearance, changed)]
+        follower = appearance.follower
+        if next(self._ways):
+            follower, last = appearance.fallback[0], appearance.fallback[1]._replace(x=last.x, y=last.y)
+        tries = [self._by_colour(pyramid, follower, last.reshaped(zoom, zoom, turn))]
         if self.hints:
             hint = self.hints.pop(0)
             zoom = min(max(hint.side / last.side, 0.5), 2) ** 0.7
             tries.append(last.reshaped(zoom, zoom, turn)._replace(x=hint.x, y=hint.y))
         else:
             tries.append(self._swept(pyramid, last))
-        looks = [appearance.look(pyramid, box) for box in tries]
+        looks = [appearance.look(pyramid, box, follower=follower) for box in tries]
         for _ in range(2):  # each one fits the size and the angle better
             if (best := max(looks, key=lambda one: one.evidence)).evidence > _WORTH_A_SECOND_LOOK:
-                looks.append(appearance.look(pyramid, best.match.box, 0.25))
+                looks.append(appearance.look(pyramid, best.match.box, 0.25, follower=follower))
         return looks
 
-    def _by_colour(self, pyramid: Pyramid, appearance: Appearance, box: OrientedBox) -> OrientedBox:
+    def _by_colour(self, pyramid: Pyramid, follower: Follower, box: OrientedBox) -> OrientedBox:
         level = min(max(pyramid.level_within(_COLOUR_PIXELS), int(math.log2(max(box.side / 24, 1)))), pyramid.top)
-        likelihood, cell = appearance.follower.colours.likelihood(pyramid[level], 2), 2 * 2**level
+        likelihood, cell = follower.colours.likelihood(pyramid[level], 2), 2 * 2**level
         inner, outer = ([max(round(factor * side / cell), 1) for side in box.upright[2:]] for factor in (0.8, 2))
         contrast = cv2.blur(likelihood, inner) - 0.7 * cv2.blur(likelihood, outer)
         rows, columns = local_maxima(contrast, contrast >= cv2.dilate(contrast, np.ones(inner[::-1], np.uint8)), 6)

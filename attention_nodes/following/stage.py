@@ -32,7 +32,7 @@ from attention_nodes.following.track import LISTED_LOST_S, Shot, Track
 _RECENT_FRAMES, _ROUNDS_UNDER_WAY = 12, 6
 _MOST_CATCH_UP_STEPS = 4
 _LEAST_SIDE = 8  # pixels, of a box to follow
-_SEARCH_AFTER_S = 0.05  # hidden for so long, it is looked for anywhere
+_REACQUIRE_S = 0.09  # between tries, while other objects are held
 
 
 class Following:
@@ -65,10 +65,21 @@ class Following:
         for track in self._tracks:
             track.follow(shot, self._lost_after_s, track in crossers)
         settle_disputes(self._tracks, frame, self._lost_after_s)
-        missing = [one for one in self._tracks if one.may_be_anywhere and not one.refuted and one not in crossers]
-        if missing and (track := missing[frame.number % len(missing)]).hidden_for(frame) >= _SEARCH_AFTER_S:
-            track.search(shot, [one.box for one in self._tracks if one.is_seen and one.label == track.label])
+
+    def reacquire(self) -> None:
+        """One try for one of the objects that have gone, anywhere in the latest frame. Live, it gets spare time."""
+        shot = self._recent[-1]
+        frame, seen = shot.frame, [one for one in self._tracks if one.is_seen]
+        missing = [one for one in self._tracks if one.is_sought(frame)]
+        track = min(missing, key=lambda one: one.sought_s, default=None)
+        if track and (not seen or frame.age_s - max(one.sought_s for one in missing) >= _REACQUIRE_S):
+            track.reacquire(shot, [one.box for one in seen if one.label == track.label])
+
+    def learn(self) -> None:
+        """From the latest frame. It is apart from `step`, so that the frame's result need not wait for it."""
+        shot = self._recent[-1]
         for track in self._tracks:
+            track.learn(shot)
             if track.id in self.showings:
                 self.showings[track.id].consider(shot, track)
 
@@ -82,7 +93,7 @@ class Following:
         if change is None:
             return None
         self._rounds.append((shot, {one.id: one.motion.box for one in seen}))
-        taught = sorted((one for one in seen if one.label != UNKNOWN), key=lambda one: one.checked_s)
+        taught = sorted((one for one in seen if one.label != UNKNOWN), key=lambda one: one.vote.checked_s)
         held = [one.revisit(frame) for one in taught]
         # One track's check in a round, in turns with the promising leads, or either could starve the other.
         turns = int(not self._leads.promising or frame.search_round % 4 < 2)
@@ -139,7 +150,7 @@ class Following:
         if track := next(
             (one for one in self._tracks if one.id == track_id and one.state is not TrackState.LOST), None
         ):
-            track.requested, track.refuted = True, False
+            track.requested = True
         return bool(track)
 
     def release(self, track_id: int) -> None:
@@ -174,9 +185,8 @@ class Following:
             and (one.state is not TrackState.LOST or one.hidden_for(frame) < self._lost_after_s + LISTED_LOST_S)
         ]
         for track in self._tracks:
-            if (target := task.target(track.label)) and target.corrections > track.corrections:
-                track.corrections = target.corrections
-                track.distrust()
+            if (target := task.target(track.label)) and target.corrections > track.vote.corrections:
+                track.vote.refuted = True
 
     def _is_of_a_track(self, sighting: Sighting, shot: Shot, boxes: dict[int, OrientedBox], threshold: float) -> bool:
         for track in self._tracks:
@@ -192,23 +202,31 @@ class Following:
         )
 
     def _hold(self, lead: Lead, shot: Shot, describe: Describe) -> bool:
+        """Returns whether the lead is dealt with."""
         if track := owner_of(lead, shot, self._tracks):
             track.restart(shot, lead.box, lead.score)
-        elif not is_plausible(lead, shot, self._tracks):
-            return False
-        else:
-            if len(self._tracks) >= MOST_TRACKS:
-                if not (spare := [one for one in self._tracks if not one.is_seen and not one.requested]):
-                    return False
-                self._tracks.remove(max(spare, key=lambda one: one.hidden_for(shot.frame)))
-            self._tracks.append(track := Track(lead.id, lead.label, lead.score, shot, lead.box, describe))
-            self._schedule.hurry(shot.frame)
+            self._catch_up(track, shot)
+            settle_disputes(self._tracks, self._recent[-1].frame, self._lost_after_s)
+        elif is_plausible(lead, shot, self._tracks) and self._make_room(shot.frame):
+            self._catch_up(track := Track(lead.id, lead.label, lead.score, shot, lead.box, describe), shot)
+            # Two rounds that were under way at once may both have found it.
+            if not any(
+                one.is_seen and one.label == lead.label and same_object(one.box, track.box) for one in self._tracks
+            ):
+                self._tracks.append(track)
+                self._schedule.hurry(shot.frame)
             if lead.sightings < 2 and shot is self._recent[-1]:  # a later frame has to show it again
                 self._unreported.add(track.id)
-        track.corrections = target.corrections if (target := self.task.target(lead.label)) else 0
-        self._catch_up(track, shot)
-        settle_disputes(self._tracks, self._recent[-1].frame, self._lost_after_s)
+        else:
+            return False
+        track.vote.corrections = target.corrections if (target := self.task.target(lead.label)) else 0
         return True
+
+    def _make_room(self, frame: Frame) -> bool:
+        spare = [one for one in self._tracks if not one.is_seen and not one.requested]
+        if len(self._tracks) >= MOST_TRACKS and spare:
+            self._tracks.remove(max(spare, key=lambda one: one.hidden_for(frame)))
+        return len(self._tracks) < MOST_TRACKS
 
     def _catch_up(self, track: Track, start: Shot) -> None:
         later = [one for one in self._recent if one.frame.number > start.frame.number]
@@ -221,6 +239,8 @@ def shown(profile: Profile, settings: Settings, frames: Iterable[tuple[Array, fl
     following, track_id = Following(profile, settings), 0
     for image, stamp in frames:
         following.step(image, nanoseconds(stamp), "camera", CameraState())
+        following.learn()
+        following.reacquire()
         track_id = track_id or following.follow_box(box, gather=True)
     if not track_id:
         raise AttentionError("there are no frames; give (image, stamp) pairs, starting with the box's frame")

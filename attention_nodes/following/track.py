@@ -15,18 +15,19 @@ from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.appearance import TO_KEEP, TO_RESUME, TO_RETURN, Appearance, Look
 from attention_nodes.following.follower import ramp
-from attention_nodes.following.leads import HOLDING
 from attention_nodes.following.motion import Motion
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reacquisition import Reacquisition
+from attention_nodes.following.vote import STRONG, Vote
 
 COAST_S = 1.0
 LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
 _COASTING_MOTION_S = 0.7  # of which it moves on for so long
-_RECHECK_S, _YOUNG_RECHECK_S = 0.5, 0.15
-STRONG = 0.8  # a check's score
+_YOUNG_S = 0.15
+_NEW_ANCHOR = 0.8  # correlation with the other anchors
 _FRESH_S = 0.3  # after which taking it up again needs the full evidence
 _AS_FOUND = 0.6  # evidence
+_SOUGHT_AFTER_S = 0.05
 _LEAST_SIDE = 6  # pixels
 _AT_REST = 0.5  # of its side each second
 
@@ -41,16 +42,14 @@ class Shot(NamedTuple):
 
 class Track:
     def __init__(self, track_id: int, label: str, score: float, shot: Shot, box: Box, describe: Describe) -> None:
-        self.id, self.label, self.score, self.state = track_id, label, score, TrackState.TRACKING
-        self.requested = False
-        self.corrections = 0
+        self.id, self.label, self.state = track_id, label, TrackState.TRACKING
+        self.requested = False  # someone has asked for it to be followed, which no vote overrules
+        self.vote = Vote(score, shot.frame.age_s)
         self.motion = Motion(OrientedBox.of(box), shot.frame)
         self.appearance = Appearance(describe, shot.pyramid, self.motion.box, shot.frame.age_s)
         self.reacquisition = Reacquisition()
         self.look: Look | None = None  # in the latest frame, if it was seen there
-        self._first_s = self.checked_s = self.doubted_s = shot.frame.age_s
-        self.proven = score >= STRONG  # a check has been sure of it
-        self.refuted = False  # the taught pictures have outvoted its own views, so only they can bring it back
+        self._first_s = self.sought_s = shot.frame.age_s
         self._stays = False  # it left the view at rest, and is to be looked for only where it was
         self._crossing_since: float | None = None
         self._seen = self._seen_before = shot.frame
@@ -64,17 +63,22 @@ class Track:
     def is_seen(self) -> bool:
         return self.state is TrackState.TRACKING
 
+    @property
+    def refuted(self) -> bool:
+        return self.vote.refuted and not self.requested
+
     def hidden_for(self, frame: Frame) -> float:
         return frame.age_s - self._seen.age_s
 
     def follow(self, shot: Shot, lost_after_s: float, crossing: bool = False) -> None:
         """`crossing` says that another track passes over this one, so that only their motion tells them apart."""
-        frame, motion, self.look = shot.frame, self.motion, None
+        frame, motion, last, self.look = shot.frame, self.motion, self.look, None
         self._crossing_since = (self._crossing_since or frame.age_s) if crossing else None
         crossing = crossing and frame.age_s - (self._crossing_since or 0) < COAST_S
         moving = self.hidden_for(frame) < _COASTING_MOTION_S or self.is_seen
         expected = motion.expected(frame, crossing or not self.is_seen) if moving else motion.unmoved(frame)
-        look = None if self.state is TrackState.LOST or self.refuted else self._look_near(shot, expected, crossing)
+        near = self.state in (TrackState.TRACKING, TrackState.COASTING) and not self.refuted
+        look = self._look_near(shot, expected, crossing, last) if near else None
         jump = math.dist(look.match.box[:2], expected[:2]) / expected.side if look else 0.0
         doubt = max(ramp(jump, 0.2, 0.6), ramp(self.hidden_for(frame), 0.0, _FRESH_S) * (not self.is_seen))
         if look and look.evidence >= TO_KEEP + doubt * (TO_RESUME - TO_KEEP):
@@ -88,13 +92,26 @@ class Track:
         else:
             self._accept(self.look, shot)
 
-    def search(self, shot: Shot, taken: Sequence[Box]) -> None:
-        """Anywhere in the frame, but not in the boxes of other tracks."""
-        looks = self.reacquisition.look(shot.pyramid, self.appearance, self.motion.box)
+    def learn(self, shot: Shot) -> None:
+        if self.look and self._crossing_since is None:
+            self.appearance.learn(shot.pyramid, self.look, shot.frame.age_s)
+
+    def is_sought(self, frame: Frame) -> bool:
+        hidden = self.state in (TrackState.COASTING, TrackState.SEARCHING) and self.hidden_for(frame) >= _SOUGHT_AFTER_S
+        return hidden and not self.refuted and self._crossing_since is None
+
+    def reacquire(self, shot: Shot, taken: Sequence[Box]) -> None:
+        """Not in the boxes of other tracks. One that no check was sure of is looked for only where it was."""
+        self.sought_s, box = shot.frame.age_s, self.motion.box
+        near = self.state is TrackState.SEARCHING and same_object(box.upright, shot.frame.view)
+        looks = [self.appearance.look(shot.pyramid, box)] if near else []
+        if self.may_be_anywhere and (self.vote.proven or self.requested):
+            looks += self.reacquisition.look(shot.pyramid, self.appearance, box)
         free = [one for one in looks if not any(same_object(one.match.box.upright, box) for box in taken)]
         alike = [one for one in free if one.descriptor is not None and self.appearance.views.recognise(one.descriptor)]
         if (best := max(alike, key=lambda one: one.evidence, default=None)) and best.evidence >= TO_RETURN:
             self.motion.stop()
+            self.appearance.take_up(best)
             self._accept(best, shot)
 
     @property
@@ -115,56 +132,43 @@ class Track:
         """At a find of the search, in that find's frame."""
         self.motion.stop()
         self.motion.jump_to(OrientedBox.of(box), shot.frame)
+        self.look = None
         self.appearance.restart(shot.pyramid, self.motion.box)
-        self.score, self.refuted, self.checked_s, self.doubted_s = score, False, shot.frame.age_s, shot.frame.age_s
-        self.proven |= score >= STRONG
+        proven, self.vote = self.vote.proven and not self.vote.refuted, Vote(score, shot.frame.age_s)
+        self.vote.proven |= proven
         self._see(shot)
 
     def judge(self, check: Sighting, shot: Shot, then: OrientedBox, threshold: float) -> None:
-        """The taught pictures' vote. It says little against a view that they have never shown, so that counts less."""
+        """`then` is where it was in the checked frame."""
         views, score = self.appearance.views, check.score if check.label == self.label else 0.0
-        descriptor, self.checked_s = views.descriptor(shot.pyramid, then), shot.frame.age_s
-        familiarity = views.familiarity(descriptor)
-        whole = then.in_view(shot.pyramid, 1, 8).mean() > 0.9
-        if score >= self.score or max(check.rival, check.score - score) >= threshold:
-            weight = 1.0
-        else:
-            weight = whole * max(ramp(familiarity, 0.85, 0.95), 0.0 if self.proven else 0.5)
-        self.score += float(weight) / 2 * (score - self.score)
-        if score >= HOLDING * threshold:
-            self.doubted_s = shot.frame.age_s
-        if score >= STRONG:
-            self.proven = True
-            if familiarity < 0.8:
-                views.anchor(descriptor)
-            if whole:
-                self._correct(then, check.box)
-        if self.score < HOLDING * threshold and not self.requested:
-            self.refuted = True
-
-    def distrust(self) -> None:
-        """Until the taught pictures confirm it again, as after a correction."""
-        self.refuted = not self.requested
+        familiarity = views.familiarity(descriptor := views.descriptor(shot.pyramid, then))
+        whole, rival = then.in_view(shot.pyramid, 1, 8).mean() > 0.9, max(check.rival, check.score - score)
+        self.vote.count(score, rival, familiarity if whole else None, threshold, shot.frame.age_s)
+        if score >= STRONG and familiarity < _NEW_ANCHOR:
+            views.anchor(descriptor)
+        if score >= STRONG and whole:
+            self._correct(then, check.box)
 
     def revisit(self, frame: Frame) -> Revisit:
-        due = frame.age_s - self.checked_s >= (_RECHECK_S if self.proven else _YOUNG_RECHECK_S)
-        return Revisit(self.id, self.label, self.box, 0.5, self.score, due, self.motion.depth)
+        return Revisit(
+            self.id, self.label, self.box, 0.5, self.vote.score, self.vote.is_due(frame.age_s), self.motion.depth
+        )
 
     def held(self, frame: Frame) -> Held:
         velocity, age = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s
         seen_ns, depth = self._seen.stamp_ns, self.motion.depth
         return Held(
-            self.id, self.label, self.state, self.box, self.score, velocity, age, seen_ns, depth, self.requested
+            self.id, self.label, self.state, self.box, self.vote.score, velocity, age, seen_ns, depth, self.requested
         )
 
-    def _look_near(self, shot: Shot, expected: OrientedBox, crossing: bool) -> Look | None:
+    def _look_near(self, shot: Shot, expected: OrientedBox, crossing: bool, last: Look | None) -> Look | None:
         frame, pyramid, appearance = shot.frame, shot.pyramid, self.appearance
         if not same_object(expected.upright, frame.view):
             if not self.is_seen or self.motion.frame.is_posed_like(frame):
                 return None
             expected = self.motion.box  # the picture's motion was misjudged
-        look = appearance.look(pyramid, expected, 0.25 if crossing else 1.0, frame.age_s if self.is_seen else math.inf)
-        if look.evidence < TO_RETURN and not crossing and self.state is not TrackState.SEARCHING:
+        look = appearance.look(pyramid, expected, 0.25 if crossing else 1.0, last)
+        if look.evidence < TO_RETURN and not crossing:
             # It has stopped or bounced, or is further on than the window shows well.
             others = [look.match.box, self.motion.box] if self.is_seen else [self._last_place(frame)]
             far = [box for box in others if math.dist(box[:2], expected[:2]) > 0.35 * expected.side]
@@ -179,13 +183,12 @@ class Track:
         box, largest = look.match.box, 2 * max(shot.frame.width, shot.frame.height)
         width, height = (min(max(side, _LEAST_SIDE), largest) for side in (box.width, box.height))
         box, self.look = box._replace(width=width, height=height), look
-        if shot.frame.age_s - self._first_s < _YOUNG_RECHECK_S and look.evidence < _AS_FOUND:
-            self.proven = False  # this may not be what was checked
+        if shot.frame.age_s - self._first_s < _YOUNG_S and look.evidence < _AS_FOUND:
+            self.vote.proven = False  # this may not be what was checked
         if self.is_seen:
             self.motion.observe(box, shot.frame, ramp(look.evidence, TO_RESUME, 0.8))
         else:
             self.motion.jump_to(box, shot.frame)
-        self.appearance.learn(shot.pyramid, look, shot.frame.age_s)
         self._see(shot)
 
     def _see(self, shot: Shot) -> None:

@@ -14,7 +14,6 @@ _MOST_VIEWS, _MOST_ANCHORS, _MOST_OTHERS = 16, 4, 32
 _CONTEXT = 1.1  # less than a check's, since the background will change
 _PENALTY = 0.1  # of the ridge, on descriptors of unit length
 _AROUND = [(1, 0), (-1, 0), (0, 1), (0, -1), (1.1, 1.1), (-1.1, -1.1), (1.1, -1.1), (-1.1, 1.1)]  # in the box's sides
-_OTHERS_WITH_A_VIEW = 2
 _ALIKE, _STRANGE = 0.6, 0.5
 
 
@@ -46,15 +45,18 @@ class Views:
         """With no help from the place."""
         return self.likeness(descriptor) >= _ALIKE and self.novelty(descriptor) <= _STRANGE
 
-    def add(self, descriptor: Array, pyramid: Pyramid, box: OrientedBox) -> None:
+    def add(self, descriptor: Array) -> None:
         """With no room, it takes the place of the view that adds least."""
         self._views.append(descriptor)
         if len(self._views) > _MOST_VIEWS:
             nearest = [np.sort(self._correlations(self._anchors + self._views, one))[-2] for one in self._views[:-1]]
             del self._views[int(np.argmax(nearest))]
-        steps = [_AROUND[(self._turn + n) % len(_AROUND)] for n in range(_OTHERS_WITH_A_VIEW)]
-        self._turn += _OTHERS_WITH_A_VIEW
-        self._others.extend(self._described(pyramid, [box.moved(*step) for step in steps]))
+        self._fit()
+
+    def look_around(self, pyramid: Pyramid, box: OrientedBox) -> None:
+        """At two sides in turn, so that a hand is known for something else before it covers the object."""
+        self._turn = 2 - self._turn
+        self._others.extend(self._described(pyramid, [box.moved(*step) for step in _AROUND[self._turn :][:2]]))
         self._fit()
 
     def anchor(self, descriptor: Array) -> None:

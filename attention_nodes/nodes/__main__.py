@@ -12,12 +12,13 @@ import traceback
 from typing import Any, NoReturn
 
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.process import STOP_SIGNALS, set_up_process
+from attention_nodes.core.process import STOP_SIGNALS, set_up_process, yield_to_following
 from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.bringup.dds_profile import dds_profile
 from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, TOGETHER
 
 _GRACE_S = 2.0  # to leave DDS in order; a node that is still loading or learning is cut off
+_SWITCH_S = 0.0005  # following gives up the interpreter at each array operation, and needs it back soon
 _STOPPING = threading.Event()
 
 
@@ -25,6 +26,7 @@ def main(name: str, arguments: list[str]) -> NoReturn:
     # One thread takes the stop signals. As exceptions, they would leave rclpy's objects half made, or get lost.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     set_up_process()
+    sys.setswitchinterval(_SWITCH_S)
     executors: list[Any] = []
     threading.Thread(target=_stop_on_signal, args=[executors], daemon=True).start()
     names = NODES if name == TOGETHER else (name,)
@@ -91,6 +93,8 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
 
 def _spin(executor: Any, node: Any) -> None:
     executor.add_node(node)
+    if node.get_name() == "recognition":
+        yield_to_following()
     while not _STOPPING.is_set():
         try:
             executor.spin_once()

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Sightings
 from attention_nodes.core.relevance_map import NO_MARKS, marked, propagated_marks, region_mask, rendered
-from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.results import Detection, Fixation, Outcome
 from attention_nodes.core.task import Task
 from attention_nodes.long_term.experience import neighbourhood
 
@@ -35,9 +37,13 @@ class Marks:
             self._rendered = rendered(self.rows, self._frame)
         return self._rendered
 
-    def relevance_map(self, task: Task, frame: Frame) -> Array:
-        searched = (frame.epoch, frame.number) == (self._frame.epoch, self._frame.number)
-        relevance = self.relevance if searched else rendered(self._rows_in(frame), frame)
+    def relevance_map(self, task: Task, frame: Frame, held: Sequence[Detection] = ()) -> Array:
+        """Between rounds, what is held keeps its mark."""
+        if (frame.epoch, frame.number) == (self._frame.epoch, self._frame.number):
+            relevance = self.relevance
+        else:
+            own = np.reshape([(*one.box, one.relevance) for one in held if one.relevance], (-1, 5))
+            relevance = rendered(marked(self._rows_in(frame), own), frame)
         return np.asarray(relevance * region_mask(task.area(frame), frame))
 
     def _rows_in(self, frame: Frame) -> Array:

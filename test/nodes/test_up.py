@@ -1,6 +1,7 @@
 """Starting, stopping and driving the system from the command line."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from rosgraph_msgs.msg import Clock
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, attention_command, on, scene
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
+from task_attention.msg import InternalFeedback
 
 from attention_nodes import Attention
 from attention_nodes.core.settings import NODES
@@ -151,7 +153,8 @@ def test_the_paper_profile_with_an_ontology_file_keeps_its_experience(node, know
         (known[0], "profile:=paper", f"ontology:={tmp_path}/mine.yaml"),
     )
     with System(node, tmp_path, *arguments) as system, camera(node, system.camera_topic, ros_image(taught_scene)):
-        system.ready().set_task("crockery")
+        marks, task_id = system.listen(InternalFeedback, "internal/feedback"), system.ready().set_task("crockery")
+        wait_for(lambda: sum(one.task_id == task_id for one in marks) > 10)
         system.next_detections(lambda message: any(on(found, CUP_BOX) for found in message.detections))
         assert "crockery [includes] cup" in attention_command("explain", "cup", "--namespace", system.namespace).stdout
         system.set_task()
@@ -239,7 +242,8 @@ def test_the_demo(tmp_path):
     demo = [sys.executable, Path(__file__).parents[2] / "examples/demo.py", "--output", tmp_path]
     result = subprocess.run(demo, capture_output=True, text=True, timeout=180)
     assert result.returncode == 0, result.stderr
-    assert "Found the yellow can" in result.stdout
-    assert "Found the tail light" in result.stdout
+    for name in ("yellow can", "tail light"):
+        seen, frames = map(int, re.search(rf"Found the {name}, and saw it in (\d+) of (\d+)", result.stdout).groups())
+        assert seen > frames / 2
     assert cv2.imread(str(tmp_path / "found.png")).shape == (420, 560, 3)
     assert cv2.VideoCapture(str(tmp_path / "found.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 1

@@ -55,6 +55,11 @@ class Camera:
             message, self._waiting = self._waiting, None
             return message
 
+    @property
+    def is_ahead(self) -> bool:
+        """Whether a frame is waiting."""
+        return self._waiting is not None
+
     def recent(self, wanted_ns: int) -> Any:
         """The frame with that stamp, or None."""
         return next((one for one in reversed(self._recent) if stamp_ns(one.header.stamp) == wanted_ns), None)

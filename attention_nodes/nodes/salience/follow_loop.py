@@ -24,6 +24,7 @@ from attention_nodes.nodes.salience.camera import Camera
 from attention_nodes.nodes.salience.search import Search
 
 _LONGEST_WAIT_S = 2.0  # for a round's result, when no newer frame comes
+_REACQUIRE_WITHIN_S = 0.2  # even if there is no time to spare
 
 
 class FollowLoop:
@@ -31,7 +32,7 @@ class FollowLoop:
 
     def __init__(self, node: StageNode, stage: Following, camera: Camera, search: Search) -> None:
         self._node, self._stage, self._camera, self._search = node, stage, camera, search
-        self.bad = 0
+        self.bad, self._reacquired_at = 0, 0.0
         self._turn = threading.Lock()  # at the stage
         self._waiting: tuple[Followed, float] | None = None
         self._followed = node.create_publisher(InternalFollowed, "internal/followed", qos.RESULTS)
@@ -77,8 +78,12 @@ class FollowLoop:
                 self._waiting = followed, time.monotonic()
             else:
                 self._publish(followed)
+            self._stage.learn()
             if search_round:
                 self._search.start(search_round)
+            if not self._camera.is_ahead or time.monotonic() - self._reacquired_at > _REACQUIRE_WITHIN_S:
+                self._stage.reacquire()
+                self._reacquired_at = time.monotonic()
 
     def _publish(self, followed: Followed) -> None:
         self._waiting = None

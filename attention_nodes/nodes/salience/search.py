@@ -11,6 +11,7 @@ from task_attention.msg import InternalCandidates, InternalFeedback
 
 from attention_nodes.core.messages import Feedback
 from attention_nodes.core.model import SearchRound
+from attention_nodes.core.process import yield_to_following
 from attention_nodes.io.ros_messages.fields import header_fields
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message, image_message, to_message
@@ -36,6 +37,7 @@ class Search:
         self._stage.set_feedback(from_message(Feedback, message))
 
     def _work(self) -> None:
+        yield_to_following()
         while self._node.context.ok():
             try:
                 self._search(self._waiting.get())

@@ -160,5 +160,5 @@ class WorkingMemoryNode(StageNode):
         self._find.observe(report)
         self._follow.observe(followed, report)
         if self._map.get_subscription_count():
-            relevance = self._stage.scene.marks.relevance_map(self._stage.targets.current, frame)
+            relevance = self._stage.scene.marks.relevance_map(self._stage.targets.current, frame, report.detections)
             self._map.publish(image_message(relevance, header_fields(frame)))

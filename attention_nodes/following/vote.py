@@ -1,0 +1,38 @@
+"""The taught pictures' vote on a track, by the search's checks. It keeps a track from drifting for good."""
+
+from __future__ import annotations
+
+from attention_nodes.following.follower import ramp
+from attention_nodes.following.leads import HOLDING
+
+STRONG = 0.8  # a check's score
+_RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
+_FAMILIAR = (0.85, 0.95)  # correlation with a confirmed view, over which a bad check comes to count in full
+
+
+class Vote:
+    def __init__(self, score: float, now_s: float) -> None:
+        self.score, self.checked_s, self._supported_s = score, now_s, now_s
+        self.proven = score >= STRONG  # a check has been sure of it
+        self.refuted = False  # only a new find can bring it back
+        self.corrections = 0  # how many its object had been taught when it was found
+
+    @property
+    def doubted_for(self) -> float:
+        """Seconds of checks with none in its favour."""
+        return self.checked_s - self._supported_s
+
+    def is_due(self, now_s: float) -> bool:
+        return now_s - self.checked_s >= (_RECHECK_S if self.proven else _UNPROVEN_RECHECK_S)
+
+    def count(self, score: float, rival: float, familiarity: float | None, threshold: float, now_s: float) -> None:
+        """A bad check says little against a view that was never taught. `familiarity` is None for a cut-off one."""
+        if score >= self.score or rival >= threshold:
+            weight = 1.0
+        else:
+            weight = 0.0 if familiarity is None else max(ramp(familiarity, *_FAMILIAR), 0.0 if self.proven else 0.5)
+        self.score, self.checked_s = self.score + weight / 2 * (score - self.score), now_s
+        if score >= HOLDING * threshold:
+            self._supported_s = now_s
+        self.proven |= score >= STRONG
+        self.refuted |= self.score < HOLDING * threshold
