@@ -51,7 +51,7 @@ def measure(memory: Path, profile: str, more: bool) -> tuple[float, float, float
             client.find({"can": 2.0}, None, False, 120.0)
             found = time.monotonic() - start
             client.pause(True)
-            time.sleep(5 * more)  # biasing finishes starting
+            time.sleep(10 * more)  # biasing finishes starting
             megabytes = sum(psutil.Process(one.pid).memory_info().rss for one in nodes.values()) / 1e6
             for thing in (1, 2, 1, 2, 1) if more else ():
                 start = time.monotonic()

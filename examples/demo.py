@@ -112,10 +112,12 @@ def main() -> int:
         spinning_node("demo") as node,
     ):
         client = Client(node, patience_s=60)
+        client.pause(True)  # there is no camera yet
         for name, box in OBJECTS.items():
             client.teach(name, left, [box])
             print(f"Taught the {name} from the left photograph", flush=True)
         client.set_task(dict.fromkeys(OBJECTS, 2.0))
+        client.pause(False)
         print("Following both in a turning view of the right photograph, while a card passes", flush=True)
         if arguments.console:
             print(f"Open http://127.0.0.1:{Settings.console_port}/ in a browser. Ctrl-C ends the demo.", flush=True)

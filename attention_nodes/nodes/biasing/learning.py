@@ -21,6 +21,7 @@ from attention_nodes.nodes.common.stage_node import StageNode
 
 _Result = TypeVar("_Result")
 _LOG_EVERY_S = 5.0
+_WARM_UP_AFTER_S = 8.0  # sooner, it would take the processor from the first find
 
 
 class Learning:
@@ -41,6 +42,7 @@ class Learning:
         node.create_service(InternalGetModels, "internal/get_models", self._get_models)
         self._wake = node.create_guard_condition(self._finish, node.waiting_group)
         self._wake.trigger()
+        self._idle = node.every(_WARM_UP_AFTER_S, self._get_ready_to_teach)
 
     @property
     def progress(self) -> str:
@@ -80,8 +82,11 @@ class Learning:
         if self._logged_at:
             self._logged_at = 0.0
             self._node.get_logger().info(f"all {self.backlog.pictures} pictures are learned")
-        self._worker.submit(self._warm_up)
         self._worker.submit(return_freed_memory)
+
+    def _get_ready_to_teach(self) -> None:
+        self._node.destroy_timer(self._idle)
+        self._worker.submit(self._warm_up)
 
     async def _step(self, first: Collection[str] = ()) -> Backlog:
         def step() -> tuple[Targets | None, Backlog]:
