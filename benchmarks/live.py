@@ -41,6 +41,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--best-effort", action="store_true", help="publish the camera with sensor-data QoS")
     parser.add_argument("--single-process", action="store_true")
+    parser.add_argument("--objects", type=int, choices=(1, 2), default=2, help="in the task")
     arguments = parser.parse_args()
     results: dict[int, tuple[int, int]] = {}  # by stamp: when it came, and how many of the objects it holds
 
@@ -61,7 +62,7 @@ def main() -> int:
             first = len(results)
             teaching_together = teach_five(client, "headlight", HEADLIGHT, together=True)
             rate_while_teaching = (len(results) - first) / teaching_together
-            client.set_task({"can": 2.0, "headlight": 2.0})
+            client.set_task(dict.fromkeys(["can", "headlight"][: arguments.objects], 2.0))
             time.sleep(2)
             first = len(stamps)
             shares = cpu_shares(processes, arguments.seconds)
@@ -74,7 +75,7 @@ def main() -> int:
     answered = [stamp for stamp in sent if stamp in results]
     latencies = [(results[stamp][0] - stamp) / 1e6 for stamp in answered]
     print(f"results per second: {len(answered) / arguments.seconds:.1f} ({len(answered)} of {len(sent)} frames)")
-    print(f"frames with both objects: {np.mean([results[stamp][1] == 2 for stamp in answered]):.1%}")
+    print(f"frames with every object: {np.mean([results[stamp][1] == arguments.objects for stamp in answered]):.1%}")
     for name, value in zip(("median", "99th percentile"), np.percentile(latencies, [50, 99]), strict=True):
         print(f"latency, {name}: {value:.0f} ms ({value * CAMERA_HZ / 1000:.1f} frame periods)")
     print(
