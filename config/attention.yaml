@@ -16,7 +16,7 @@
     remember_for: 0.0
     gaze_range: 2.0
     lost_after: 10.0
-    gaze_hold: 2.0
+    gaze_hold: 1.0
     gaze_search: true
     gaze_pan_min: -3.1416
     gaze_pan_max: 3.1416

@@ -79,7 +79,7 @@ class Settings:
         10.0, ("salience",), "Seconds for which an object that has gone is looked for, and keeps its id.", (0.0, 3600.0)
     )
     gaze_hold: float = _parameter(
-        2.0, ("working_memory",), "Seconds for which the gaze waits where its object has gone.", (0.0, 3600.0)
+        1.0, ("working_memory",), "Seconds for which the gaze waits where its object has gone.", (0.0, 3600.0)
     )
     gaze_search: bool = _parameter(True, ("working_memory",), "false: the gaze never looks around.")
     gaze_pan_min: float = _parameter(

@@ -17,11 +17,17 @@ from attention_nodes.working_memory.gaze_search import GazeSearch, orientation
 _DEAD_BAND = math.radians(1.0)
 _DWELL_S, _DWELL_FRAMES = 0.8, 10  # of a steady view: enough to visit its tiles, and longer than a head's delay
 _LONGEST_DWELL_S = 4.0  # the view from a robot that drives is never steady
-_FURTHEST_COAST = 0.3  # of the distance to where it was last seen: about 17 degrees
+_RING_DWELL_S = 0.5  # an object that was just held is known by its own views, and found sooner
+_FURTHEST_COAST = 0.25  # of the image's shorter side, so that the place where it was last seen stays well in view
+_USUAL_S = 5.0  # time constant of where it has mostly been
 
 
 def _angle(a: Array, b: Array) -> float:
     return math.acos(min(float(a @ b), 1.0))
+
+
+def _furthest_coast(frame: Frame) -> float:
+    return _FURTHEST_COAST * min(frame.width, frame.height) / frame.calibration.fx
 
 
 class Gaze:
@@ -56,6 +62,7 @@ class Gaze:
             self._search, self._tried, self._plan = GazeSearch(self._settings), set[int](), list[Array]()
             self._aim_at(transformed(pose, np.array([0, 0, self._range])), frame, pose)
             self._seen_at, self._heading, self._is_lost_lately = self._aim, np.zeros(3), False
+            self._usual = self._aim
         if _angle(pose[:3, 2], self._steady_axis) > _DEAD_BAND:
             self._steady_since, self._steady_axis = frame, pose[:3, 2]
         if chosen:
@@ -86,8 +93,8 @@ class Gaze:
         self._steady_since, self._steady_axis = frame, pose[:3, 2]
 
     def _has_dwelt(self, frame: Frame) -> bool:
-        since = self._steady_since
-        steady = frame.age_s - since.age_s >= _DWELL_S and frame.number - since.number >= _DWELL_FRAMES
+        since, dwell_s = self._steady_since, _RING_DWELL_S if self._plan else _DWELL_S
+        steady = frame.age_s - since.age_s >= dwell_s and frame.number - since.number >= _DWELL_FRAMES
         return steady or frame.age_s - self._aimed_s >= _LONGEST_DWELL_S
 
     def _follow(self, track: Track, frame: Frame, pose: Array) -> None:
@@ -97,9 +104,10 @@ class Gaze:
             point = transformed(pose, np.array(track.bearing) * self._range)
         distance = np.linalg.norm(point - pose[:3, 3])
         if track.state is TrackState.TRACKING:
-            self._seen_at = point
-        elif np.linalg.norm(point - self._seen_at) > _FURTHEST_COAST * distance:
-            return
+            kept = math.exp((self._aimed_s - frame.age_s) / _USUAL_S)
+            self._seen_at, self._usual = point, point + kept * (self._usual - point)
+        elif (away := np.linalg.norm(point - self._seen_at)) > (most := _furthest_coast(frame) * distance):
+            point = self._seen_at + (point - self._seen_at) * most / away
         self._heading, self._is_lost_lately = point - self._seen_at, True
         self._aim_at(self._aim if np.linalg.norm(point - self._aim) < _DEAD_BAND * distance else point, frame, pose)
 
@@ -107,7 +115,9 @@ class Gaze:
         self, frame: Frame, pose: Array, remembered: Sequence[Detection], distraction: Fixation | None
     ) -> Array:
         if self._is_lost_lately:
-            self._plan = self._search.outward(frame, self._seen_at - pose[:3, 3], self._heading)
+            self._plan = self._search.outward(
+                frame, self._seen_at - pose[:3, 3], self._heading, self._usual - pose[:3, 3]
+            )
             self._is_lost_lately = False
         if self._plan:
             return np.asarray(pose[:3, 3] + self._range * self._plan.pop(0))

@@ -13,6 +13,7 @@ from attention_nodes.core.optics import rays
 from attention_nodes.core.settings import Settings
 
 _SPACING = 0.7  # of the field of view
+_LEAST_HEADING = math.radians(1)
 _STEEPEST = math.radians(60)
 _LEVEL_CAMERA = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # from the optical frame to x forward, z up
 
@@ -50,15 +51,17 @@ class GazeSearch:
             return direction
         return np.asarray(orientation(*within)[:3, 2] * np.linalg.norm(direction))
 
-    def outward(self, frame: Frame, origin: Array, heading: Array) -> list[Array]:
-        """The ring of views around the place of a loss, starting the way that the object went; then that place."""
+    def outward(self, frame: Frame, origin: Array, heading: Array, usual: Array) -> list[Array]:
+        """The ring of views around the place of a loss, and then that place.
+
+        It starts the way that the object went, and goes on with the views nearest to where it has mostly been.
+        """
         start, steps = _angles(origin), _steps(frame)
-        way = (_angles(origin + heading) - start + math.pi) % math.tau - math.pi
-        first = math.atan2(way[1], way[0]) if np.linalg.norm(way) > 0.02 else 0.0
-        ring = sorted(
-            (step for step in itertools.product((1, 0, -1), repeat=2) if any(step)),
-            key=lambda step: (math.atan2(step[1], step[0]) - first + math.pi / 8) % math.tau,
-        )
+        way, home = ((_angles(one) - start + math.pi) % math.tau - math.pi for one in (origin + heading, usual))
+        ring = [np.array(step) for step in itertools.product((1, -1, 0), (0, -1, 1)) if any(step)]
+        ring.sort(key=lambda step: float(np.linalg.norm(step * steps - home)))
+        if np.linalg.norm(way) > _LEAST_HEADING:
+            ring.insert(0, max(ring, key=lambda step: float(step @ way / np.linalg.norm(step))))
         views = [np.clip(start, self._least, self._most)]
         for step in ring:
             view = start + steps * step
