@@ -53,12 +53,13 @@ def measure(memory: Path, profile: str, more: bool) -> tuple[float, float, float
             client.pause(True)
             time.sleep(10 * more)  # biasing finishes starting
             megabytes = sum(psutil.Process(one.pid).memory_info().rss for one in nodes.values()) / 1e6
-            for thing in (1, 2, 1, 2, 1) if more else ():
-                start = time.monotonic()
-                example = client.teach(f"thing{thing}", picture(thing, _PICTURES + len(seconds) // 2), [_BOX])
+            # Of several objects, since the cost grows with how many others have that one as a rival.
+            for thing in range(1, min(len(client.list_objects()), 10)) if more else ():
+                image, start = picture(thing, _PICTURES), time.monotonic()
+                example = client.teach(f"thing{thing}", image, [_BOX])
                 seconds.append(time.monotonic() - start)
                 client.forget(f"thing{thing}", example)
-    return answered, found, statistics.median(seconds or [0]), megabytes
+    return answered, found, statistics.mean(seconds or [0]), megabytes
 
 
 def main() -> None:
