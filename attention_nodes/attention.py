@@ -28,7 +28,7 @@ from attention_nodes.core.results import (
     TaughtViews,
 )
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keywords, Target, Task, as_keywords, checked_name, checked_region, unknown_track
+from attention_nodes.core.task import Keywords, Target, Task, as_keywords, check_labels, checked_region, unknown_track
 from attention_nodes.following.stage import Following, shown
 from attention_nodes.long_term.captions import checked_caption
 from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
@@ -262,8 +262,7 @@ class Attention:
 
         The stream that `step` is given is left alone.
         """
-        for label in (name, *filter(None, (parent, instance))):  # now, and not after the showing
-            checked_name(label)
+        check_labels(name, parent, instance)
         showing = shown(self._profile, self._settings, frames, box)
         example_ids = [
             self.teach(name, view.shot.pyramid[0], [view.box], parent=parent, instance=instance)

@@ -13,7 +13,7 @@ from intervals import print_table
 from attention_nodes import Box, Calibration
 from attention_nodes.core.geometry import box_around, centre
 from attention_nodes.core.images import Array
-from attention_nodes.working_memory.gaze_search import orientation
+from attention_nodes.working_memory.gaze_search import orientation, pan_and_tilt
 
 _FOCAL, _VIEW = 500, (320, 240)
 _LIMITS, _STEP, _DELAY_FRAMES = np.radians([32, 25]), math.radians(60) / FPS, 2
@@ -25,10 +25,6 @@ _OWN, _FILMED = (np.array([[_FOCAL, 0, x], [0, _FOCAL, y], [0, 0, 1]]) for x, y 
 def _direction(box: Box, lens: Array = _FILMED, turn: Array = _AHEAD) -> Array:
     ray = turn @ np.linalg.inv(lens) @ (*centre(box), 1)
     return np.asarray(ray / np.linalg.norm(ray))
-
-
-def _joints(direction: Array) -> Array:
-    return np.array([math.atan2(direction[1], direction[0]), math.atan2(direction[2], math.hypot(*direction[:2]))])
 
 
 def _seen(frame: Array, joints: Array) -> Array:
@@ -45,7 +41,7 @@ def _aim(answer: Answer, pose: Array) -> Array | None:
 
 
 def _errors(name: str, method: Method, video: Video) -> Array:
-    joints, errors = _joints(_direction(first := video.boxes[0])), []
+    joints, errors = pan_and_tilt(_direction(first := video.boxes[0])), []
     if name in ("follow", "csrt"):  # these start from what the head sees
         step = method(_seen(video.frames[0], joints), box_around(_VIEW[0] / 2, _VIEW[1] / 2, first.width, first.height))
     else:
@@ -56,7 +52,7 @@ def _errors(name: str, method: Method, video: Video) -> Array:
         answer = step(_seen(frame, joints), n / FPS, calibration=Calibration(_FOCAL, _FOCAL, 160, 120), pose=pose)
         errors.append(math.acos(min(float(pose[:3, 2] @ _direction(box)), 1)))
         commands.append(
-            commands[-1] if (aim := _aim(answer, pose)) is None else np.clip(_joints(aim), -_LIMITS, _LIMITS)
+            commands[-1] if (aim := _aim(answer, pose)) is None else np.clip(pan_and_tilt(aim), -_LIMITS, _LIMITS)
         )
         joints = joints + np.clip(commands.popleft() - joints, -_STEP, _STEP)
     return np.asarray(np.degrees(errors))

@@ -121,6 +121,12 @@ def checked_name(name: object) -> str:
     return name
 
 
+def check_labels(name: str, parent: str, instance: str) -> None:
+    """For teaching by following, which must refuse a bad one before the showing and not after it."""
+    for label in (name, *filter(None, (parent, instance))):
+        checked_name(label)
+
+
 def checked_box(values: Any, what: str = "box") -> Box:
     try:
         box = Box(*map(float, values))

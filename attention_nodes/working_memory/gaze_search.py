@@ -28,7 +28,7 @@ def orientation(azimuth: float, elevation: float) -> Array:
     return pose
 
 
-def _angles(direction: Array) -> Array:
+def pan_and_tilt(direction: Array) -> Array:
     x, y, z = direction.tolist()
     return np.array([math.atan2(y, x), math.atan2(z, math.hypot(x, y))])
 
@@ -47,7 +47,7 @@ class GazeSearch:
 
     def limited(self, direction: Array) -> Array:
         """Of the same length."""
-        if ((within := np.clip(angles := _angles(direction), self._least, self._most)) == angles).all():
+        if ((within := np.clip(angles := pan_and_tilt(direction), self._least, self._most)) == angles).all():
             return direction
         return np.asarray(orientation(*within)[:3, 2] * np.linalg.norm(direction))
 
@@ -56,8 +56,8 @@ class GazeSearch:
 
         It starts the way that the object went, and goes on with the views nearest to where it has mostly been.
         """
-        start, steps = _angles(origin), _steps(frame)
-        way, home = ((_angles(one) - start + math.pi) % math.tau - math.pi for one in (origin + heading, usual))
+        start, steps = pan_and_tilt(origin), _steps(frame)
+        way, home = ((pan_and_tilt(one) - start + math.pi) % math.tau - math.pi for one in (origin + heading, usual))
         ring = [np.array(step) for step in itertools.product((1, -1, 0), (0, -1, 1)) if any(step)]
         ring.sort(key=lambda step: float(np.linalg.norm(step * steps - home)))
         if np.linalg.norm(way) > _LEAST_HEADING:
@@ -79,7 +79,7 @@ class GazeSearch:
         def angles(view: tuple[int, int]) -> Array:
             return np.asarray(steps * ((view[0] + columns // 2) % columns - columns // 2, view[1]))
 
-        column, row = np.rint(_angles(axis) / steps).astype(int).tolist()
+        column, row = np.rint(pan_and_tilt(axis) / steps).astype(int).tolist()
         self._visited[column % columns, row] = frame.age_s
         sideways = [((column + step) % columns, row) for step in (1, -1)]
         upright = [

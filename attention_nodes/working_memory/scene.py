@@ -25,7 +25,7 @@ _DETECTION_FIELDS = [one.name for one in fields(Detection)]
 class Scene:
     def __init__(self, settings: Settings) -> None:
         self.marks, self.remembered, self._gaze = Marks(), Remembered(settings.remember_for), Gaze(settings)
-        self.latest: Report | None = None
+        self._latest: Report | None = None
         self._ids: dict[int, int] = {}  # from following's. They count up from 1, whatever restarts.
         self._last_id = 0
         self._most_salient: Fixation | None = None
@@ -48,7 +48,7 @@ class Scene:
         self.marks.observe(sightings, task)
         self.remembered.judge_probes(sightings)
         self._most_salient = next(iter(sightings.fixations), None)
-        probes = self.remembered.probes(sightings.frame, self.latest.detections if self.latest else ())
+        probes = self.remembered.probes(sightings.frame, self._latest.detections if self._latest else ())
         return Feedback(sightings.frame, task.id, self.marks.rows, tuple(probes))
 
     def report(self, followed: Followed, task: Task) -> Report:
@@ -71,14 +71,14 @@ class Scene:
         distraction = None if task.keywords else self._most_salient
         aim = self._gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction)
         detections = tuple(_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING)
-        self.latest = Report(frame, followed.task_id, detections, aim, tracks, self._gaze.state, self._gaze.track_id)
-        return self.latest
+        self._latest = Report(frame, followed.task_id, detections, aim, tracks, self._gaze.state, self._gaze.track_id)
+        return self._latest
 
     def _track(self, held: Held, frame: Frame, task: Task) -> Track:
         seen = held.state is TrackState.TRACKING
         box = clipped(held.box, frame.width, frame.height) if seen else held.box
         position, velocity = frame.position(box, held.depth), None
-        before = self.latest.tracks.get(held.id) if self.latest else None
+        before = self._latest.tracks.get(held.id) if self._latest else None
         if before and before.position and not seen and held.state is not TrackState.COASTING and frame.pose:
             position = before.position  # its depth is stale, so a ray through its box would wander
         if position:

@@ -14,7 +14,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import NO_BOX, Box
 from attention_nodes.core.messages import Followed, Report
-from attention_nodes.core.task import checked_name, checked_showing_time, unknown_track
+from attention_nodes.core.task import check_labels, checked_showing_time, unknown_track
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.nodes.common.convert import filled, from_message
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -96,8 +96,7 @@ class FollowServer:
 
     async def _teach(self, handle: Any, result: Any) -> tuple[Code, str]:
         wish = handle.request
-        for name in (wish.name, *filter(None, (wish.parent, wish.instance))):  # now, and not after the showing
-            checked_name(name)
+        check_labels(wish.name, wish.parent, wish.instance)
         request = InternalFollow.Request(box=wish.box, stamp=wish.stamp, gather=True)
         async with self._following(request, checked_showing_time(wish.duration)) as goal:
             while not (outcome := self._outcome(handle, goal)):
