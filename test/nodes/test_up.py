@@ -169,8 +169,14 @@ def test_simulated_time(node, known, tmp_path):
     with System(node, tmp_path, *known, "use_sim_time:=true") as system:
         # Before the clock has started. Its first jump expires any result that has not been asked for.
         pending = system.ready().start_find("cup", timeout=100.0).get_result_async()
-        assert attention_command("play", bag, "--to", system.camera_topic, "--clock").stdout == "played 40 frames\n"
-        result = result_of(pending).result
+
+        def is_found_in_a_replay():  # the bag is shorter than learning from a cold cache can be
+            played = attention_command("play", bag, "--to", system.camera_topic, "--clock")
+            assert played.stdout == "played 40 frames\n"
+            return pending.done()
+
+        wait_for(is_found_in_a_replay)
+        result = pending.result().result
         assert result.success
         assert 0 <= result.header.stamp.sec - START_NS // 10**9 <= 2
 
