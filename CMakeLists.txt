@@ -39,7 +39,7 @@ install(FILES resource/attention.rviz DESTINATION share/${PROJECT_NAME}/resource
 install(FILES resource/${PROJECT_NAME} DESTINATION share/ament_index/resource_index/packages)
 install(PROGRAMS scripts/attention DESTINATION bin)
 install(PROGRAMS scripts/attention DESTINATION lib/${PROJECT_NAME})
-foreach(node salience biasing recognition working_memory console together)
+foreach(node salience biasing recognition working_memory grounding console together)
   configure_file(scripts/node.in scripts/${node} @ONLY)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/scripts/${node} DESTINATION lib/${PROJECT_NAME})
 endforeach()

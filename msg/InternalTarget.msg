@@ -6,3 +6,4 @@ string instance
 float64 likely_size
 float64 size_spread
 uint32 corrections
+string[] words

@@ -31,7 +31,7 @@ def session(source, precision):
 
 
 def answers(precision, picture):
-    convolutional, transformer = (session(source, precision) for source in weights._SOURCES)
+    convolutional, transformer = (session(source, precision) for source in (weights.RESNET, weights.DINO))
     layer2, layer3 = convolutional.run(None, {runtime.INPUT: resnet.as_input(picture(256)[None])})
     tokens = transformer.run(None, {runtime.INPUT: dino.as_patches(picture(84))})[0][0, 0]
     return {

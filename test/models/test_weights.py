@@ -13,7 +13,7 @@ from skimage import data
 from attention_nodes import Attention, AttentionError
 from attention_nodes.models.backbones import network, resnet, weights
 
-RESNET, DINO = weights._SOURCES
+RESNET, DINO = weights.RESNET, weights.DINO
 
 
 def original(source):

@@ -1,4 +1,4 @@
-"""Writes the few ONNX messages that the backbone needs.
+"""Writes the few ONNX messages that the networks need.
 
 rosdep has no key for the `onnx` package, so a robot set up with `rosdep install` lacks it.
 Field numbers are those of onnx.proto.
@@ -16,7 +16,7 @@ _IR_VERSION = 8
 _OPSET = 17
 _EXTENSIONS = "com.microsoft"  # ONNX Runtime's own operators
 _ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
-_ATTRIBUTE_INT, _ATTRIBUTE_INTS = 2, 7
+_ATTRIBUTE_INT, _ATTRIBUTE_STRING, _ATTRIBUTE_INTS = 2, 3, 7
 
 
 def _varint(value: int) -> bytes:
@@ -35,7 +35,9 @@ def _field(number: int, *values: int | str | bytes) -> bytes:
     return b"".join(parts)
 
 
-def _attribute(name: str, value: int | Sequence[int]) -> bytes:
+def _attribute(name: str, value: int | str | Sequence[int]) -> bytes:
+    if isinstance(value, str):
+        return _field(1, name) + _field(4, value) + _field(20, _ATTRIBUTE_STRING)
     if isinstance(value, int):
         return _field(1, name) + _field(3, value) + _field(20, _ATTRIBUTE_INT)
     return _field(1, name) + _field(8, *value) + _field(20, _ATTRIBUTE_INTS)
@@ -61,7 +63,7 @@ class Graph:
         )
         return name
 
-    def add(self, operator: str, *inputs: str, **attributes: int | Sequence[int]) -> str:
+    def add(self, operator: str, *inputs: str, **attributes: int | str | Sequence[int]) -> str:
         """An operator whose name starts with a dot is one of ONNX Runtime's own."""
         domain, operator = _EXTENSIONS * operator.startswith("."), operator.lstrip(".")
         name = f"{operator}{len(self._nodes)}"
@@ -71,12 +73,12 @@ class Graph:
         )
         return name
 
-    def serialise(self, image_input: str, outputs: Sequence[str], output_dtype: str) -> bytes:
+    def serialise(self, given: str, outputs: Sequence[str], output_dtype: str, input_dtype: str = "uint8") -> bytes:
         graph = (
             _field(1, *self._nodes)
             + _field(2, "backbone")
             + _field(5, *self._constants)
-            + _field(11, _four_axes(image_input, "uint8"))
+            + _field(11, _four_axes(given, input_dtype))
             + _field(12, *(_four_axes(name, output_dtype) for name in outputs))
         )
         return (

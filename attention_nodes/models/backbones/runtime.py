@@ -1,4 +1,4 @@
-"""What the two networks share: their input's convention, and ONNX Runtime."""
+"""What the networks share: their input's convention, and ONNX Runtime."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Getting the `deep` profile's networks: download, conversion and cache."""
+"""Getting the networks of `deep` and `open`: download, conversion and cache."""
 
 from __future__ import annotations
 
@@ -18,84 +18,103 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import Settings
+from attention_nodes.models.backbones import owl
 from attention_nodes.models.backbones.dino import dino_model
 from attention_nodes.models.backbones.network import Network, checked_session, probes
 from attention_nodes.models.backbones.resnet import resnet_model
 from attention_nodes.models.backbones.runtime import INPUT, open_session
 
 VERSION = "deep-1"  # of the converted graphs
-_REMEDIES = (
-    "Run `attention prepare --weights DIR` on a machine with a network, copy DIR here and pass it as `weights`; "
-    "or choose the `lite` profile, which needs no weights"
-)
+_VERSIONS = {"deep": VERSION, "open": "open-1"}
+_FALLBACKS = {"deep": "`lite` profile, which needs no weights", "open": "`deep` profile, which has to be taught"}
+_OWL = "google/owlvit-base-patch32"
 
 
 @dataclass(frozen=True)
 class _Source:
+    """A file of a hub's repository, and what is made of it."""
+
     name: str
+    profile: str
     repository: str
+    file: str
+    local_name: str  # of that file in a folder of weights
     sha256: str
-    convert: Callable[[Mapping[str, Array], bool], bytes]
+    convert: Callable[[Mapping[str, Array], bool], bytes] | None = None  # None: it is kept as it is
 
     def original(self, folder: Path) -> Path:
-        return folder / f"{self.name}.safetensors"
+        return folder / self.local_name
 
     def prepared(self, folder: Path) -> Path:
-        return folder / f"{self.name}-{VERSION}.zip"
+        return folder / f"{self.name}-{_VERSIONS[self.profile]}.zip"
+
+    def unavailable(self, cause: str) -> AttentionError:
+        option = " --profile open" * (self.profile == "open")
+        return AttentionError(
+            f"the `{self.profile}` profile cannot start: {cause}. Run `attention prepare{option} --weights DIR` on a "
+            f"machine with a network, copy DIR here and pass it as `weights`; or choose the {_FALLBACKS[self.profile]}",
+            Code.UNAVAILABLE,
+        )
 
 
-_SOURCES = (
-    _Source(
-        "resnet18",
-        "timm/resnet18.a1_in1k",
-        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
-        resnet_model,
-    ),
-    _Source(
-        "dinov2",
-        "facebook/dinov2-small",
-        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-        dino_model,
-    ),
+RESNET = _Source(
+    *("resnet18", "deep", "timm/resnet18.a1_in1k", "model.safetensors", "resnet18.safetensors"),
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    resnet_model,
 )
+DINO = _Source(
+    *("dinov2", "deep", "facebook/dinov2-small", "model.safetensors", "dinov2.safetensors"),
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    dino_model,
+)
+OWL_VISION, OWL_TEXT = (
+    _Source(
+        *(name, "open", _OWL, "model.safetensors", "owlvit.safetensors"),
+        "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+        convert,
+    )
+    for name, convert in (("owlvit-vision", owl.vision_model), ("owlvit-text", owl.text_model))
+)
+OWL_TOKENS = _Source(
+    *("owlvit-tokens", "open", _OWL, "vocab.json", "owlvit-vocab.json"),
+    "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
+)
+OWL_MERGES = _Source(
+    *("owlvit-merges", "open", _OWL, "merges.txt", "owlvit-merges.txt"),
+    "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+)
+_SOURCES = RESNET, DINO, OWL_TOKENS, OWL_MERGES, OWL_VISION, OWL_TEXT
 
 
-def _unavailable(cause: str) -> AttentionError:
-    return AttentionError(f"the `deep` profile cannot start: {cause}. {_REMEDIES}", Code.UNAVAILABLE)
-
-
-def load_networks(settings: Settings, download: bool) -> tuple[Network, Network]:
-    """ResNet and DINOv2. A folder that the user names is only read, and never leads to a download."""
+def load_network(source: _Source, settings: Settings, download: bool = True) -> Network:
+    """A folder that the user names is only read, and never leads to a download."""
     _require_runtime()
     folder = Path(settings.weights).expanduser() if settings.weights else cache_folder()
-
-    def loaded(source: _Source) -> Network:
-        if network := _intact(source, folder):
-            return network
-        if not source.original(folder).is_file() and (settings.weights or not download):
-            raise _unavailable(
-                f"{folder} holds neither an undamaged {source.prepared(folder).name} nor the weights of "
-                f"{source.repository} as {source.original(folder).name}"
-            )
-        return _intact(source, cache_folder()) or _converted(source, folder, cache_folder())
-
-    resnet, dino = map(loaded, _SOURCES)
-    return resnet, dino
+    if network := _intact(source, folder):
+        return network
+    if not source.original(folder).is_file() and (settings.weights or not download):
+        raise source.unavailable(
+            f"{folder} holds neither an undamaged {source.prepared(folder).name} nor the {source.file} of "
+            f"{source.repository} as {source.local_name}"
+        )
+    return _intact(source, cache_folder()) or _converted(source, folder, cache_folder())
 
 
-def prepare(folder: Path | None) -> Path:
+def prepare(folder: Path | None, profile: str = "deep") -> Path:
     """Put the converted networks in the folder, by default the cache, and return the folder."""
     _require_runtime()
     folder = folder or cache_folder()
-    for source in _SOURCES:
-        checked_session(_converted(source, folder, folder), Settings.threads, Settings.provider)
+    for source in (one for one in _SOURCES if one.profile in ("deep", profile)):
+        network = _converted(source, folder, folder)
+        if source.convert:
+            checked_session(network, Settings.threads, Settings.provider)
     return folder
 
 
 def _require_runtime() -> None:
     if importlib.util.find_spec("onnxruntime") is None:
         raise AttentionError(
-            "the `deep` profile needs ONNX Runtime: `pip install onnxruntime`, or choose the `lite` profile",
+            "`deep` and `open` need ONNX Runtime: `pip install onnxruntime`, or choose the `lite` profile",
             Code.UNAVAILABLE,
         )
 
@@ -104,7 +123,8 @@ def _intact(source: _Source, folder: Path) -> Network | None:
     """None if it is missing, or was cut short or changed in copying, which the archive's checksums show."""
     try:
         with zipfile.ZipFile(source.prepared(folder)) as archive:
-            return Network(source.name, archive.read("model.onnx"), np.frombuffer(archive.read("expected"), "<f4"))
+            model = archive.read("model.onnx" if source.convert else source.file)
+            return Network(source.name, model, np.frombuffer(archive.read("expected"), "<f4"))
     except (OSError, KeyError, zipfile.BadZipFile):
         return None
 
@@ -112,20 +132,24 @@ def _intact(source: _Source, folder: Path) -> Network | None:
 def _converted(source: _Source, originals: Path, folder: Path) -> Network:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):  # three nodes start at once, and one does the work
+        with FileLock(folder / f".{source.name}.lock"):  # several nodes start at once, and one does the work
             if network := _intact(source, folder):
                 return network
             original = source.original(originals)
-            weights = _read_tensors(source, original if original.is_file() else _download(source))
-            exact = open_session(source.convert(weights, False)).run(None, {INPUT: probes()[source.name]})[-1]
-            network = Network(source.name, source.convert(weights, True), exact.astype("<f4").ravel())
+            original = original if original.is_file() else _download(source)
+            if source.convert:
+                weights = _read_tensors(source, original)
+                exact = open_session(source.convert(weights, False)).run(None, {INPUT: probes()[source.name]})[-1]
+                network = Network(source.name, source.convert(weights, True), exact.astype("<f4").ravel())
+            else:
+                network = Network(source.name, _verified(source, original), np.zeros(0, "<f4"))
             with zipfile.ZipFile(content := BytesIO(), "w") as archive:
-                archive.writestr("model.onnx", network.model)
+                archive.writestr("model.onnx" if source.convert else source.file, network.model)
                 archive.writestr("expected", network.expected.tobytes())
             write_atomically(source.prepared(folder), content.getvalue())
             return network
     except OSError as error:
-        raise _unavailable(f"{folder} cannot be written ({error})") from error
+        raise source.unavailable(f"{folder} cannot be written ({error})") from error
 
 
 def _download(source: _Source) -> Path:
@@ -133,17 +157,24 @@ def _download(source: _Source) -> Path:
         from huggingface_hub import constants, hf_hub_download  # draws the progress bar
 
         constants.HF_HUB_DISABLE_TELEMETRY = True  # for a program that imported it before this package
-        return Path(hf_hub_download(source.repository, "model.safetensors"))
+        return Path(hf_hub_download(source.repository, source.file))
     except Exception as error:  # the hub's client raises from several unrelated families
         reason = str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
-        raise _unavailable(f"its weights, {source.repository}, could not be downloaded ({reason})") from error
+        raise source.unavailable(f"its weights, {source.repository}, could not be downloaded ({reason})") from error
+
+
+def _verified(source: _Source, path: Path) -> bytes:
+    if hashlib.sha256(content := path.read_bytes()).hexdigest() != source.sha256:
+        # In the hub's cache the path is only a link.
+        raise source.unavailable(
+            f"{path.resolve()} is damaged or is not the {source.file} of {source.repository}; delete it"
+        )
+    return content
 
 
 def _read_tensors(source: _Source, path: Path) -> dict[str, Array]:
     """A safetensors file is a length, a JSON index and raw arrays. rosdep has no key for its library."""
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != source.sha256:
-        raise _unavailable(f"{path} is damaged or is not the model.safetensors of {source.repository}; delete it")
+    content = _verified(source, path)
     start = 8 + int.from_bytes(content[:8], "little")
     data = memoryview(content)[start:]
     return {

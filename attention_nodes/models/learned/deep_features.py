@@ -14,7 +14,7 @@ from attention_nodes.models.backbones.dino import GRID, as_patches
 from attention_nodes.models.backbones.network import checked_session
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT
-from attention_nodes.models.backbones.weights import VERSION, load_networks
+from attention_nodes.models.backbones.weights import DINO, RESNET, VERSION, load_network
 from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
@@ -28,7 +28,8 @@ class DeepFeatures:
     check_cost = 45_000
 
     def __init__(self, settings: Settings, download: bool = True) -> None:
-        (resnet, dino), threads, provider = load_networks(settings, download), settings.threads, settings.provider
+        resnet, dino = (load_network(source, settings, download) for source in (RESNET, DINO))
+        threads, provider = settings.threads, settings.provider
         self._resnet, self._unopened = checked_session(resnet, threads, provider), (dino, threads, provider)
 
     @cached_property

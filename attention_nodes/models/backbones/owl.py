@@ -1,0 +1,124 @@
+"""Turns OWL-ViT's weights (Minderer et al. 2022) into two int8 ONNX models: one for pictures and one for text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from attention_nodes.core.images import Array
+from attention_nodes.models.backbones.runtime import INPUT
+from attention_nodes.models.backbones.transformer import TransformerGraph
+
+PATCH, MOST_TOKENS = 32, 16
+_VISION, _TEXT = "owlvit.vision_model", "owlvit.text_model"
+_WIDTH, _NATIVE_GRID, _BLOCKS = 768, 24, 12
+_MEAN_BGR = np.array([0.40821073, 0.4578275, 0.48145466])
+_STD_BGR = np.array([0.27577711, 0.26130258, 0.26862954])
+
+
+def as_patches(image: Array) -> Array:
+    """Its sides are multiples of PATCH."""
+    rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
+    patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 1, 3, 4)
+    return np.ascontiguousarray(patches).reshape(1, rows, columns, -1)
+
+
+def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
+    """Maps the result of `as_patches` to two outputs of (1, 1, patches, n).
+
+    The first has a box's four logits, and the shift and scale of its score. The second is its embedding.
+    """
+    graph = _VisionGraph(weights, quantised)
+    tokens = _encoded(graph, graph.normalised(_embedded(graph), f"{_VISION}.pre_layernorm"), _VISION)
+    tokens = graph.normalised(tokens, f"{_VISION}.post_layernorm")
+    first, rest = (
+        graph.add("Slice", tokens, *(graph.constant([value], "int64") for value in (start, end, 1)))
+        for start, end in ((0, 1), (1, 2**31))
+    )
+    features = hidden = graph.normalised(graph.add("Mul", rest, first), "layer_norm")
+    graph.quantised = False  # the heads are small, and their errors would go straight into the result
+    for layer in ("dense0", "dense1"):
+        hidden = graph.add(".Gelu", graph.linear(hidden, f"box_head.{layer}"))
+    heads = [graph.linear(features, f"class_head.logit_{part}") for part in ("shift", "scale")]
+    numbers = graph.add("Concat", graph.linear(hidden, "box_head.dense2"), *heads, axis=2)
+    outputs = graph.shaped(numbers, 1, 1, -1, 6), graph.shaped(graph.linear(features, "class_head.dense0"), 1, 1, -1, 512)
+    return graph.serialise(INPUT, outputs, "float32")
+
+
+def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
+    """Maps token ids (1, 1, 1, count) to (1, 1, count, 512). The last token's row stands for the text."""
+    graph = _TextGraph(weights, quantised)
+    ids, table = graph.shaped(INPUT, 1, -1), weights[f"{_TEXT}.embeddings.token_embedding.weight"]
+    if quantised:
+        steps = np.abs(table).max(axis=1, keepdims=True) / 127 + 1e-12
+        codes = graph.add("Cast", graph.add("Gather", graph.constant(np.rint(table / steps), "int8"), ids), to=1)
+        tokens = graph.add("Mul", codes, graph.add("Gather", graph.floats(steps), ids))
+    else:
+        tokens = graph.add("Gather", graph.floats(table), ids)
+    count = graph.add("Shape", ids, start=1)
+
+    def first(values: Array | str, axis: int) -> str:
+        whole = values if isinstance(values, str) else graph.floats(values)
+        return graph.add("Slice", whole, graph.constant([0], "int64"), count, graph.constant([axis], "int64"))
+
+    tokens = graph.add("Add", tokens, first(weights[f"{_TEXT}.embeddings.position_embedding.weight"], 0))
+    causal = first(first(np.triu(np.full((MOST_TOKENS, MOST_TOKENS), -1e9), 1), 0), 1)
+    tokens = graph.normalised(_encoded(graph, tokens, _TEXT, causal), f"{_TEXT}.final_layer_norm")
+    projected = graph.add("MatMul", tokens, graph.floats(weights["owlvit.text_projection.weight"].T))
+    return graph.serialise(INPUT, [graph.shaped(projected, 1, 1, -1, 512)], "float32", "int64")
+
+
+class _VisionGraph(TransformerGraph):
+    """Each token is scaled to its own range before it is rounded, which halves the error of the scores."""
+
+    def product(self, tensor: str, matrix: Array, bias: Array) -> str:
+        if not self.quantised:
+            return super().product(tensor, matrix, bias)
+        largest = self.add("ReduceMax", self.add("Abs", tensor), axes=[2])
+        scaled = super().product(self.add("Div", tensor, largest), matrix, np.zeros_like(bias))
+        return self.add("Add", self.add("Mul", scaled, largest), self.floats(bias))
+
+
+class _TextGraph(TransformerGraph):
+    """Only the weights are int8. The first token's activations are so large that the others' would round to nothing."""
+
+    def product(self, tensor: str, matrix: Array, bias: Array) -> str:
+        if not self.quantised:
+            return super().product(tensor, matrix, bias)
+        step = np.abs(matrix).max(axis=0) / 127 + 1e-12
+        # A step of 1 for the whole matrix takes ONNX Runtime's fast path, and the true ones follow the product.
+        codes = self.add("DequantizeLinear", self.constant(np.rint(matrix / step), "int8"), self.floats(1.0))
+        return self.add("Add", self.add("Mul", self.add("MatMul", tensor, codes), self.floats(step)), self.floats(bias))
+
+
+def _embedded(graph: TransformerGraph) -> str:
+    """The class token and the patches, with positions that are interpolated to the picture's grid."""
+    weights = graph.weights
+    kernel = weights[f"{_VISION}.embeddings.patch_embedding.weight"][:, ::-1] / (255 * _STD_BGR[:, None, None])
+    bias = -kernel.sum(axis=(2, 3)) @ (255 * _MEAN_BGR)
+    positions = weights[f"{_VISION}.embeddings.position_embedding.weight"]
+    grid = graph.floats((positions[1:] + bias).reshape(_NATIVE_GRID, -1))
+
+    def interpolation(axis: int) -> str:
+        """As a matrix. Resizing 768 planes would take a sixth of the whole run."""
+        sizes = graph.add("Shape", INPUT, start=axis, end=axis + 1), graph.constant([_NATIVE_GRID], "int64")
+        identity = graph.floats(np.eye(_NATIVE_GRID))
+        return graph.add("Resize", identity, "", "", graph.add("Concat", *sizes, axis=0), mode="cubic")
+
+    rows = graph.shaped(graph.add("MatMul", interpolation(1), grid), -1, _NATIVE_GRID, _WIDTH)
+    resized = graph.shaped(graph.add("MatMul", interpolation(2), rows), 1, -1, _WIDTH)
+    pixels = graph.shaped(graph.add("Cast", INPUT, to=1), 1, -1, 3 * PATCH**2)
+    patches = graph.add("MatMul", pixels, graph.floats(kernel.transpose(2, 3, 1, 0).reshape(-1, _WIDTH)))
+    first = graph.floats((weights[f"{_VISION}.embeddings.class_embedding"] + positions[0])[None, None])
+    return graph.add("Concat", first, graph.add("Add", patches, resized), axis=1)
+
+
+def _encoded(graph: TransformerGraph, tokens: str, tower: str, mask: str = "") -> str:
+    for block in (f"{tower}.encoder.layers.{n}" for n in range(_BLOCKS)):
+        query, key, value = (f"{block}.self_attn.{part}_proj" for part in "qkv")
+        mixed = graph.attended(graph.normalised(tokens, f"{block}.layer_norm1"), query, key, value, mask)
+        tokens = graph.add("Add", tokens, graph.linear(mixed, f"{block}.self_attn.out_proj"))
+        wide = graph.add(".QuickGelu", graph.linear(graph.normalised(tokens, f"{block}.layer_norm2"), f"{block}.mlp.fc1"))
+        tokens = graph.add("Add", tokens, graph.linear(wide, f"{block}.mlp.fc2"))
+    return tokens

@@ -1,0 +1,1 @@
+"""The `open` profile's detector, OWL-ViT."""

@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+InternalFrame frame
+InternalArray image
+InternalArray depth
