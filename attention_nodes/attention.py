@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,36 +15,46 @@ from tqdm import tqdm
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.frames import nanoseconds
-from attention_nodes.core.images import Array, checked_image
-from attention_nodes.core.messages import Feedback, Recipe, Sightings
+from attention_nodes.core.images import Array, Pyramid, checked_image
+from attention_nodes.core.messages import Picture, Recipe, Sightings
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
 from attention_nodes.core.results import (
     Annotation,
     Detection,
     Explanation,
-    Fixation,
     Glance,
     LearnedWords,
+    Recollection,
     TaughtObject,
     TaughtViews,
 )
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keywords, Target, Task, as_keywords, check_labels, checked_region, unknown_track
+from attention_nodes.core.task import (
+    Keywords,
+    Target,
+    Task,
+    as_keywords,
+    check_labels,
+    checked_name,
+    checked_region,
+    unknown_track,
+)
 from attention_nodes.following.stage import Following, shown
+from attention_nodes.grounding.in_process import DelayedGrounding
+from attention_nodes.grounding.stage import Grounding
 from attention_nodes.long_term.captions import checked_caption
-from attention_nodes.long_term.catalogue import add_example, forget, smallest_sides, taught_objects
+from attention_nodes.long_term.catalogue import add_example, forget, shown_example, smallest_sides, taught_objects
 from attention_nodes.long_term.damage import log_warning
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
-from attention_nodes.models.profiles import load_profile
+from attention_nodes.models.profiles import load_detector, load_profile, load_word_check
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
 from attention_nodes.words.stage import Words, annotate, checked_recipe
-from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.scene import held_fixations
 from attention_nodes.working_memory.stage import WorkingMemory
-from attention_nodes.working_memory.still import StillFinds
+from attention_nodes.working_memory.still import Still
 
 _PICTURES_WORTH_A_BAR = 10
 
@@ -76,6 +87,7 @@ class Attention:
         gaze_pan_max: float = Settings.gaze_pan_max,
         gaze_tilt_min: float = Settings.gaze_tilt_min,
         gaze_tilt_max: float = Settings.gaze_tilt_max,
+        record_megabytes: float = Settings.record_megabytes,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
         self._settings = Settings(
@@ -96,10 +108,16 @@ class Attention:
             gaze_pan_max=gaze_pan_max,
             gaze_tilt_min=gaze_tilt_min,
             gaze_tilt_max=gaze_tilt_max,
+            record_megabytes=record_megabytes,
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
-        self._working_memory = WorkingMemory(load_ontology(os.fspath(ontology or "")), self._settings)
-        self._profile = load_profile(self._settings)
+        written, self._profile = load_ontology(os.fspath(ontology or "")), load_profile(self._settings)
+        self._working_memory = WorkingMemory(written, self._settings, load_word_check(self._settings))
+        self._grounding: DelayedGrounding | None = None
+        if self._settings.knows_words:
+            stage = Grounding(load_detector(self._settings), partial(shown_example, self._store), record_megabytes)
+            self._grounding = DelayedGrounding(stage, threshold)
+        self._last_still: tuple[Array, list[Detection]] | None = None
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
         self._following = Following(self._profile, self._settings)
@@ -121,11 +139,22 @@ class Attention:
         """Add an example, marking all of the object in the picture by boxes or a mask. Returns the example's id.
 
         `parent` places the object under a class. `instance` names which one this is, so that a search can favour it.
-        `negative` makes it a correction: what is marked is not this object.
+        `negative` makes it a correction: what is marked is not this object or, in `open`, this phrase.
         """
-        example_id = add_example(self._store, checked_teaching(name, image, boxes, mask, parent, instance, negative))
+        teaching = checked_teaching(name, image, boxes, mask, parent, instance, negative)
+        example_id = add_example(self._store, teaching, self._settings.knows_words)
         self._share_objects()
         return example_id
+
+    def teach_found(self, found: Detection, name: str = "", *, parent: str = "", instance: str = "") -> int:
+        """Teach a detection of the last `look`, or of a recent `step`, under its label or another name."""
+        if not isinstance(found, Detection):
+            raise AttentionError(f"{found!r} is not a detection; give one of a Glance's `detections`")
+        still, its_finds = self._last_still or (None, [])
+        image = still if found in its_finds else self._following.image_at(found.last_seen_ns)
+        if image is None:
+            raise AttentionError("that detection's picture is no longer kept; give one of the latest result")
+        return self.teach(name or found.label, image, [found.box], parent=parent, instance=instance)
 
     def learn_words(
         self,
@@ -152,7 +181,7 @@ class Attention:
         return annotate(self._profile, self._words.model(), image)
 
     def list_objects(self) -> list[TaughtObject]:
-        return taught_objects(self._store)
+        return taught_objects(self._store, self._settings.knows_words)
 
     def forget(self, name: str, example_id: int | None = None) -> None:
         """Forget an object, or only one of its examples."""
@@ -178,22 +207,25 @@ class Attention:
         if not isinstance(fixations, numbers.Integral) or fixations < 1:
             raise AttentionError(f"fixations is {fixations!r}; ask for a whole number of at least 1")
         self._bias()
-        scan = self._salience.scan_still(
-            image, fixations, _camera(image, calibration, depth), smallest_sides(self._store)
-        )
-        marks, finds, task, feedback = Marks(), StillFinds(), scan.gains.task, None
-        scanpath: list[Fixation] = []
-        while True:
-            batch = scan.candidates(min(self._profile.scanner.fixations_per_round, fixations - len(scanpath)), feedback)
-            sightings = self._recognition.recognise(batch, self._settings.threshold)
-            marks.observe(sightings, task)
-            finds.add(sightings, task)
-            scanpath += sightings.fixations
-            feedback, found = Feedback(scan.frame, task.id, marks.rows, ()), finds.detections(scan.frame, task)
-            scan = replace(scan, found=tuple(one.label for one in found))
-            if len(scanpath) == fixations or not batch.candidates:
-                relevance = marks.relevance_map(task, scan.frame)
-                return Glance(list(in_order(scanpath)), found, scan.field.salience, relevance, self._warning(scan.flat))
+        image, threshold = checked_image(image).copy(), self._settings.threshold
+        camera = _camera(image, calibration, depth)
+        scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
+        still, remaining, opinion = Still(scan.frame, task := scan.gains.task), int(fixations), None
+        if self._grounding and task.targets:
+            grounding = self._grounding.stage
+            look = grounding.look(Picture.of(scan.frame, Pyramid(image), camera))
+            still.add(grounding.sightings(look, task, threshold))
+            opinion = grounding.second_opinion(look, task)
+        while remaining:
+            scan = replace(scan, found=tuple(one.label for one in still.detections()))
+            batch = scan.candidates(min(self._profile.scanner.fixations_per_round, remaining), still.feedback)
+            still.add(self._recognition.recognise(batch, threshold, opinion))
+            remaining = remaining - len(batch.candidates) if batch.candidates else 0
+        if opinion and (proposals := still.unexplained(grounding.proposals(look, task))):
+            still.add(self._recognition.recognise(scan.proposed(proposals), threshold, opinion))
+        self._last_still = image, (found := still.detections())
+        scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
+        return Glance(scanpath, list(found), scan.field.salience, relevance, self._warning(scan.flat))
 
     def step(
         self,
@@ -215,6 +247,7 @@ class Attention:
         self._bias()
         self._following.step(image, stamp_ns, frame_id, _camera(image, calibration, depth, pose, fixed_frame))
         self._following.learn()
+        self._ground()
         self._following.reacquire()
         if sightings := self._search():
             self._following.land(sightings)
@@ -271,12 +304,19 @@ class Attention:
         return TaughtViews(example_ids, showing.advice())
 
     def where_is(self, name: str = "") -> list[Detection]:
-        """Each instance of an object or a class, or of everything, as it was last seen; the most recent first."""
-        return self._working_memory.where_is(name)
+        """Each instance of an object or a class, or of everything, as it was last seen; the most recent first.
+
+        In `open` the name may be any phrase, whether or not a task has asked for it, and each is a `Recollection`.
+        """
+        if self._grounding is None:
+            return self._working_memory.where_is(name)
+        return [*self._working_memory.with_recorded(name, self._recorded(name))]
 
     def clear_remembered(self, name: str = "") -> int:
         """Forget where things were seen, but not what was taught. Returns how many entries went."""
-        return self._working_memory.clear_remembered(name)
+        count = len(self._working_memory.with_recorded(name, self._recorded(name, clear=True)))
+        self._working_memory.clear_remembered(name)
+        return count
 
     def likely_places(self) -> Array:
         """The mean task-relevance map over all frames with this task's keywords, fixed to the camera. 1 is neutral."""
@@ -290,6 +330,21 @@ class Attention:
         self._share_objects()
         self._store.saved.save_experience(self._working_memory.experience.to_document())
 
+    def _recorded(self, name: str, clear: bool = False) -> list[Recollection]:
+        if self._grounding is None or (words := self._working_memory.recorded_as(name)) is None:
+            return []
+        self._grounding.stage.prepare(words)
+        return self._grounding.stage.recall(name and checked_name(name), words, self._settings.threshold, clear)
+
+    def _ground(self) -> None:
+        if self._grounding is None:
+            return
+        if sightings := self._grounding.result(self._following.frame, self._gains.task):
+            self._following.land_look(sightings)
+            self._working_memory.observe_look(sightings)
+        if picture := self._following.look_round():
+            self._grounding.start(picture, self._gains.task)
+
     def _search(self) -> Sightings | None:
         if (search_round := self._following.search_round()) is None:
             return None
@@ -300,7 +355,9 @@ class Attention:
         return FLAT_WARNING if flat else self._gains.task.emptiness([model.name for model in self._gains.models])
 
     def _share_objects(self) -> None:
-        self._working_memory.set_objects(self.list_objects(), self._store.vocabulary.learned.neighbours)
+        self._working_memory.set_objects(objects := self.list_objects(), self._store.vocabulary.learned.neighbours)
+        if self._grounding:
+            self._grounding.stage.examples.set_objects(objects)
 
     def _learn(self, targets: Sequence[Target]) -> None:
         """Learning waits until here, so that many pictures cost one fit."""
@@ -312,6 +369,8 @@ class Attention:
                     bar.update(backlog.pictures - backlog.unread - bar.n)
         if self._store.examples is not examples or self._store.vocabulary is not vocabulary:
             self._share_objects()  # a picture had gone, because another process has forgotten it
+        while self._grounding and self._grounding.stage.learn(targets):
+            pass
 
     def _bias(self) -> None:
         self._learn(self._working_memory.targets.current.targets)

@@ -14,6 +14,7 @@
     prior: 0.0
     fixed_frame: ""
     remember_for: 0.0
+    record_megabytes: 16.0
     gaze_range: 2.0
     lost_after: 10.0
     gaze_hold: 1.0

@@ -80,6 +80,12 @@ def same_object_pairs(boxes: Any) -> NDArray[Any]:
     return np.asarray(_shared_areas(boxes[:, None], boxes) > _SAME_OBJECT * np.minimum(areas[:, None], areas))
 
 
+def shares_inside(boxes: Any, others: Any) -> NDArray[Any]:
+    """How much of every box (rows) lies in every other (columns)."""
+    boxes = np.reshape(boxes, (-1, 1, 4))
+    return np.asarray(_shared_areas(boxes, np.reshape(others, (1, -1, 4))) / (boxes[..., 2] * boxes[..., 3] + 1e-9))
+
+
 def _shared_areas(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     return np.asarray(np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0))

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import cv2
+
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
-from attention_nodes.core.images import Array
-from attention_nodes.core.optics import Position
+from attention_nodes.core.images import Array, Pyramid
+from attention_nodes.core.optics import CameraState, Position
 from attention_nodes.core.results import Detection, Fixation, TaughtObject, Track, TrackState
 from attention_nodes.core.task import Task
+
+_PICTURE_PIXELS, _DEPTH_WIDTH = 640 * 480, 160
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Sighting:
-    """A target, or what may be one."""
+    """A target, or what may be one. From grounding, one labelled unknown is a place from which something has gone."""
 
     label: str
     box: Box
@@ -135,7 +140,7 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Sightings:
-    """Recognition to following and to working memory."""
+    """Recognition, or grounding, to following and to working memory."""
 
     frame: Frame
     task_id: int
@@ -143,6 +148,23 @@ class Sightings:
     sightings: tuple[Sighting, ...]
     examined: tuple[int, ...]
     threshold: float
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Following to grounding, now and then. It answers with `Sightings`."""
+
+    frame: Frame
+    image: Array  # it may be smaller than the frame
+    depth: Array  # metres, at any size; empty if there is none
+
+    @staticmethod
+    def of(frame: Frame, pyramid: Pyramid, camera: CameraState) -> Picture:
+        """No larger than grounding can use."""
+        zoom = min(math.sqrt(_PICTURE_PIXELS / (frame.width * frame.height)), 1.0)
+        size = max(round(frame.width * zoom), 1), max(round(frame.height * zoom), 1)
+        image = cv2.resize(pyramid[pyramid.level_within(4 * _PICTURE_PIXELS)], size, interpolation=cv2.INTER_AREA)
+        return Picture(frame, image, camera.coarse_depth(_DEPTH_WIDTH))
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,13 @@ from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectMo
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.patches import Patches
 from attention_nodes.core.peaks import Peaks
+from attention_nodes.core.regions import Regions
 
 Arrays = tuple[Array, ...]
 Parameters = Mapping[str, Array]
 Describe = Callable[[Array], Array]  # from crops to a row of unit length for each
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
+SecondOpinion = Callable[[Box, dict[str, float]], dict[str, float]]  # revises some of a check's scores, by name
 LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
 
 
@@ -121,6 +123,16 @@ class Translator(Protocol):
 
     def beliefs(self, picture: Patches, evidence: Array, parameters: Parameters, recipe: Recipe) -> Array:
         """Each word's probability at each patch."""
+
+
+class Detector(Protocol):
+    """Of anything that words can describe."""
+
+    everyday_things: dict[str, Array]  # their queries
+
+    def regions(self, image: Array) -> Regions: ...
+
+    def query(self, text: str) -> Array: ...
 
 
 @dataclass(frozen=True)

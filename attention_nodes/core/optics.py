@@ -97,6 +97,13 @@ class CameraState:
     pose: Array | None = None  # 4x4, from the optical frame to the fixed one
     fixed_frame: str = ""
 
+    def coarse_depth(self, width: int) -> Array:
+        """In metres, at most so wide, and 0 where it is not known; empty if there is none."""
+        if self.depth is None:
+            return np.zeros((0, 0), np.float32)
+        skip = math.ceil(self.depth.shape[1] / width)
+        return _metres(self.depth[skip // 2 :: skip, skip // 2 :: skip]).astype(np.float32)
+
     def depth_within(self, box: Box, width: int) -> float:
         """The median over the middle of a box of a picture that is so wide, in metres; 0 if it is not known."""
         if self.depth is None:
@@ -107,10 +114,15 @@ class CameraState:
             slice(max(int(start), 0), max(math.ceil(start + length), 0), skip)
             for start, length in ((y, down), (x, across))
         )
-        values = self.depth[rows, columns]
-        metres = values[values != _INVALID_MM] / 1000 if values.dtype == np.uint16 else values
-        valid = metres[np.isfinite(metres) & (metres > 0)]
-        return float(np.median(valid)) if len(valid) > _LEAST_VALID_DEPTH * values.size else 0.0
+        metres = _metres(self.depth[rows, columns])
+        valid = metres[metres > 0]
+        return float(np.median(valid)) if len(valid) > _LEAST_VALID_DEPTH * metres.size else 0.0
+
+
+def _metres(depth: Array) -> Array:
+    if depth.dtype == np.uint16:
+        return np.where(depth == _INVALID_MM, 0, depth / 1000)
+    return np.where(np.isfinite(depth) & (depth > 0), depth, 0)
 
 
 def checked_depth(depth: Any, width: int, height: int) -> Array:

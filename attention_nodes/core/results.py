@@ -71,6 +71,13 @@ class Track(Detection):
 
 
 @dataclass(frozen=True)
+class Recollection(Detection):
+    """What `where_is` gives in the `open` profile."""
+
+    thumbnail: Array | None = field(default=None, compare=False, repr=False)  # BGR; None if it is not in the record
+
+
+@dataclass(frozen=True)
 class Glance:
     fixations: list[Fixation]
     detections: list[Detection]

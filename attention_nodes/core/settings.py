@@ -7,12 +7,14 @@ from typing import Any
 
 from attention_nodes.core.errors import AttentionError
 
-PROFILES = ("deep", "lite", "paper")
+PROFILES = ("deep", "lite", "paper", "open")
 DEFAULT_RELEVANCE = 2.0
 NODES = ("salience", "biasing", "recognition", "working_memory")
+GROUNDING = "grounding"  # a fifth node, in `open` alone
 NAMESPACE = "attention"
 CAMERA_TOPIC = "/camera/image_raw"
-_WITH_FEATURES = ("salience", "biasing", "recognition")
+_WITH_FEATURES = ("salience", "biasing", "recognition", GROUNDING)
+_ALL = (*NODES, GROUNDING)
 
 
 def _parameter(
@@ -29,16 +31,16 @@ def _parameter(
 @dataclass(frozen=True)
 class Settings:
     profile: str = _parameter(
-        "deep", _WITH_FEATURES, "deep (two small networks), lite (no weights) or paper (the model as published)."
+        "deep",
+        _ALL,
+        "deep (two small networks), open (deep, and search by words), lite (no weights) or paper (as published).",
     )
-    weights: str = _parameter(
-        "", _WITH_FEATURES, "Folder made by `attention prepare`. Empty: the cache, filled by one download."
-    )
+    weights: str = _parameter("", _ALL, "Folder made by `attention prepare`. Empty: the cache, filled by one download.")
     threads: int = _parameter(
         1, _WITH_FEATURES, "Threads for each run of a deep network. Teaching makes up to four at once.", (1, 64)
     )
     provider: str = _parameter(
-        "CPUExecutionProvider", _WITH_FEATURES, "ONNX Runtime's execution provider for the deep profile."
+        "CPUExecutionProvider", _WITH_FEATURES, "ONNX Runtime's execution provider for the networks."
     )
     memory: str = _parameter(
         "", ("biasing",), "Folder that keeps what is taught. Empty: task_attention/NAMESPACE in the ROS home."
@@ -54,7 +56,11 @@ class Settings:
         0.0, ("salience",), "Most frames to process each second. 0: no cap.", (0.0, 1000.0), live=True
     )
     threshold: float = _parameter(
-        0.5, ("recognition",), "Least score at which a fixation is named and not unknown.", (0.0, 1.0), live=True
+        0.5,
+        ("recognition", GROUNDING),
+        "Least score at which a fixation is named and not unknown.",
+        (0.0, 1.0),
+        live=True,
     )
     flicker: float = _parameter(
         0.0, ("salience",), "How strongly change between frames draws attention. 0: not at all.", (0.0, 10.0), live=True
@@ -72,6 +78,9 @@ class Settings:
     remember_for: float = _parameter(
         0.0, ("working_memory",), "Seconds after which an unseen object's place is forgotten. 0: never.", (0.0, 1e9)
     )
+    record_megabytes: float = _parameter(
+        16.0, ("salience", GROUNDING), "Most that `open` keeps of what it has seen unasked. 0: no record.", (0.0, 256.0)
+    )
     gaze_range: float = _parameter(
         2.0, ("working_memory",), "Metres to the gaze target where there is no depth.", (0.01, 1000.0)
     )
@@ -88,11 +97,15 @@ class Settings:
     gaze_pan_max: float = _parameter(3.1416, ("working_memory",), "Its limit to the left.", (-3.1416, 3.1416))
     gaze_tilt_min: float = _parameter(-1.5708, ("working_memory",), "Its limit downwards.", (-1.5708, 1.5708))
     gaze_tilt_max: float = _parameter(1.5708, ("working_memory",), "Its limit upwards.", (-1.5708, 1.5708))
-    autostart: bool = _parameter(True, NODES, "Become active at start. false: wait for a lifecycle manager.")
+    autostart: bool = _parameter(True, _ALL, "Become active at start. false: wait for a lifecycle manager.")
     console_host: str = _parameter(
         "127.0.0.1", ("console",), "Address that the console listens on. Any but loopback needs a token."
     )
     console_port: int = _parameter(8420, ("console",), "The console's port. 0: any free one.", (0, 65535))
+
+    @property
+    def knows_words(self) -> bool:
+        return self.profile == "open"
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from attention_nodes.core.frames import Frame
 
 UNKNOWN = "unknown"
+OPEN_ADVICE = "The profile `open` finds things by their words, with nothing taught"
 _HIGHEST_RELEVANCE = 1000
 _LONGEST_SHOWING_S = 600
 _NAMED_REGIONS = {  # in shares of the image
@@ -59,7 +60,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Target:
-    """A taught object that a task makes relevant."""
+    """A taught object that a task makes relevant; or, in `open`, something that is known by its words alone."""
 
     name: str
     relevance: float
@@ -68,6 +69,7 @@ class Target:
     likely_size: float = 0.0  # as `Frame.log_size`
     size_spread: float = 0.0  # 0 if no size is expected
     corrections: int = 0  # how many things it has been taught not to be
+    words: tuple[str, ...] = ()  # phrases, any of which may describe it; none for a taught object
 
     @property
     def cue(self) -> bool:
@@ -90,9 +92,18 @@ class Task:
         """0 for what is irrelevant."""
         return target.relevance if (target := self.target(label)) else 0.0
 
+    def is_phrase(self, label: str) -> bool:
+        return bool((target := self.target(label)) and target.words)
+
+    def stands_for(self, name: str, phrase: str) -> bool:
+        """Whether it is a taught object that answers all the keywords that the phrase does."""
+        taught, worded = self.target(name), self.target(phrase)
+        return bool(taught and worded and worded.words and not taught.words and {*worded.answers} <= {*taught.answers})
+
     def emptiness(self, known: Collection[str] | None = None) -> str:
         """Why there is nothing to search for, given which objects are known; empty if there is."""
-        if not self.keywords or any(not one.cue and (known is None or one.name in known) for one in self.targets):
+        sought = (one for one in self.targets if not one.cue)
+        if not self.keywords or any(one.words or known is None or one.name in known for one in sought):
             return ""
         names = ", ".join(repr(keyword.name) for keyword in self.keywords)
         return f"nothing that is taught answers the task ({names}) any more; teach it again, or set another task"

@@ -5,8 +5,8 @@ A confirmed lead becomes a track. A model with no follower, the paper's, holds i
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -136,6 +136,15 @@ class Leads:
             and lead.rounds_waited < _ROUNDS_UNEXAMINED
             and not has_older_twin
         ]
+
+    def propose(self, sightings: Iterable[Sighting], seen_in: Frame) -> None:
+        """From grounding, whose frame is older than the last round's."""
+        if (frame := self._frame) is None:
+            return
+        for one in sightings:
+            box = Box(*frame.propagated(one.box, seen_in, one.depth)[0].tolist())
+            if (lead := self._lead_of(moved := replace(one, box=box), set(), frame)) and not lead.sightings:
+                lead.see(moved, frame, self._threshold)
 
     def passed(self) -> list[Lead]:
         return [lead for lead in self._leads if lead.checks and lead.score >= self._threshold and not lead.refused]

@@ -21,13 +21,13 @@ from attention_nodes.following.reacquisition import Reacquisition
 from attention_nodes.following.vote import STRONG, Vote
 
 COAST_S = 1.0
-LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
+_LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
 _COASTING_MOTION_S = 0.7  # of which it moves on for so long
 _YOUNG_S = 0.15
 _NEW_ANCHOR = 0.8  # correlation with the other anchors
 _FRESH_S = 0.3  # after which taking it up again needs the full evidence
 _AS_FOUND = 0.6  # evidence
-_SOUGHT_AFTER_S = 0.05
+_SOUGHT_AFTER_S, _LOST_SOUGHT_EVERY_S = 0.05, 0.2
 _LEAST_SIDE = 6  # pixels
 _AT_REST = 0.5  # of its side each second
 
@@ -41,10 +41,11 @@ class Shot(NamedTuple):
 
 
 class Track:
-    def __init__(self, track_id: int, label: str, score: float, shot: Shot, box: Box, describe: Describe) -> None:
+    def __init__(self, track_id: int, label: str, vote: Vote, shot: Shot, box: Box, describe: Describe) -> None:
         self.id, self.label, self.state = track_id, label, TrackState.TRACKING
         self.requested = False  # someone has asked for it to be followed, which no vote overrules
-        self.vote = Vote(score, shot.frame.age_s)
+        self.vote = vote
+        self.outlasts_loss = False  # it is all that is known of a phrase, so it is sought while the task lasts
         self.motion = Motion(OrientedBox.of(box), shot.frame)
         self.appearance = Appearance(describe, shot.pyramid, self.motion.box, shot.frame.age_s)
         self.reacquisition = Reacquisition()
@@ -69,6 +70,9 @@ class Track:
 
     def hidden_for(self, frame: Frame) -> float:
         return frame.age_s - self._seen.age_s
+
+    def is_listed(self, frame: Frame, lost_after_s: float) -> bool:
+        return self.state is not TrackState.LOST or self.hidden_for(frame) < lost_after_s + _LISTED_LOST_S
 
     def follow(self, shot: Shot, lost_after_s: float, crossing: bool = False) -> None:
         """`crossing` says that another track passes over this one, so that only their motion tells them apart."""
@@ -97,6 +101,8 @@ class Track:
             self.appearance.learn(shot.pyramid, self.look, shot.frame.age_s)
 
     def is_sought(self, frame: Frame) -> bool:
+        if self.state is TrackState.LOST:
+            return self.outlasts_loss and frame.age_s - self.sought_s >= _LOST_SOUGHT_EVERY_S
         hidden = self.state in (TrackState.COASTING, TrackState.SEARCHING) and self.hidden_for(frame) >= _SOUGHT_AFTER_S
         return hidden and not self.refuted and self._crossing_since is None
 
@@ -105,7 +111,7 @@ class Track:
         self.sought_s, box = shot.frame.age_s, self.motion.box
         near = self.state is TrackState.SEARCHING and same_object(box.upright, shot.frame.view)
         looks = [self.appearance.look(shot.pyramid, box)] if near else []
-        if self.may_be_anywhere and (self.vote.proven or self.requested):
+        if self.state is TrackState.LOST or (self.may_be_anywhere and (self.vote.proven or self.requested)):
             looks += self.reacquisition.look(shot.pyramid, self.appearance, box)
         free = [one for one in looks if not any(same_object(one.match.box.upright, box) for box in taken)]
         alike = [one for one in free if one.descriptor is not None and self.appearance.views.recognise(one.descriptor)]
@@ -134,7 +140,7 @@ class Track:
         self.motion.jump_to(OrientedBox.of(box), shot.frame)
         self.look = None
         self.appearance.restart(shot.pyramid, self.motion.box)
-        proven, self.vote = self.vote.proven and not self.vote.refuted, Vote(score, shot.frame.age_s)
+        proven, self.vote = self.vote.proven and not self.vote.refuted, type(self.vote)(score, shot.frame.age_s)
         self.vote.proven |= proven
         self._see(shot)
 

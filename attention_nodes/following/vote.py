@@ -1,4 +1,4 @@
-"""The taught pictures' vote on a track, by the search's checks. It keeps a track from drifting for good."""
+"""The vote on a track of the taught pictures, or of its words. It keeps a track from drifting for good."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from attention_nodes.following.leads import HOLDING
 STRONG = 0.8  # a check's score
 _RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
 _FAMILIAR = (0.85, 0.95)  # correlation with a confirmed view, over which a bad check comes to count in full
+_PHRASE_HOLDING = 0.3  # of the threshold
 
 
 class Vote:
@@ -36,3 +37,23 @@ class Vote:
             self._supported_s = now_s
         self.proven |= score >= STRONG
         self.refuted |= self.score < HOLDING * threshold
+
+
+class PhraseVote(Vote):
+    """By grounding's looks. They are few, and their scores for one object vary widely with the view."""
+
+    def __init__(self, score: float, now_s: float) -> None:
+        super().__init__(score, now_s)
+        self.proven = True
+
+    def is_due(self, now_s: float) -> bool:
+        return False
+
+    def count(self, score: float, rival: float, familiarity: float | None, threshold: float, now_s: float) -> None:
+        weight = (
+            0.5 if score >= self.score else 0.1 if familiarity is None else 0.2 + 0.3 * ramp(familiarity, *_FAMILIAR)
+        )
+        self.score, self.checked_s = self.score + weight * (score - self.score), now_s
+        if score >= _PHRASE_HOLDING * threshold:
+            self._supported_s = now_s
+        self.refuted |= self.score < _PHRASE_HOLDING * threshold or rival >= 1

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.geometry import side
+from attention_nodes.core.geometry import Box, side
+from attention_nodes.core.images import Array
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.long_term.captions import word_counts
@@ -26,8 +27,8 @@ def parent_of(examples: Sequence[Example]) -> str:
     return next((example.parent for example in reversed(examples) if example.parent), "")
 
 
-def taught_objects(store: Store) -> list[TaughtObject]:
-    """Everything that a task can name: what was taught, and the words that were located in their pictures."""
+def taught_objects(store: Store, phrases: bool = False) -> list[TaughtObject]:
+    """What was taught, the words that were located in their pictures, and on request the phrases with corrections."""
     learned, taught = store.vocabulary.learned, grouped("name", store.examples)
     counts = word_counts(learned.captions)
     return [
@@ -39,7 +40,7 @@ def taught_objects(store: Store) -> list[TaughtObject]:
             instances=tuple(filter(None, grouped("instance", own))),
             caption_count=counts.get(name, 0),
         )
-        for name in sorted({one.name for one in (*store.examples, *learned.examples) if not one.negative})
+        for name in sorted({one.name for one in (*store.examples, *learned.examples) if phrases or not one.negative})
         for own in [taught.get(name, ())]
     ]
 
@@ -49,8 +50,13 @@ def smallest_sides(store: Store) -> dict[str, float]:
     return {name: min(side(box) for one in own for box in one.boxes) for name, own in shown.items()}
 
 
-def add_example(store: Store, teaching: Teaching) -> int:
-    if teaching.negative and teaching.name not in (known := [one.name for one in taught_objects(store)]):
+def add_example(store: Store, teaching: Teaching, phrases: bool = False) -> int:
+    """`phrases` lets a name that is not taught be corrected."""
+    if (
+        teaching.negative
+        and not phrases
+        and teaching.name not in (known := [one.name for one in taught_objects(store)])
+    ):
         raise unknown_object(teaching.name, known)
     return store.add(teaching).id
 
@@ -63,6 +69,11 @@ def find_example(store: Store, name: str, example_id: int) -> Example:
     if example_id not in by_id:
         raise AttentionError(f"{name!r} has no example {example_id}; it has {list(by_id)}", Code.UNKNOWN_OBJECT)
     return by_id[example_id]
+
+
+def shown_example(store: Store, name: str, example_id: int) -> tuple[Array, tuple[Box, ...]]:
+    example = find_example(store, name, example_id)
+    return store.picture(example.picture), example.boxes
 
 
 def forget(store: Store, name: str, example_id: int | None) -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from attention_nodes.core.model import Profile
+from collections.abc import Callable
+
+from attention_nodes.core.model import Detector, Profile
 from attention_nodes.core.settings import Settings
 from attention_nodes.models.learned.deep_features import DeepFeatures
 from attention_nodes.models.learned.features import Features
@@ -11,6 +13,8 @@ from attention_nodes.models.learned.lite_features import LiteFeatures
 from attention_nodes.models.learned.matcher import CropMatcher
 from attention_nodes.models.learned.scanner import TileScanner
 from attention_nodes.models.learned.translator import FeatureTranslator
+from attention_nodes.models.open_vocabulary.detector import OwlDetector
+from attention_nodes.models.open_vocabulary.tokenizer import Tokenizer
 from attention_nodes.models.paper.learner import ViewLearner
 from attention_nodes.models.paper.matcher import HierarchyMatcher
 from attention_nodes.models.paper.scanner import ChannelScanner
@@ -28,3 +32,13 @@ def load_profile(settings: Settings) -> Profile:
     if settings.profile == "lite":
         return learned_profile(LiteFeatures())
     return learned_profile(DeepFeatures(settings))
+
+
+def load_detector(settings: Settings) -> Detector:
+    """What `open` adds to `deep`."""
+    return OwlDetector(settings)
+
+
+def load_word_check(settings: Settings) -> Callable[[str], None] | None:
+    """Refuses a text that the profile's detector cannot read; None if it has no detector."""
+    return Tokenizer(settings).check if settings.knows_words else None

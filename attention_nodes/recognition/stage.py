@@ -11,7 +11,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, clipped, same_object
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
-from attention_nodes.core.model import LEAD_SCORE, Profile
+from attention_nodes.core.model import LEAD_SCORE, Profile, SecondOpinion
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Fixation, Outcome
 from attention_nodes.core.task import UNKNOWN
@@ -28,18 +28,23 @@ class Recognition:
         if self._names:
             self._matcher.set_models(models.models)
 
-    def recognise(self, batch: Candidates, threshold: float) -> Sightings:
+    def recognise(self, batch: Candidates, threshold: float, second_opinion: SecondOpinion | None = None) -> Sightings:
         self._profile.check_version(batch.feature_version, "salience")
         fixations = [_unrecognised(candidate, batch.frame) for candidate in batch.candidates]
-        sightings = []
+        sightings, width, height = [], batch.frame.width, batch.frame.height
         if self._names and fixations:
             relevances = np.array([batch.task.relevance(name) for name in self._names])
             for n, (candidate, scores, fitted, checked, promise) in enumerate(
                 zip(batch.candidates, *self._matcher.match(batch), strict=True)
             ):
-                box = clipped(Box(*fitted.tolist()), batch.frame.width, batch.frame.height)
+                proposed = batch.frame.still and candidate.track_id  # by grounding, whose box is the better one
+                box = clipped(candidate.box if proposed else Box(*fitted.tolist()), width, height)
                 if min(box.width, box.height) < 1:
                     continue
+                if second_opinion and checked:
+                    own = dict(zip(self._names, scores.tolist(), strict=True))
+                    revised = np.array(list((own | second_opinion(box, own)).values()))
+                    scores, promise = revised, np.where(revised > scores, np.maximum(promise, revised), promise)
                 held = False
                 if sighting := self._sighting(candidate, scores, box, bool(checked), batch, threshold):
                     sightings.append(sighting)
@@ -54,6 +59,13 @@ class Recognition:
                     found = (one for one in fixations[:n] if one.outcome is Outcome.FOUND)
                     settled |= any(one.label == fixations[n].best_label and same_object(one.box, box) for one in found)
                     fixations[n] = self._named(fixations[n], box, settled, batch)
+        for n, candidate in enumerate(batch.candidates):
+            if candidate.track_score and batch.task.is_phrase(candidate.target):  # only grounding can judge it
+                priority = candidate.track_score * batch.task.relevance(candidate.target)
+                known = replace(
+                    fixations[n], best_label=candidate.target, score=candidate.track_score, priority=priority
+                )
+                fixations[n] = self._named(known, clipped(candidate.box, width, height), True, batch)
         if (lens := batch.frame.calibration).fx:
             fixations = [replace(one, bearing=bearing(lens, one.x, one.y)) for one in fixations]
         return Sightings(batch.frame, batch.task.id, in_order(fixations), tuple(sightings), batch.examined, threshold)

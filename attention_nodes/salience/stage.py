@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,6 +65,12 @@ class Scan:
             examined,
             self.field.checks,
         )
+
+    def proposed(self, candidates: Sequence[Candidate]) -> Candidates:
+        """Others' candidates in a still, each to be checked on its own merits."""
+        chosen, version = [replace(one, salience=0.5) for one in candidates], self.gains.feature_version
+        samples = self.field.samples(chosen)
+        return Candidates(self.frame, version, self.gains.task, tuple(chosen), samples, (), len(chosen))
 
 
 def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:

@@ -73,7 +73,10 @@ class FindGoal:
         if not self.is_overdue:
             return None
         if self.frames and not self._searched:
-            return Code.UNAVAILABLE, "the search had not begun: biasing is still learning, or a node is restarting"
+            return (
+                Code.UNAVAILABLE,
+                "the search had not begun: biasing is still learning, or a node is absent or restarting",
+            )
         if self.frames:
             return Code.NOT_FOUND, f"did not find {', '.join(self.missing)} in {self.frames} frames"
         if self.stale_frames:

@@ -25,10 +25,13 @@ class Marks:
         self._rendered: Array | None = None
 
     def observe(self, sightings: Sightings, task: Task) -> None:
-        self.rows, self._frame, self._rendered = self._rows_in(sightings.frame), sightings.frame, None
-        if task.keywords:
-            new = [_mark(fixation, task) for fixation in reversed(sightings.fixations)]
-            self.rows = marked(self.rows, np.reshape(new, (-1, 5)))
+        frame, self._rendered = sightings.frame, None
+        new = np.reshape([_mark(one, task) for one in reversed(sightings.fixations) if task.keywords], (-1, 5))
+        if frame.epoch == self._frame.epoch and frame.number < self._frame.number:  # grounding's results come late
+            new[:, :4] = self._frame.propagated(new[:, :4], frame)
+        else:
+            self.rows, self._frame = self._rows_in(frame), frame
+        self.rows = marked(self.rows, new)
 
     @property
     def relevance(self) -> Array:

@@ -92,6 +92,15 @@ class Ontology:
                         result._place(member, name, probability)
         return result
 
+    def with_phrases(self, phrases: Iterable[str]) -> Ontology:
+        """With those that it lacks, as objects that have no relations."""
+        if not (new := [one for one in phrases if one not in self.entities]):
+            return self
+        result = self.copy()
+        result.entities |= {one: Entity() for one in new}
+        result.graph.add_nodes_from(new)
+        return result
+
     def with_cooccurrences(self, counts: Mapping[tuple[str, str], tuple[float, float]]) -> Ontology:
         """A copy that knows, for (u, v), in how many of so many sightings of v a u was near."""
         result = self.copy()

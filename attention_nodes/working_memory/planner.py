@@ -1,8 +1,8 @@
-"""From a user's keywords to the taught objects that answer them."""
+"""From a user's keywords to the taught objects, and in `open` the phrases, that answer them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import networkx as nx
@@ -10,10 +10,20 @@ import networkx as nx
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
+from attention_nodes.core.phrases import parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
-from attention_nodes.core.task import Keyword, Role, Target, checked_keywords, checked_name, unknown_object
+from attention_nodes.core.task import (
+    OPEN_ADVICE,
+    Keyword,
+    Role,
+    Target,
+    checked_keywords,
+    checked_name,
+    unknown_object,
+)
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.working_memory.ontology import Ontology
+from attention_nodes.working_memory.phrase_targets import phrase_reasons, words_for
 from attention_nodes.working_memory.task_graph import TaskGraph
 
 _FURTHEST = 4  # edges from a taught object to a word that is offered
@@ -21,32 +31,37 @@ _MOST_CUES = 2  # more would crowd the targets out of the fixations
 
 
 class Planner:
-    def __init__(self, ontology: Ontology, experience: Experience) -> None:
-        self._written, self._ontology = ontology, ontology.with_taught(())
+    def __init__(self, ontology: Ontology, experience: Experience, check_words: Callable[[str], None] | None) -> None:
+        """`check_words` refuses a text that grounding cannot read. Without it, only what is taught can be sought."""
+        self._written, self._ontology, self._check_words = ontology, ontology.with_taught(()), check_words
         self.experience = experience
         self.objects: dict[str, TaughtObject] = {}
+        self._corrected: list[TaughtObject] = []  # phrases, which have nothing but corrections
         self.neighbours: Sequence[Neighbours] = ()
+
+    @property
+    def knows_words(self) -> bool:
+        return self._check_words is not None
 
     def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
         """Returns whether they differ from the last."""
-        if (by_name := {one.name: one for one in objects}) == self.objects:
+        by_name = {one.name: one for one in objects if one.example_ids or one.caption_count}
+        corrected = [one for one in objects if one.name not in by_name]
+        if (by_name, corrected) == (self.objects, self._corrected):
             return False
-        self.objects, self._ontology = by_name, self._written.with_taught(objects)
+        self.objects, self._corrected, self._ontology = by_name, corrected, self._written.with_taught(by_name.values())
         return True
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
-        """Each object keyword must lead to something taught. Subjects and actions need do so only between them."""
+        """Each object keyword must lead to something to find. Subjects and actions need do so only between them."""
         checked = self._known(keywords)
         answered = {name for target in self.targets(checked, 0) for name in target.answers}
         for keyword in checked:
-            is_object = self._ontology.entities[keyword.name].role is Role.OBJECT
+            entity = self._entity(keyword.name)
+            is_object = self._role(entity) is Role.OBJECT and not (self.knows_words and keyword.role is Role.SUBJECT)
             if keyword.name not in answered and (is_object or not answered):
-                raise AttentionError(
-                    f"{keyword.name!r} is not a taught object, and nothing taught answers it in the ontology; "
-                    f"teach it, or give it as a parent. Taught so far: {', '.join(self.objects) or 'nothing'}",
-                    Code.UNKNOWN_OBJECT,
-                )
-            own = self.objects.get(keyword.name, TaughtObject(keyword.name, ())).instances
+                raise self._unanswered(keyword.name)
+            own = self.objects.get(entity, TaughtObject(entity, ())).instances
             if keyword.instance and keyword.instance not in own:
                 raise AttentionError(
                     f"{keyword.name!r} has no instance {keyword.instance!r}; teach it, or use one of {list(own)}",
@@ -55,20 +70,38 @@ class Planner:
         return checked
 
     def targets(self, keywords: Sequence[Keyword], prior: float) -> tuple[Target, ...]:
-        """Every taught object that is relevant, the most relevant first. A fixated object then needs only a look-up."""
-        graph, instances = self._graph(keywords), {keyword.name: keyword.instance for keyword in keywords}
+        """All that is relevant, the most relevant first. A fixated object then needs only a look-up."""
+        meanings = self._meanings(keywords)
+        ontology = self._ontology_for(meanings)
+        graph, instances = (
+            TaskGraph(ontology, [*meanings.values()]),
+            {one.name: one.instance for one in meanings.values()},
+        )
         targets = []
         for name in self.objects:
             if reasons := [one for one in graph.explanations(name) if one.relevant]:
-                # A cue's relevance is rounded, or every tally would make a new task.
-                relevance = round(reasons[0].relevance, 1) if reasons[0].cue else reasons[0].relevance
                 size, spread = self.experience.likely_size(name) if prior else (0.0, 0.0)
-                answers = tuple(one.keyword for one in reasons if not one.cue)
+                meant = [one.keyword for one in reasons if not one.cue]
+                answers = tuple(
+                    dict.fromkeys(typed for one in meant for typed in meanings if meanings[typed].name == one)
+                )
                 spread, corrections = spread / (prior or 1) ** 0.5, len(self.objects[name].negative_example_ids)
-                targets.append(Target(name, relevance, answers, instances.get(name, ""), size, spread, corrections))
+                instance = instances.get(name, "")
+                targets.append(Target(name, _relevance(reasons[0]), answers, instance, size, spread, corrections))
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue][_MOST_CUES:]
-        return tuple(target for target in targets if target not in spare)
+        for label, reasons in self._phrase_reasons(ontology, meanings).items():
+            answers, words = tuple(one.keyword for one in reasons if not one.cue), self.words(reasons[0].entity)
+            corrections = sum(len(one.negative_example_ids) for one in self._corrected if plain(one.name) in words)
+            targets.append(Target(label, _relevance(reasons[0]), answers, corrections=corrections, words=words))
+        return tuple(sorted((target for target in targets if target not in spare), key=lambda one: -one.relevance))
+
+    def words(self, name: str) -> tuple[str, ...]:
+        """By which grounding knows it; none for a taught name, which keeps its meaning."""
+        entity = self._entity(name)
+        if not self._is_untaught(entity) or self._role(entity) is Role.ACTION:
+            return ()
+        return words_for(self._ontology, entity, self._untaught())
 
     def members(self, name: str) -> set[str]:
         """The taught objects that are, or are of the class, `name`."""
@@ -76,36 +109,93 @@ class Planner:
         return {one for one in self.objects if name in (one, *self._ontology.ancestors(one))}
 
     def keywords(self) -> list[Keyword]:
-        """The taught names, and then the words of the ontology that one of them answers."""
+        """The taught names, and then the words of the ontology that something answers."""
         entities, graph = self._ontology.entities, self._ontology.graph
         near = {word for name in self.objects for word in nx.single_source_shortest_path_length(graph, name, _FURTHEST)}
-        words = [Keyword(word, role=entities[word].role) for word in sorted(near - set(self.objects))[:MOST_KEYWORDS]]
+        near = (near | set(self._untaught())) - set(self.objects)
+        words = [Keyword(word, role=entities[word].role) for word in sorted(near)[:MOST_KEYWORDS]]
         answered = [word for word in words if any(target.answers for target in self.targets([word], 0))]
         return [Keyword(name, role=entities[name].role) for name in self.objects] + answered
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
-        entity, graph = self._entity(entity), self._graph(self._known(keywords))
-        return replace(graph.explain(entity), task_graph=graph.expansion())
+        entity, meanings = self._entity(entity), self._meanings(self._known(keywords))
+        graph = TaskGraph(ontology := self._ontology_for(meanings), [*meanings.values()])
+        by_words = (own[0] for own in self._phrase_reasons(ontology, meanings).values() if own[0].entity == entity)
+        return replace(next(by_words, graph.explain(entity)), task_graph=graph.expansion())
 
-    def _graph(self, keywords: Sequence[Keyword]) -> TaskGraph:
+    def _ontology_for(self, meanings: dict[str, Keyword]) -> Ontology:
         counts = dict(self.experience.cooccurrences)
         for pair in self.neighbours:
             near, times = counts.get((pair.sought, pair.seen), (0, 0))
             counts[pair.sought, pair.seen] = near + pair.near, times + pair.times
-        return TaskGraph(self._ontology.with_cooccurrences(counts) if counts else self._ontology, keywords)
+        ontology = self._ontology.with_cooccurrences(counts) if counts else self._ontology
+        return ontology.with_phrases(one.name for one in meanings.values()) if self.knows_words else ontology
+
+    def _phrase_reasons(self, ontology: Ontology, meanings: dict[str, Keyword]) -> dict[str, list[Explanation]]:
+        return (
+            phrase_reasons(ontology, meanings, list(filter(self._is_untaught, ontology.entities)))
+            if self.knows_words
+            else {}
+        )
+
+    def _is_untaught(self, entity: str) -> bool:
+        """A class that only teaching has named is no English to rely on."""
+        is_own = entity in self.objects or (entity in self._ontology.entities and entity not in self._written.entities)
+        return self.knows_words and not is_own
+
+    def _untaught(self) -> list[str]:
+        return list(filter(self._is_untaught, self._written.entities))
+
+    def _role(self, entity: str) -> Role:
+        return self._ontology.entities[entity].role if entity in self._ontology.entities else Role.OBJECT
+
+    def _meanings(self, keywords: Iterable[Keyword]) -> dict[str, Keyword]:
+        """By the name as it was typed."""
+        return {one.name: replace(one, name=self._meaning(one.name)) for one in keywords}
+
+    def _meaning(self, name: str) -> str:
+        """In `open`, "The Mug" is the mug that is taught, or else the ontology's."""
+        if not self.knows_words or name in self.objects:
+            return name
+        text, known = plain(name), (*self.objects, *self._ontology.entities)
+        return next((one for one in known if plain(one) == text), text)
 
     def _entity(self, name: str) -> str:
-        if (name := checked_name(name)) not in self._ontology.entities:
-            raise unknown_object(name, self.objects, also_valid=self._ontology.entities)
-        return name
+        if (entity := self._meaning(name := checked_name(name))) in self._ontology.entities:
+            return entity
+        if self._check_words is None:
+            error = unknown_object(name, self.objects, also_valid=self._ontology.entities)
+            raise AttentionError(f"{error}. {OPEN_ADVICE}", error.code)
+        if not any(map(str.isalnum, entity)):
+            raise AttentionError(f"{name!r} has no words; describe the thing in English, such as 'red chair'")
+        for thing in parsed(entity).things:
+            self._check_words(thing)
+        return entity
 
     def _known(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
         checked = checked_keywords(keywords)
         for keyword in checked:
-            role = self._ontology.entities[self._entity(keyword.name)].role
+            role = self._role(entity := self._entity(keyword.name))
+            if keyword.role is Role.ACTION and entity not in self._ontology.entities:
+                raise self._unanswered(keyword.name)
             # Any visible thing can be a subject, and the default role takes every word.
             if keyword.role is not Role.OBJECT and (keyword.role is Role.ACTION) != (role is Role.ACTION):
                 raise AttentionError(
                     f"{keyword.name!r} is among the {role.value}s, not the {keyword.role.value}s; change its role"
                 )
         return checked
+
+    def _unanswered(self, name: str) -> AttentionError:
+        if self.knows_words:
+            text = f"the ontology leads from {name!r} to nothing to look for; name the thing, or raise the relevance"
+        else:
+            text = (
+                f"{name!r} is not a taught object, and nothing taught answers it in the ontology; teach it, "
+                f"or give it as a parent. Taught so far: {', '.join(self.objects) or 'nothing'}. {OPEN_ADVICE}"
+            )
+        return AttentionError(text, Code.UNKNOWN_OBJECT)
+
+
+def _relevance(reason: Explanation) -> float:
+    """A cue's is rounded, or every tally would make a new task."""
+    return round(reason.relevance, 1) if reason.cue else reason.relevance

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import Box, box_around, clipped, same_object, side
+from attention_nodes.core.geometry import Box, box_around, clipped, overlaps, same_object, side
 from attention_nodes.core.messages import Revisit, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import Position, Vector, pixels, transformed
@@ -67,7 +67,7 @@ class Remembered:
         self._lifetime_ns = lifetime_s * 1e9 or math.inf
         self._entries: dict[int, _Entry] = {}
         self._entry_of_track: dict[int, int] = {}
-        self._last_stamp_ns = 0
+        self._last_stamp_ns = self._now_ns = 0
         self.in_view: tuple[int, ...] = ()
 
     def observe(self, frame: Frame, detections: Sequence[Detection], tracked: Collection[int]) -> None:
@@ -91,12 +91,13 @@ class Remembered:
             if sighting.checked and sighting.track_id < 0:
                 self._judge(sighting, sightings.frame)
 
-    def probes(self, frame: Frame, detections: Sequence[Detection]) -> list[Revisit]:
+    def probes(self, frame: Frame, detections: Sequence[Detection], taught: Collection[str]) -> list[Revisit]:
         """A check of the place that has waited longest, among those in view at which nothing is detected."""
         due = [
             one
             for one in self._entries.values()
             if one.is_placed_in(frame)
+            and one.last.label in taught
             and one.last.id not in self.in_view
             and frame.stamp_ns - max(one.probed_ns, one.last.last_seen_ns) >= _PROBE_EVERY_S * 1e9
         ]
@@ -110,6 +111,22 @@ class Remembered:
             if not any(one.label == entry.last.label and same_object(one.box, expected[0]) for one in detections):
                 return [Revisit(-entry.last.id, entry.last.label, expected[0], 0.5, 0.0, True, expected[1])]
         return []
+
+    def drop_at(self, places: Sequence[Box], frame: Frame, taught: Collection[str]) -> None:
+        """Grounding has seen that something has gone from there. Taught objects have their own probes."""
+        for key, entry in list(self._entries.items()):
+            box = (entry.expected(frame) or [None])[0] if entry.is_placed_in(frame) else entry.last.box
+            untended = entry.last.label not in taught and key not in self.in_view
+            if (
+                box
+                and untended
+                and entry.last.last_seen_ns < frame.stamp_ns
+                and overlaps(box, places).max(initial=0) > 0.3
+            ):
+                del self._entries[key]
+
+    def is_fresh(self, seen: Detection) -> bool:
+        return self._now_ns - seen.last_seen_ns <= self._lifetime_ns
 
     def where_is(self, labels: Collection[str] | None = None) -> list[Detection]:
         """The most recently seen first."""
@@ -125,8 +142,8 @@ class Remembered:
         return len([self._entries.pop(one.id) for one in self.where_is(labels)])
 
     def expire(self, now_ns: int) -> None:
-        entries = self._entries.items()
-        self._entries = {key: one for key, one in entries if now_ns - one.last.last_seen_ns <= self._lifetime_ns}
+        self._now_ns = now_ns
+        self._entries = {key: one for key, one in self._entries.items() if self.is_fresh(one.last)}
 
     def to_json(self) -> str:
         return json.dumps([{**asdict(one.last), "size": one.size} for one in self._entries.values()])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import fields, replace
 
 import numpy as np
@@ -44,11 +45,11 @@ class Scene:
         """Undoes `id_of`; 0 if there is no such track."""
         return next((own for own in reversed(self._ids) if self.id_of(own) == track_id), 0)
 
-    def observe(self, sightings: Sightings, task: Task) -> Feedback:
+    def observe(self, sightings: Sightings, task: Task, taught: Collection[str]) -> Feedback:
         self.marks.observe(sightings, task)
         self.remembered.judge_probes(sightings)
         self._most_salient = next(iter(sightings.fixations), None)
-        probes = self.remembered.probes(sightings.frame, self._latest.detections if self._latest else ())
+        probes = self.remembered.probes(sightings.frame, self._latest.detections if self._latest else (), taught)
         return Feedback(sightings.frame, task.id, self.marks.rows, tuple(probes))
 
     def report(self, followed: Followed, task: Task) -> Report:

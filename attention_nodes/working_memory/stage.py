@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Feedback, Followed, Neighbours, Report, Sightings, Targets
+from attention_nodes.core.phrases import plain
 from attention_nodes.core.relevance_map import NEUTRAL_MAP
-from attention_nodes.core.results import Detection, Explanation, TaughtObject
+from attention_nodes.core.results import Detection, Explanation, Recollection, TaughtObject
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.task import Keyword, Region, Target, Task, checked_name, unknown_object
+from attention_nodes.core.task import UNKNOWN, Keyword, Region, Target, Task, checked_name, unknown_object
 from attention_nodes.long_term.catalogue import changed_objects
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
+from attention_nodes.working_memory.recollections import merged
 from attention_nodes.working_memory.scene import Scene
 
 
 class WorkingMemory:
     """`targets` is replaced by a new object whenever biasing has to hear of a change."""
 
-    def __init__(self, ontology: Ontology, settings: Settings) -> None:
-        self._planner, self._prior = Planner(ontology, Experience()), settings.prior
+    def __init__(
+        self, ontology: Ontology, settings: Settings, check_words: Callable[[str], None] | None = None
+    ) -> None:
+        """`check_words` is given in `open`. It refuses a text that grounding cannot read."""
+        self._planner, self._prior = Planner(ontology, Experience(), check_words), settings.prior
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
         self.scene = Scene(settings)
         self._last_task_id, self._restored = 0, False
@@ -32,6 +37,10 @@ class WorkingMemory:
     @property
     def experience(self) -> Experience:
         return self._planner.experience
+
+    @property
+    def knows_words(self) -> bool:
+        return self._planner.knows_words
 
     def restore(self, standing: Task, experience: Experience) -> None:
         """Call it after the first `set_objects`."""
@@ -46,7 +55,8 @@ class WorkingMemory:
             self.scene.remembered.clear(changed)
         if self._planner.set_objects(objects) or self._planner.neighbours != before:
             self._plan_again(prior_too=bool(changed))
-        self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
+        if not self.knows_words:
+            self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
 
     def targets_of(self, keywords: Iterable[Keyword]) -> tuple[Target, ...]:
         """What a task would search for. It refuses what `set_task` would, and changes nothing."""
@@ -75,16 +85,24 @@ class WorkingMemory:
         return self._planner.keywords()
 
     def where_is(self, name: str) -> list[Detection]:
-        """Of an object, of the members of a class, or, with no name, of everything."""
-        return self.scene.remembered.where_is(self._planner.members(name) if name else None)
+        """Of an object, of the members of a class, of a phrase, or, with no name, of everything."""
+        return self.scene.remembered.where_is(self._labels(name))
+
+    def recorded_as(self, name: str) -> tuple[str, ...] | None:
+        """The words to ask grounding's record for: none for everything, and None if it is not to be asked."""
+        return (self._planner.words(name) or None) if name else () if self.knows_words else None
+
+    def with_recorded(self, name: str, recorded: Sequence[Recollection]) -> list[Recollection]:
+        """`where_is`, together with the record's answer, and each object once."""
+        return merged(self.where_is(name), [one for one in recorded if self.scene.remembered.is_fresh(one)])
 
     def require_taught(self, name: str) -> None:
         """Refuses a word of the ontology under which nothing is taught."""
-        if not self._planner.members(name):
+        if not self._planner.members(name) and not self.knows_words:
             raise unknown_object(checked_name(name), self._planner.objects)
 
     def clear_remembered(self, name: str) -> int:
-        return self.scene.remembered.clear(self._planner.members(name) if name else None)
+        return self.scene.remembered.clear(self._labels(name))
 
     def likely_places(self) -> Array:
         return self.experience.likely_places(self.targets.current)
@@ -94,10 +112,23 @@ class WorkingMemory:
 
     def observe(self, sightings: Sightings) -> Feedback:
         task = self.targets.current
-        answer = self.scene.observe(sightings, task)
+        answer = self.scene.observe(sightings, task, self._planner.objects)
         if task.keywords and self.experience.observe(sightings, task, self.scene.marks.relevance):
             self._plan_again()
         return answer
+
+    def observe_look(self, sightings: Sightings) -> None:
+        """Grounding's, which is about an earlier frame than the search's last."""
+        places = [one.box for one in sightings.sightings if one.label == UNKNOWN]
+        self.scene.remembered.drop_at(places, sightings.frame, self._planner.objects)
+        if sightings.task_id == self.targets.current.id:
+            self.scene.marks.observe(sightings, self.targets.current)
+
+    def _labels(self, name: str) -> set[str] | None:
+        if not name:
+            return None
+        words, seen = self._planner.words(name), {one.label for one in self.scene.remembered.where_is()}
+        return self._planner.members(name) | {one for one in seen - set(self._planner.objects) if plain(one) in words}
 
     def _new_task(self, keywords: Iterable[Keyword], region: Region) -> Task:
         checked = self._planner.checked(keywords)

@@ -1,23 +1,42 @@
-"""The objects that a still's fixations have found."""
+"""What a still's fixations have come to: its scanpath, its marks and its finds."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import centre, same_object
-from attention_nodes.core.messages import Sighting, Sightings
+from attention_nodes.core.messages import Candidate, Feedback, Sighting, Sightings
 from attention_nodes.core.optics import bearing
-from attention_nodes.core.results import Detection
+from attention_nodes.core.results import Detection, Fixation
 from attention_nodes.core.task import Task
+from attention_nodes.working_memory.marks import Marks
 
 
-class StillFinds:
-    def __init__(self) -> None:
+class Still:
+    def __init__(self, frame: Frame, task: Task) -> None:
+        self._frame, self._task, self.marks, self.scanpath = frame, task, Marks(), list[Fixation]()
         self._finds: dict[int, Sighting] = {}  # by id
         self._last_id = 0
 
-    def add(self, sightings: Sightings, task: Task) -> None:
+    @property
+    def feedback(self) -> Feedback:
+        return Feedback(self._frame, self._task.id, self.marks.rows, ())
+
+    def unexplained(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Those that are not on a find of their target."""
+        finds = self._finds.values()
+        return [
+            one
+            for one in candidates
+            if not any(old.label == one.target and same_object(old.box, one.box) for old in finds)
+        ]
+
+    def add(self, sightings: Sightings) -> None:
+        self.marks.observe(sightings, task := self._task)
+        self.scanpath += sightings.fixations
         for new in sorted(sightings.sightings, key=lambda one: -one.score):
-            if new.checked and new.score >= sightings.threshold:
+            if new.checked and new.rival < 1 and new.score >= sightings.threshold:
                 key = next((key for key, old in self._finds.items() if _same(old, new)), self._last_id + 1)
                 self._last_id = max(key, self._last_id)
                 if new.score >= self._finds.get(key, new).score:
@@ -28,10 +47,14 @@ class StillFinds:
             for key, one in self._finds.items()
             if task.wants(one.label, one.box, sightings.frame)
             and not any(other < key and _same(old, one) for other, old in self._finds.items())
+            and not any(
+                task.stands_for(old.label, one.label) and same_object(old.box, one.box) for old in self._finds.values()
+            )
         }
 
-    def detections(self, frame: Frame, task: Task) -> list[Detection]:
+    def detections(self) -> list[Detection]:
         """The most relevant first, and among equals the surest."""
+        frame, task = self._frame, self._task
         found = [
             Detection(
                 id=key,

@@ -13,7 +13,7 @@ from bags import START_NS, image_message, write_bag
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, attention_command, on, scene
-from system import System, camera, result_of, ros_image, wait_for
+from system import System, camera, ros_image, wait_for
 from task_attention.action import Find
 from task_attention.msg import InternalFeedback
 

@@ -39,7 +39,7 @@ def fields_of(value: Any) -> Any:
         return [fields_of(item) for item in value]
     if not is_dataclass(value):
         return value
-    fields = {name: fields_of(item) for name, item in vars(value).items()}
+    fields = {name: fields_of(item) for name, item in vars(value).items() if name != "thumbnail"}
     if isinstance(value, (Fixation, Detection)):
         fields |= {"has_bearing": bool(value.bearing), "bearing": value.bearing._asdict() if value.bearing else {}}
     if isinstance(value, Detection):

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.images import CROP_SIDE, Array
-from attention_nodes.models.backbones.transformer import TransformerGraph
 from attention_nodes.models.backbones.runtime import INPUT, MEAN_BGR, STD_BGR
+from attention_nodes.models.backbones.transformer import TransformerGraph
 
 _PATCH, _WIDTH = 14, 384
 GRID = CROP_SIDE // _PATCH

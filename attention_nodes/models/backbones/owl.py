@@ -10,7 +10,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.transformer import TransformerGraph
 
-PATCH, MOST_TOKENS = 32, 16
+PATCH, MOST_TOKENS, EMBEDDING = 32, 16, 512
 _VISION, _TEXT = "owlvit.vision_model", "owlvit.text_model"
 _WIDTH, _NATIVE_GRID, _BLOCKS = 768, 24, 12
 _MEAN_BGR = np.array([0.40821073, 0.4578275, 0.48145466])
@@ -29,7 +29,7 @@ def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
 
     The first has a box's four logits, and the shift and scale of its score. The second is its embedding.
     """
-    graph = _VisionGraph(weights, quantised)
+    graph = _OwlGraph(weights, quantised)
     tokens = _encoded(graph, graph.normalised(_embedded(graph), f"{_VISION}.pre_layernorm"), _VISION)
     tokens = graph.normalised(tokens, f"{_VISION}.post_layernorm")
     first, rest = (
@@ -42,13 +42,16 @@ def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
         hidden = graph.add(".Gelu", graph.linear(hidden, f"box_head.{layer}"))
     heads = [graph.linear(features, f"class_head.logit_{part}") for part in ("shift", "scale")]
     numbers = graph.add("Concat", graph.linear(hidden, "box_head.dense2"), *heads, axis=2)
-    outputs = graph.shaped(numbers, 1, 1, -1, 6), graph.shaped(graph.linear(features, "class_head.dense0"), 1, 1, -1, 512)
+    outputs = (
+        graph.shaped(numbers, 1, 1, -1, 6),
+        graph.shaped(graph.linear(features, "class_head.dense0"), 1, 1, -1, EMBEDDING),
+    )
     return graph.serialise(INPUT, outputs, "float32")
 
 
 def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
     """Maps token ids (1, 1, 1, count) to (1, 1, count, 512). The last token's row stands for the text."""
-    graph = _TextGraph(weights, quantised)
+    graph = _OwlGraph(weights, quantised)
     ids, table = graph.shaped(INPUT, 1, -1), weights[f"{_TEXT}.embeddings.token_embedding.weight"]
     if quantised:
         steps = np.abs(table).max(axis=1, keepdims=True) / 127 + 1e-12
@@ -66,10 +69,10 @@ def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
     causal = first(first(np.triu(np.full((MOST_TOKENS, MOST_TOKENS), -1e9), 1), 0), 1)
     tokens = graph.normalised(_encoded(graph, tokens, _TEXT, causal), f"{_TEXT}.final_layer_norm")
     projected = graph.add("MatMul", tokens, graph.floats(weights["owlvit.text_projection.weight"].T))
-    return graph.serialise(INPUT, [graph.shaped(projected, 1, 1, -1, 512)], "float32", "int64")
+    return graph.serialise(INPUT, [graph.shaped(projected, 1, 1, -1, EMBEDDING)], "float32", "int64")
 
 
-class _VisionGraph(TransformerGraph):
+class _OwlGraph(TransformerGraph):
     """Each token is scaled to its own range before it is rounded, which halves the error of the scores."""
 
     def product(self, tensor: str, matrix: Array, bias: Array) -> str:
@@ -78,18 +81,6 @@ class _VisionGraph(TransformerGraph):
         largest = self.add("ReduceMax", self.add("Abs", tensor), axes=[2])
         scaled = super().product(self.add("Div", tensor, largest), matrix, np.zeros_like(bias))
         return self.add("Add", self.add("Mul", scaled, largest), self.floats(bias))
-
-
-class _TextGraph(TransformerGraph):
-    """Only the weights are int8. The first token's activations are so large that the others' would round to nothing."""
-
-    def product(self, tensor: str, matrix: Array, bias: Array) -> str:
-        if not self.quantised:
-            return super().product(tensor, matrix, bias)
-        step = np.abs(matrix).max(axis=0) / 127 + 1e-12
-        # A step of 1 for the whole matrix takes ONNX Runtime's fast path, and the true ones follow the product.
-        codes = self.add("DequantizeLinear", self.constant(np.rint(matrix / step), "int8"), self.floats(1.0))
-        return self.add("Add", self.add("Mul", self.add("MatMul", tensor, codes), self.floats(step)), self.floats(bias))
 
 
 def _embedded(graph: TransformerGraph) -> str:
@@ -119,6 +110,8 @@ def _encoded(graph: TransformerGraph, tokens: str, tower: str, mask: str = "") -
         query, key, value = (f"{block}.self_attn.{part}_proj" for part in "qkv")
         mixed = graph.attended(graph.normalised(tokens, f"{block}.layer_norm1"), query, key, value, mask)
         tokens = graph.add("Add", tokens, graph.linear(mixed, f"{block}.self_attn.out_proj"))
-        wide = graph.add(".QuickGelu", graph.linear(graph.normalised(tokens, f"{block}.layer_norm2"), f"{block}.mlp.fc1"))
+        wide = graph.add(
+            ".QuickGelu", graph.linear(graph.normalised(tokens, f"{block}.layer_norm2"), f"{block}.mlp.fc1")
+        )
         tokens = graph.add("Add", tokens, graph.linear(wide, f"{block}.mlp.fc2"))
     return tokens

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import math
 
 import cv2
 import numpy as np
 
+from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.images import Array
 from attention_nodes.core.regions import Regions
 from attention_nodes.core.settings import Settings
+from attention_nodes.core.share import SHARE
 from attention_nodes.models.backbones.network import checked_session
-from attention_nodes.models.backbones.owl import MOST_TOKENS, PATCH, as_patches
+from attention_nodes.models.backbones.owl import EMBEDDING, MOST_TOKENS, PATCH, as_patches
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.weights import OWL_TEXT, OWL_VISION, load_network
 from attention_nodes.models.open_vocabulary.tokenizer import Tokenizer
@@ -28,6 +32,7 @@ class OwlDetector:
             checked_session(load_network(source, settings, download), settings.threads, settings.provider)
             for source in (OWL_VISION, OWL_TEXT)
         )
+        self.everyday_things = self._everyday_things()
 
     def regions(self, image: Array) -> Regions:
         height, width = image.shape[:2]
@@ -58,6 +63,20 @@ class OwlDetector:
 
     def embedding(self, ids: list[int]) -> Array:
         return _unit(self._text.run(None, {INPUT: np.array([[[ids]]], np.int64)})[0][0, 0, -1])
+
+    def _everyday_things(self) -> dict[str, Array]:
+        """Cached, since they take ten seconds."""
+        names = (SHARE / "config" / "everyday_things.txt").read_text(encoding="utf-8").splitlines()
+        key = hashlib.sha256(repr((names, _PROMPTS)).encode()).hexdigest()[:16]
+        file = OWL_TEXT.prepared(cache_folder()).with_suffix(f".{key}.queries")
+        try:
+            queries = np.fromfile(file, "<f4").reshape(len(names), EMBEDDING)
+        except (OSError, ValueError):
+            queries = np.array(list(map(self.query, names)), "<f4")
+            with contextlib.suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(file, queries.tobytes())
+        return dict(zip(names, queries, strict=True))
 
 
 def _unit(rows: Array) -> Array:

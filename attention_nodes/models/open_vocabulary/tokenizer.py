@@ -20,7 +20,7 @@ class Tokenizer:
         except ImportError as error:
             raise AttentionError("`open` needs a tokenizer: `pip install 'tokenizers<1'`", Code.UNAVAILABLE) from error
         tokens, merges = (load_network(one, settings, download).model.decode() for one in (OWL_TOKENS, OWL_MERGES))
-        pairs = [tuple(line.split(" ")) for line in merges.splitlines()[1:]]
+        pairs = [(first, second) for first, second in map(str.split, merges.splitlines()[1:])]
         self._bpe = tokenizers.Tokenizer(tokenizers.models.BPE(json.loads(tokens), pairs, end_of_word_suffix="</w>"))
         self._bpe.pre_tokenizer = tokenizers.pre_tokenizers.Sequence(
             [

@@ -115,7 +115,7 @@ class Learning:
         if targets is None or (self._published and self._published[0] is knowledge and self._published[1] is targets):
             return
         gains = knowledge.gains_for(targets)
-        if len(gains.models) == len(targets.current.targets) or self._learned_for is targets:
+        if len(gains.models) == len(_names(targets)) or self._learned_for is targets:
             self._published = knowledge, targets
             self._gains.publish(to_message(InternalGains, gains))
 
@@ -126,4 +126,4 @@ class Learning:
 
 
 def _names(targets: Targets | None) -> list[str]:
-    return [target.name for target in targets.current.targets] if targets else []
+    return [target.name for target in targets.current.targets if not target.words] if targets else []

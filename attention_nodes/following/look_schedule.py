@@ -1,0 +1,53 @@
+"""When grounding is given a picture: at a new task, and while the view changes."""
+
+from __future__ import annotations
+
+import math
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.task import Task
+from attention_nodes.following.ego_motion import EgoMotion
+
+_MISSING_S, _SETTLED_S = 0.5, 1.0  # between looks, by whether a phrase has yet to be found
+_UNCHANGED_S = 30.0  # so that a grounding node that has restarted sees the scene too
+_COMPARE_S = 0.2
+_CHANGED, _MOVED = 0.3, 0.05  # on the map of change; of the picture's width
+_UNANSWERED_S = 4.0
+
+
+class LookSchedule:
+    """It goes by stamps alone, and has one look under way at a time."""
+
+    def __init__(self, ego_motion: EgoMotion, recording: bool) -> None:
+        self._ego_motion, self._recording, self._last = ego_motion, recording, ego_motion.snapshot()
+        self._looks_owed, self._compared_s, self._asked_s = 1, 0.0, -math.inf
+        self._asked_for: object = None
+        self._answered_for: object = None
+        self._waiting = False
+
+    def is_due(self, frame: Frame, task: Task, missing: bool) -> bool:
+        waited_s = frame.age_s - self._asked_s + 1e-6
+        if not (self._recording or task.targets) or (self._waiting and waited_s < _UNANSWERED_S):
+            return False
+        if not self._waiting and not (task.targets and _subject(task) != self._answered_for):
+            if waited_s < (_MISSING_S if missing else _SETTLED_S):
+                return False
+            if frame.age_s - self._compared_s >= _COMPARE_S and self._has_changed(frame):
+                self._looks_owed = 2  # it takes two to tell that something has gone
+            if not self._looks_owed and waited_s < _UNCHANGED_S:
+                return False
+        self._last, self._asked_s, self._waiting = self._ego_motion.snapshot(), frame.age_s, True
+        self._looks_owed, self._asked_for = max(self._looks_owed - 1, 0), _subject(task)
+        return True
+
+    def note_answer(self, is_of_the_task: bool) -> None:
+        self._waiting, self._answered_for = False, self._asked_for if is_of_the_task else None
+
+    def _has_changed(self, frame: Frame) -> bool:
+        self._compared_s, earlier = frame.age_s, self._last[0]
+        corner = frame.propagated((0, 0, 0, 0), earlier)[0, :2]
+        return math.hypot(*corner) > _MOVED * frame.width or self._ego_motion.change_since(self._last).max() > _CHANGED
+
+
+def _subject(task: Task) -> object:
+    return task.id, [(one.name, one.words, one.corrections) for one in task.targets if not one.cue]

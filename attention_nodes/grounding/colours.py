@@ -1,0 +1,78 @@
+"""The colours of things by their names. The detector all but ignores them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from attention_nodes.core.images import Array
+from attention_nodes.core.phrases import COLOURS
+
+_HUES = {  # degrees at which a name starts to apply, applies in full, starts to fade, and ends
+    "red": (-28, -16, 8, 16),
+    "orange": (8, 16, 34, 44),
+    "yellow": (30, 40, 62, 76),
+    "green": (62, 76, 160, 185),
+    "blue": (160, 185, 245, 265),
+    "purple": (245, 265, 300, 325),
+    "pink": (300, 325, 332, 344),
+}
+_MIDDLE, _AROUND = 0.7, 1.5  # of a box's sides
+_SHOWS_THROUGH = 0.6  # how much of a box may be its surroundings, as between a chair's slats
+_WIDTH = 320  # pixels
+
+
+def _ramp(values: Array, low: float, high: float) -> Array:
+    return np.asarray(np.clip((values - low) / (high - low), 0, 1))
+
+
+def _memberships(image: Array) -> Array:
+    """For each pixel, how well each of COLOURS applies."""
+    pixels = image.astype(np.float32) / max(float(np.percentile(image[::4, ::4].max(axis=2), 98)), 160.0)
+    hue, saturation, value = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_BGR2HSV))
+    hue = np.where(hue > 332, hue - 360, hue)
+    # Lamps and wood tint everything warm, and in the dark a hue is mostly noise.
+    warm = _ramp(hue, 5, 15) * _ramp(hue, 70, 55)
+    vivid = _ramp(saturation - 0.1 * warm, 0.16, 0.32) * _ramp(saturation * value, 0.06, 0.14)
+    names = {
+        name: vivid * np.maximum(*(np.interp(hue + turn, edges, (0, 1, 1, 0)) for turn in (0, 360)))
+        for name, edges in _HUES.items()
+    }
+    pale_red = names["red"] * _ramp(saturation, 0.55, 0.35) * _ramp(value, 0.5, 0.7)
+    dull_red = (names["red"] - pale_red) * _ramp(hue, -2, 6) * _ramp(saturation + value / 2, 1.0, 0.75)
+    dull_orange = names["orange"] * (1 - _ramp(saturation, 0.55, 0.75) * _ramp(value, 0.55, 0.75))
+    dull_yellow = names["yellow"] * _ramp(value, 0.55, 0.35)
+    names |= {"pink": names["pink"] + pale_red, "brown": dull_red + dull_orange + dull_yellow}
+    for name, lost in (("red", pale_red + dull_red), ("orange", dull_orange), ("yellow", dull_yellow)):
+        names[name] = names[name] - lost
+    names["black"], names["white"] = (1 - vivid) * _ramp(value, 0.42, 0.25), (1 - vivid) * _ramp(value, 0.55, 0.75)
+    names["grey"] = (1 - vivid) * _ramp(value, 0.2, 0.35) * _ramp(value, 0.88, 0.68)
+    return np.dstack([names[name] for name in COLOURS]).astype(np.float32)
+
+
+def colour_shares(image: Array, boxes: Array) -> Array:
+    """For each box, each colour's share as a part of the largest, less what its surroundings may have lent it."""
+    zoom = min(_WIDTH / image.shape[1], 1.0)
+    size = max(round(image.shape[1] * zoom), 1), max(round(image.shape[0] * zoom), 1)
+    names = _memberships(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    sums = np.pad(np.dstack([names, np.ones(size[::-1])]).cumsum(axis=0).cumsum(axis=1), [(1, 0), (1, 0), (0, 0)])
+
+    def total(factor: float) -> Array:
+        middles, halves = (boxes[:, :2] + boxes[:, 2:] / 2) * zoom, boxes[:, 2:] * zoom * factor / 2
+        corners = np.hstack([np.floor(middles - halves), np.ceil(middles + halves)])
+        left, top, right, bottom = corners.clip(0, size * 2).astype(int).T
+        return np.asarray(sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left])
+
+    inside, around = (one[:, :-1] / np.maximum(one[:, -1:], 1) for one in (total(_MIDDLE), total(_AROUND) - total(1)))
+    own = np.maximum(inside - _SHOWS_THROUGH * around, 0)
+    return np.asarray(own / (own.max(axis=1, keepdims=True) + 1e-6), np.float32)
+
+
+def colour_fit(shares: Array, colours: Sequence[str]) -> Array:
+    """From 0 to 1. Print and shadow put black, grey and white on anything, so they count for half against a hue."""
+    own = shares[:, [COLOURS.index(colour) for colour in colours]]
+    if COLOURS.index(colours[0]) > COLOURS.index("white") or len(colours) > 1:
+        own = own / np.maximum(shares[:, 3:].max(axis=1, keepdims=True), 0.5)
+    return np.asarray(np.minimum(own.min(axis=1) * len(colours), 1))

@@ -1,0 +1,134 @@
+"""What grounding makes of taught pictures: a model for each object that is sought, and the corrections of phrases."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box, overlaps
+from attention_nodes.core.images import Array
+from attention_nodes.core.phrases import parsed, plain
+from attention_nodes.core.results import TaughtObject
+from attention_nodes.core.task import Target
+from attention_nodes.grounding.look import Look
+
+GetExample = Callable[[str, int], tuple[Array, Sequence[Box]]]
+_MOST_EXAMPLES, _MOST_CORRECTIONS, _KEPT_PICTURES = 8, 16, 64
+_ON_THE_BOX, _OFF_THE_BOX = 0.3, 0.15  # overlaps
+# Tuned together on the search sets (docs/benchmarks.md). A model answers 1 for its own regions and 0 for the rest.
+_SHRINKAGE, _EVEN_RESPONSE, _STEEPNESS = 0.1, 0.47, 8.0
+_TRUSTED_SIZE = (0.054, 0.072)  # of the picture's side. The detector says little of what is smaller than a patch.
+
+
+@dataclass(frozen=True)
+class ObjectModel:
+    """A linear discriminant of the object's regions against all the others in its pictures."""
+
+    weights: Array
+    bias: float
+    trust: float  # from 0 to 1
+
+    def log_odds(self, look: Look) -> Array:
+        return np.asarray(_STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE))
+
+
+@dataclass(frozen=True)
+class _Example:
+    own: Array  # embeddings
+    others: Array
+    sizes: Array
+
+
+class Examples:
+    def __init__(self, look_at: Callable[[Array], Look], get_example: GetExample) -> None:
+        self._look_at, self._get_example = look_at, get_example
+        self._objects: dict[str, TaughtObject] = {}
+        self._pictures: dict[bytes, Look] = {}  # several objects may be taught from one
+        self._read: dict[int, _Example | None] = {}  # of the object that is being learned; None if it has gone
+        self._models: dict[TaughtObject, ObjectModel | None] = {}
+        self._refused: dict[int, Array] = {}
+
+    def set_objects(self, objects: Sequence[TaughtObject]) -> None:
+        self._objects, current = {one.name: one for one in objects}, set(objects)
+        self._models = {one: model for one, model in self._models.items() if one in current}
+
+    def model(self, name: str) -> ObjectModel | None:
+        return self._models.get(self._objects[name]) if name in self._objects else None
+
+    def log_odds(self, look: Look, thing: str) -> Array | None:
+        """For a part of a phrase that is a taught name."""
+        model = next(filter(None, (self.model(name) for name in self._named([thing]))), None)
+        return model.log_odds(look) if model else None
+
+    def refused(self, words: Sequence[str], width: int) -> Array:
+        known = [self._refused[number] for _, number in self._corrections(words) if number in self._refused]
+        return np.vstack([np.zeros((0, width)), *known])
+
+    def learn_corrections(self, words: Sequence[str]) -> None:
+        for name, number in self._corrections(words):
+            if number not in self._refused and (example := self._example(name, number)):
+                self._refused[number] = example.own
+
+    def step(self, targets: Sequence[Target]) -> bool:
+        """Reads at most one picture of the targets' objects. Returns whether there was anything to do."""
+        sought = (self._objects[name] for target in targets for name in self._taught_in(target))
+        if (own := next((one for one in sought if one.example_ids and one not in self._models), None)) is None:
+            return False
+        shown, refused = own.example_ids[-_MOST_EXAMPLES:], own.negative_example_ids[-_MOST_CORRECTIONS:]
+        if (unread := next((one for one in shown + refused if one not in self._read), None)) is not None:
+            self._read[unread] = self._example(own.name, unread)
+        else:
+            read, self._read = self._read, {}
+            self._models[own] = _fitted(*([one for n in ids if (one := read[n])] for ids in (shown, refused)))
+        return True
+
+    def _taught_in(self, target: Target) -> list[str]:
+        if target.words:
+            return self._named([thing for text in target.words for thing in parsed(text).things])
+        return [target.name] * (target.name in self._objects)
+
+    def _named(self, things: Sequence[str]) -> list[str]:
+        return [name for name in self._objects if plain(name) in things]
+
+    def _corrections(self, words: Sequence[str]) -> list[tuple[str, int]]:
+        """What is no chair is no red chair either."""
+        things = [*words, *(parsed(text).thing for text in words)]
+        names = self._named([*things, *(thing.split()[-1] for thing in things if parsed(thing).colours)])
+        return [(name, one) for name in names for one in self._objects[name].negative_example_ids[-_MOST_CORRECTIONS:]]
+
+    def _example(self, name: str, number: int) -> _Example | None:
+        try:
+            image, boxes = self._get_example(name, number)
+        except AttentionError as error:
+            if error.code is Code.UNAVAILABLE:
+                raise
+            return None  # it has been forgotten, or is damaged, which the memory folder's owner reports
+        key = hashlib.sha256(image.tobytes()).digest()
+        look = self._pictures.pop(key, None) or self._look_at(image).compact()
+        self._pictures = dict([*self._pictures.items(), (key, look)][-_KEPT_PICTURES:])
+        overlap = overlaps(look.boxes, boxes)
+        # Of the regions that fit a box about as well, only one is the detector's own choice for that thing.
+        close = overlap > np.maximum(0.75 * overlap.max(axis=0, initial=0), _ON_THE_BOX)
+        rows = [np.where(one, look.objectness, -np.inf).argmax() for one in close.T if one.any()]
+        sizes = np.exp(look.frame.log_size(np.array(boxes)))
+        return _Example(look.embeddings[rows], look.embeddings[overlap.max(axis=1) < _OFF_THE_BOX], sizes)
+
+
+def _fitted(shown: Sequence[_Example], refused: Sequence[_Example]) -> ObjectModel | None:
+    if not sum(len(one.own) for one in shown) or sum(len(one.others) for one in shown) < 2:
+        return None
+    own, others = (
+        np.vstack(rows).astype(float) for rows in zip(*((one.own, one.others) for one in shown), strict=True)
+    )
+    mean, spread = others.mean(axis=0), np.cov(others.T)
+    for rows in (one.own - mean for one in refused):  # so heavy that they end up near 0
+        spread += rows.T @ rows
+    difference = own.mean(axis=0) - mean
+    weights = np.linalg.solve(spread + (_SHRINKAGE * others.var(axis=0).mean() + 1e-9) * np.eye(len(mean)), difference)
+    weights /= difference @ weights
+    trust = np.interp(np.median(np.concatenate([one.sizes for one in shown])), _TRUSTED_SIZE, (0, 1))
+    return ObjectModel(weights, float(-mean @ weights), float(trust))
