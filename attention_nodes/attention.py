@@ -314,9 +314,7 @@ class Attention:
 
     def clear_remembered(self, name: str = "") -> int:
         """Forget where things were seen, but not what was taught. Returns how many entries went."""
-        count = len(self._working_memory.with_recorded(name, self._recorded(name, clear=True)))
-        self._working_memory.clear_remembered(name)
-        return count
+        return self._working_memory.clear_remembered(name, self._recorded(name, clear=True))
 
     def likely_places(self) -> Array:
         """The mean task-relevance map over all frames with this task's keywords, fixed to the camera. 1 is neutral."""

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Takes the place of fastdds.xml in the salience and console nodes, and has the same setting for services.
+  Takes the place of fastdds.xml in the salience, grounding and console nodes, and has the same setting for services.
   A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
   only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
   The node replaces the port 0 with one of its own choice.

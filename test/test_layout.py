@@ -43,7 +43,7 @@ def test_the_config_file_and_the_docs_match_the_declarations():
     for setting in fields(Settings):
         assert re.search(rf"\| `{setting.name}` \|.*{re.escape(setting.metadata['description'])}", docs), setting.name
     assert [name for name in ARGUMENTS if f"`{name}`" not in docs] == []
-    assert f"foreach(node {' '.join(NODES)} console {TOGETHER})" in (ROOT / "CMakeLists.txt").read_text()
+    assert f"foreach(node {' '.join(NODES)} grounding console {TOGETHER})" in (ROOT / "CMakeLists.txt").read_text()
 
 
 def test_arguments_reach_only_the_nodes_that_use_them():
@@ -52,7 +52,8 @@ def test_arguments_reach_only_the_nodes_that_use_them():
         for plan in plan_processes({"memory": "~/cups", "profile": "lite", "use_sim_time": "True"})
     }
     assert plans["biasing"] == {"profile": "lite", "memory": str(Path.home() / "cups"), "use_sim_time": True}
-    assert plans["working_memory"] == {"use_sim_time": True}
+    assert plans["working_memory"] == {"profile": "lite", "use_sim_time": True}
+    assert "grounding" not in plans
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,8 @@ def build_parser() -> argparse.ArgumentParser:
         added.set_defaults(handler=handler)
         return added
 
-    prepare = command("prepare", "offline:prepare", "Download and convert the deep profile's weights.")
+    prepare = command("prepare", "offline:prepare", "Download and convert a profile's weights.")
+    prepare.add_argument("--profile", choices=("deep", "open"), default="deep", help="Default: %(default)s.")
     prepare.add_argument("--weights", type=Path, metavar="DIR", help="A folder to fill, in place of the cache.")
 
     teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a COCO file.")
@@ -76,6 +77,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     teach.add_argument("--box", action="append", **_BOX, help="In pixels from the top left. Once for each instance.")
     teach.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is black except on the object.")
+    teach.add_argument(
+        "--find", metavar="PHRASE", help="In place of --box: what the profile open finds by these words."
+    )
     teach.add_argument("--coco", type=Path, metavar="FILE", help="Boxes in COCO format, in place of the above.")
     teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --coco.")
     teach.add_argument(
@@ -174,7 +178,7 @@ def build_parser() -> argparse.ArgumentParser:
     follow.add_argument("--duration", type=rate, default=0.0, help="Seconds. Default: until it is lost, or Ctrl-C.")
 
     explain = command("explain", "explain:explain", "Say why something is relevant to a task, or is not.")
-    explain.add_argument("entity", metavar="ENTITY", help="A taught object, or a word of the ontology.")
+    explain.add_argument("entity", metavar="ENTITY", help="A taught object, a word of the ontology, or a phrase.")
     explain.add_argument(
         "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="An object keyword."
     )
@@ -182,7 +186,7 @@ def build_parser() -> argparse.ArgumentParser:
         "With keywords it works offline, unless you give --namespace. With none it asks the running system."
     )
     _add_memory_or_namespace(explain)
-    _add_settings(explain, "ontology")
+    _add_settings(explain, "ontology", "profile", "weights")
     explain.set_defaults(namespace=None)
 
     for tasked in (run, task, find, explain):
@@ -206,7 +210,12 @@ def build_parser() -> argparse.ArgumentParser:
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
     resume = command("resume", "live:resume", "Undo pause.")
     where_is = command("where-is", "live:where_is", "Say where the running system last saw things.")
-    where_is.add_argument("name", nargs="?", default="", metavar="NAME", help="An object or a class. Default: all.")
+    where_is.add_argument(
+        "name", nargs="?", default="", metavar="NAME", help="An object, class or phrase. Default: all."
+    )
+    either = where_is.add_mutually_exclusive_group()
+    either.add_argument("--thumbnails", type=Path, metavar="DIR", help="Write those of the profile open, as ID.png.")
+    either.add_argument("--clear", action="store_true", help="Forget where they were seen.")
     for live in (task, find, follow, pause, resume, caption, where_is, doctor):
         _add_namespace(live)
 

@@ -62,12 +62,15 @@ def _weights(arguments: Namespace) -> str:
     from attention_nodes.core.images import CROP_SIDE
     from attention_nodes.models.backbones.dead_leaves import dead_leaves
     from attention_nodes.models.learned.deep_features import DeepFeatures
+    from attention_nodes.models.open_vocabulary.detector import OwlDetector
 
     settings = Settings(arguments.profile, arguments.weights, provider=arguments.provider)
-    if settings.profile != "deep":
+    if settings.profile not in ("deep", "open"):
         return f"the {settings.profile} profile needs none"
     DeepFeatures(settings, download=False).describe_closely(dead_leaves(0, CROP_SIDE)[None])
-    return f"both networks agree with float32 on {settings.provider}"
+    if settings.knows_words:
+        OwlDetector(settings, download=False)
+    return f"{'all' if settings.knows_words else 'both'} networks agree with float32 on {settings.provider}"
 
 
 def _memory(arguments: Namespace) -> str:

@@ -9,14 +9,16 @@ from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Explanation
-from attention_nodes.core.settings import NAMESPACE
+from attention_nodes.core.settings import NAMESPACE, Settings
 
 
 def explain(arguments: Namespace) -> None:
     keywords = given_keywords(arguments)
     if keywords and arguments.namespace is None:
         memory = arguments.memory and existing_memory(arguments.memory)
-        explanation = Attention("lite", memory, ontology=arguments.ontology).explain(arguments.entity, keywords)
+        profile = "open" if Settings(arguments.profile).knows_words else "lite"  # the others explain alike
+        attention = Attention(profile, memory, weights=arguments.weights, ontology=arguments.ontology)
+        explanation = attention.explain(arguments.entity, keywords)
     elif arguments.memory or arguments.ontology:
         raise AttentionError("--memory and --ontology are for offline use; give keywords, and no --namespace")
     else:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+import cv2
+
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
@@ -38,8 +40,14 @@ def follow(arguments: Namespace) -> None:
 
 def where_is(arguments: Namespace) -> None:
     with connected(arguments.namespace) as client:
+        if arguments.clear:
+            print(f"forgot {client.clear_remembered(arguments.name)} places")
+            return
         instances = client.where_is(arguments.name)
     for found in instances:
+        if arguments.thumbnails and found.thumbnail is not None:
+            arguments.thumbnails.mkdir(parents=True, exist_ok=True)
+            (arguments.thumbnails / f"{found.id}.png").write_bytes(cv2.imencode(".png", found.thumbnail)[1].tobytes())
         print(f"{_described(found)}\tid {found.id}\tlast seen {found.last_seen_ns / 1e9:.3f}")
     if not instances:
         print("nothing is remembered; set a task, and look around")

@@ -18,7 +18,7 @@ from attention_nodes.cli.connecting import connected, existing_memory
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import TaughtViews
-from attention_nodes.core.settings import Settings
+from attention_nodes.core.settings import DEFAULT_RELEVANCE, Settings
 from attention_nodes.core.task import checked_showing_time
 from attention_nodes.following.stage import shown
 from attention_nodes.io.datasets.coco import read_coco
@@ -28,6 +28,9 @@ from attention_nodes.io.recordings.recording import Recording
 from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.models.profiles import load_profile
+
+_NO_CAMERA = "a memory folder has no camera; give --image, or leave out --memory for a running system"
+_FIND_WITHIN_S = 10.0
 
 
 def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
@@ -48,6 +51,9 @@ def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
 
 
 def teach(arguments: Namespace) -> None:
+    if arguments.find:
+        _teach_found(arguments)
+        return
     if arguments.follow:
         _teach_by_following(arguments)
         return
@@ -68,12 +74,32 @@ def teach(arguments: Namespace) -> None:
     if arguments.name is None or not (arguments.box or arguments.mask) or arguments.shots:
         raise AttentionError("give NAME with --box or --mask; or --coco FILE, with --shots if you like")
     if arguments.memory and not arguments.image:
-        raise AttentionError("a memory folder has no camera; give --image, or leave out --memory for a running system")
+        raise AttentionError(_NO_CAMERA)
     image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
     with _learner(arguments) as learner:
         labels = {"parent": arguments.parent, "instance": arguments.instance, "negative": arguments.negative}
         example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
     print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
+
+
+def _teach_found(arguments: Namespace) -> None:
+    if any(getattr(arguments, one) for one in ("box", "mask", "coco", "shots", "negative", "follow", "frame", "topic")):
+        raise AttentionError("--find says where the object is; give it with NAME, and with --image if you like")
+    if arguments.memory and not arguments.image:
+        raise AttentionError(_NO_CAMERA)
+    name, task = arguments.name or arguments.find, {arguments.find: DEFAULT_RELEVANCE}
+    labels = {"parent": arguments.parent, "instance": arguments.instance}
+    if arguments.image:
+        (finder := Attention("open", weights=arguments.weights)).set_task(task)
+        if not (found := finder.look(image := read_picture(arguments.image)).detections):
+            raise AttentionError(f"{arguments.image} shows no {arguments.find!r}; try other words, or give --box")
+    with _learner(arguments) as learner:
+        if arguments.image:
+            example_id = learner.teach(name, image, [found[0].box], **labels)
+        else:
+            found = sorted(learner.find(task, None, False, _FIND_WITHIN_S), key=lambda one: -one.score)
+            example_id = learner.teach_found(found[0], name, **labels)
+    print(f"taught {name!r} as example {example_id}, from the box {' '.join(f'{one:.0f}' for one in found[0].box)}")
 
 
 def _teach_by_following(arguments: Namespace) -> None:

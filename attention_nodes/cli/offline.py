@@ -17,20 +17,24 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import Glance
+from attention_nodes.core.settings import Settings
 from attention_nodes.io.recordings.bags import BagTopics
 from attention_nodes.io.recordings.outputs import AnnotatedVideo, JsonLines
 from attention_nodes.io.recordings.recording import RecordedFrame, Recording
 from attention_nodes.io.recordings.result_bag import ResultBag
 from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.models.backbones import weights
+from attention_nodes.models.profiles import load_detector
 
 _Output = JsonLines | AnnotatedVideo | ResultBag
 _MOST_WARNINGS = 5
 
 
 def prepare(arguments: Namespace) -> None:
-    folder = weights.prepare(arguments.weights and arguments.weights.expanduser())
-    print(f"The deep profile's networks are in {folder}. Copy that folder to a robot and pass it as `weights`.")
+    folder = weights.prepare(arguments.weights and arguments.weights.expanduser(), arguments.profile)
+    if arguments.profile == "open":
+        load_detector(Settings("open", str(folder)))  # which fills its own cache
+    print(f"The networks of {arguments.profile} are in {folder}. Copy that folder to a robot and pass it as `weights`.")
 
 
 def run(arguments: Namespace) -> None:

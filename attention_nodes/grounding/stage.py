@@ -38,7 +38,7 @@ def _log_odds(score: float) -> float:
 
 
 class Grounding:
-    """`recall` may be called while another thread is in `look`, and at no other time."""
+    """One thread may `prepare` and `recall` while another does the rest, but not during its `remember`."""
 
     def __init__(self, detector: Detector, get_example: GetExample, record_megabytes: float) -> None:
         self._detector, self._everyday = detector, np.array(list(detector.everyday_things.values()))

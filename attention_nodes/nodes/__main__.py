@@ -1,4 +1,4 @@
-"""Runs a node, or the four stages' nodes `together`: python -m attention_nodes.nodes NAME [--ros-args ...]"""
+"""Runs a node, or all the stages' nodes `together`: python -m attention_nodes.nodes NAME [--ros-args ...]"""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import STOP_SIGNALS, set_up_process, yield_to_following
-from attention_nodes.core.settings import NODES
+from attention_nodes.core.settings import GROUNDING, NODES
 from attention_nodes.nodes.bringup.dds_profile import dds_profile
 from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, TOGETHER
 
@@ -65,7 +65,7 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
 
     from attention_nodes.nodes.common.rclpy_internals import WatchedExecutor
 
-    modules = {name: importlib.import_module(f"attention_nodes.nodes.{name}.node") for name in names}
+    kinds = list(map(_node_class, names))
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -73,7 +73,9 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
     nodes: list[Any] = []
     try:
         with dds_profile(names):
-            nodes += (getattr(module, f"{name.title().replace('_', '')}Node")() for name, module in modules.items())
+            nodes += (kind() for kind in kinds)
+            if names == NODES and nodes[0].settings().knows_words:
+                nodes.append(_node_class(GROUNDING)())
         for node in nodes:
             node.start()
         # An executor for each, so that a check in recognition does not hold up the camera.
@@ -89,6 +91,12 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
         rclpy.shutdown()  # first, which tells the worker threads to keep quiet about what is taken from under them
         for node in nodes:
             node.destroy_node()
+
+
+def _node_class(name: str) -> Any:
+    return getattr(
+        importlib.import_module(f"attention_nodes.nodes.{name}.node"), f"{name.title().replace('_', '')}Node"
+    )
 
 
 def _spin(executor: Any, node: Any) -> None:

@@ -101,8 +101,11 @@ class WorkingMemory:
         if not self._planner.members(name) and not self.knows_words:
             raise unknown_object(checked_name(name), self._planner.objects)
 
-    def clear_remembered(self, name: str) -> int:
-        return self.scene.remembered.clear(self._labels(name))
+    def clear_remembered(self, name: str, recorded: Sequence[Recollection] = ()) -> int:
+        """`recorded` has been cleared from grounding's record. Returns how many objects went in all."""
+        count = len(self.with_recorded(name, recorded))
+        self.scene.remembered.clear(self._labels(name))
+        return count
 
     def likely_places(self) -> Array:
         return self.experience.likely_places(self.targets.current)

@@ -19,7 +19,7 @@ from attention_nodes.core.task import Task
 from attention_nodes.io.ros_messages.fields import fields_of
 from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
 from attention_nodes.long_term.captions import checked_caption, checked_words
-from attention_nodes.long_term.catalogue import add_example, changed_objects, find_example, forget, taught_objects
+from attention_nodes.long_term.catalogue import add_example, changed_objects, forget, shown_example, taught_objects
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.long_term.store import Store
@@ -46,7 +46,8 @@ class BiasingNode(StageNode):
         folder = memory_folder(settings.memory, self.get_namespace())
         self._store, profile = Store(folder, self.warn), load_profile(settings)
         self._standing, self._experience = self._store.saved.task(), self._store.saved.experience()
-        self._objects = taught_objects(self._store)
+        self._phrases = settings.knows_words
+        self._objects = taught_objects(self._store, self._phrases)
         self._revision = 0  # tells those who list the objects when to list them again
         self._saver = ThreadPoolExecutor(max_workers=1)
         self._saves_state = self._store.folder.claim()
@@ -95,7 +96,7 @@ class BiasingNode(StageNode):
 
     def _share_objects(self) -> None:
         self._shared = self._store.examples, self._store.vocabulary
-        before, self._objects = self._objects, taught_objects(self._store)
+        before, self._objects = self._objects, taught_objects(self._store, self._phrases)
         self._experience.forget(changed_objects(before, self._objects))
         self._revision += 1
         self._publish_long_term()
@@ -151,7 +152,7 @@ class BiasingNode(StageNode):
         teaching = checked_teaching(
             request.name, image, boxes, mask, request.parent, request.instance, request.negative
         )
-        reply.example_id = await self._change(lambda: add_example(self._store, teaching), teaching.name)
+        reply.example_id = await self._change(lambda: add_example(self._store, teaching, self._phrases), teaching.name)
         return f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
 
     async def _caption(self, request: Any, reply: Any) -> str:
@@ -162,14 +163,12 @@ class BiasingNode(StageNode):
         return f"stored the caption {', '.join(words)}"
 
     async def _get_example(self, request: Any, reply: Any) -> str:
-        example = find_example(self._store, request.name, request.example_id)
-        filled(
-            reply, {"image": image_message(self._store.picture(example.picture), {}), "boxes": fields_of(example.boxes)}
-        )
+        image, boxes = shown_example(self._store, request.name, request.example_id)
+        filled(reply, {"image": image_message(image, {}), "boxes": fields_of(boxes)})
         return ""
 
     async def _list_objects(self, request: Any, reply: Any) -> str:
-        reply.objects = [to_message(ros.TaughtObject, one) for one in taught_objects(self._store)]
+        reply.objects = [to_message(ros.TaughtObject, one) for one in taught_objects(self._store, self._phrases)]
         return f"{len(reply.objects)} objects"
 
     async def _forget(self, request: Any, reply: Any) -> str:

@@ -17,7 +17,7 @@ _SPARE_PARTICIPANTS = range(60, 120)  # a domain has ports for 120, and they are
 @contextmanager
 def dds_profile(nodes: Collection[str]) -> Iterator[None]:
     """Applies to the nodes that are made inside, unless the user has settings of their own."""
-    name = "fastdds.xml" if {"salience", "console"}.isdisjoint(nodes) else "fastdds_camera.xml"
+    name = "fastdds.xml" if {"salience", "grounding", "console"}.isdisjoint(nodes) else "fastdds_camera.xml"
     profile = (SHARE / "config" / name).read_text(encoding="utf-8")
     with tempfile.NamedTemporaryFile(suffix=".xml", buffering=0) as file:
         file.write(profile.replace("<port>0</port>", f"<port>{_frame_port()}</port>").encode())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import re
@@ -9,16 +10,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+import yaml
+
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.settings import CAMERA_TOPIC, NAMESPACE, NODES, Settings
+from attention_nodes.core.settings import CAMERA_TOPIC, GROUNDING, NAMESPACE, NODES, Settings
 from attention_nodes.core.share import SHARE
 
-TOGETHER = "together"  # the executable that runs all four
+TOGETHER = "together"  # the executable that runs all the stages' nodes
 REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.
 RESTART_DELAY_S = 0.2
 _TOPICS = ("image", "camera_info", "depth", "pose")
 _PATHS = ("memory", "weights", "ontology")
-_NAMES = (*_PATHS, "profile", "fixed_frame", "autostart", "console_host", "console_port")
+_NAMES = (*_PATHS, "profile", "fixed_frame", "record_megabytes", "autostart", "console_host", "console_port")
+_ALL_NODES = ",".join((*NODES, GROUNDING))
 _SETTINGS = [setting for setting in fields(Settings) if setting.name in _NAMES]
 
 # Name: default and description. A parameter left empty here keeps its value from the parameter files.
@@ -32,8 +36,8 @@ ARGUMENTS: dict[str, tuple[str, str]] = {
     "depth": ("", "Topic of depth that is registered to the camera, for positions."),
     "pose": ("", "PoseStamped topic of the camera's optical frame in a fixed frame, in place of TF."),
     "console": ("false", "true to serve the web console."),
-    "single_process": ("false", "true to run the four nodes in one process, which saves memory."),
-    "nodes": (",".join(NODES), "Which of the four to start on this machine."),
+    "single_process": ("false", "true to run the nodes in one process, which saves memory."),
+    "nodes": (_ALL_NODES, "Which to start on this machine. By default grounding starts only in the profile open."),
 }
 
 
@@ -84,7 +88,20 @@ def _typed(name: str, text: str, like: object) -> object:
         if not text.isdecimal():
             raise AttentionError(f"{name} is {text!r}; give a whole number")
         return int(text)
+    if isinstance(like, float):
+        if not re.fullmatch(r"\d+\.?\d*|\.\d+", text):
+            raise AttentionError(f"{name} is {text!r}; give a number of at least 0")
+        return float(text)
     return _absolute_path(text) if name in _PATHS else text
+
+
+def _profiles_in(file: str) -> list[object]:
+    """What a parameter file says for `profile`, under any node's name. ROS itself reports a malformed one."""
+    try:
+        events = [one for one in yaml.parse(Path(file).read_bytes()) if isinstance(one, yaml.ScalarEvent)]
+    except (OSError, yaml.YAMLError):
+        return []
+    return [value.value for key, value in itertools.pairwise(events) if key.value == "profile"]
 
 
 def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
@@ -108,8 +125,14 @@ def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
 
     chosen = [name for name in re.split(r"[,\s]+", values["nodes"]) if name]
     together, console = (_typed(name, values[name], False) for name in ("single_process", "console"))
-    if set(chosen) - set(NODES) or not (chosen or console) or (together and set(chosen) != set(NODES)):
-        raise AttentionError(f"nodes is {values['nodes']!r}; give some of {','.join(NODES)}, or all for single_process")
+    if set(chosen) - {*NODES, GROUNDING} or not (chosen or console) or (together and set(NODES) - set(chosen)):
+        raise AttentionError(f"nodes is {values['nodes']!r}; give some of {_ALL_NODES}, or all for single_process")
+    if "open" in ([values["profile"]] if values["profile"] else _profiles_in(files[-1])):
+        chosen += [GROUNDING] if together and GROUNDING not in chosen else []
+    elif values["nodes"] == _ALL_NODES:
+        chosen.remove(GROUNDING)
+    elif GROUNDING in chosen:
+        raise AttentionError("only the profile open has a grounding node; add profile:=open, or leave it out of nodes")
     processes = {TOGETHER: chosen} if together else {name: [name] for name in chosen}
     processes |= {"console": ["console"]} if console else {}
     namespace = absolute_namespace(values["namespace"])

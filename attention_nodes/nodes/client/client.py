@@ -12,22 +12,31 @@ from rclpy.action import ActionClient
 from task_attention.action import Find, Follow, LearnWords, TeachByFollowing
 from task_attention.srv import (
     Caption,
+    ClearRemembered,
     Explain,
     Forget,
     GetExample,
     ListKeywords,
     ListObjects,
     Pause,
+    Recall,
     SetTask,
     Teach,
-    WhereIs,
 )
 from tqdm import tqdm
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, checked_image
-from attention_nodes.core.results import Detection, Explanation, LearnedWords, TaughtObject, TaughtViews, Track
+from attention_nodes.core.results import (
+    Detection,
+    Explanation,
+    LearnedWords,
+    Recollection,
+    TaughtObject,
+    TaughtViews,
+    Track,
+)
 from attention_nodes.core.settings import NAMESPACE
 from attention_nodes.core.task import (
     Keyword,
@@ -38,10 +47,10 @@ from attention_nodes.core.task import (
     checked_name,
     checked_region,
 )
-from attention_nodes.io.ros_messages.fields import fields_of
+from attention_nodes.io.ros_messages.fields import fields_of, time_fields
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.nodes.bringup.plan import absolute_namespace
-from attention_nodes.nodes.common.convert import filled, from_message, image_message
+from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollections
 
 _REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
@@ -94,7 +103,8 @@ class Client:
             "pause": Pause,
             "explain": Explain,
             "caption": Caption,
-            "where_is": WhereIs,
+            "recall": Recall,
+            "clear_remembered": ClearRemembered,
             "get_example": GetExample,
             "list_keywords": ListKeywords,
         }
@@ -116,6 +126,11 @@ class Client:
         labels = {"parent": parent, "instance": instance, "negative": negative}
         return int(self._call("teach", _example_fields(name, image, boxes, mask) | labels).example_id)
 
+    def teach_found(self, found: Detection, name: str = "", **labels: str) -> int:
+        """From the detection's own frame, which the system keeps for a few seconds."""
+        fields = _example_fields(name or found.label, None, [found.box], None)
+        return int(self._call("teach", {**fields, **labels, "stamp": time_fields(found.last_seen_ns)}).example_id)
+
     def teach_each(self, examples: Iterable[_Example], parent: str = "") -> Iterator[int]:
         """Yields the examples' ids. Several are sent at once, since the system then learns them together."""
         requests = (_example_fields(*example) | {"parent": parent} for example in examples)
@@ -136,9 +151,11 @@ class Client:
         reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
         return from_message(Explanation, reply.explanation)
 
-    def where_is(self, name: str = "") -> list[Detection]:
-        reply = self._call("where_is", {"name": name and checked_name(name)})
-        return [from_message(Detection, one) for one in reply.instances]
+    def where_is(self, name: str = "") -> list[Recollection]:
+        return recollections(self._call("recall", {"name": name and checked_name(name)}))
+
+    def clear_remembered(self, name: str = "") -> int:
+        return int(self._call("clear_remembered", {"name": name and checked_name(name)}).removed)
 
     def list_keywords(self) -> list[Keyword]:
         return [from_message(Keyword, one) for one in self._call("list_keywords", {}).keywords]

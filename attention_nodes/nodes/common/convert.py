@@ -16,9 +16,10 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector
+from attention_nodes.core.results import Detection, Recollection
 from attention_nodes.core.task import Keyword, Region, checked_region
-from attention_nodes.io.ros_messages.fields import fields_of
-from attention_nodes.io.ros_messages.images import stamp_ns
+from attention_nodes.io.ros_messages.fields import fields_of, time_fields
+from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
 from attention_nodes.io.ros_messages.poses import xyz
 
 _Value = TypeVar("_Value")
@@ -82,6 +83,20 @@ def image_message(image: Array, header: Any) -> Any:
     encoding = "32FC1" if image.dtype == np.float32 else "bgr8" if image.ndim == 3 else "mono8"
     size = {"height": image.shape[0], "width": image.shape[1], "step": image[0].nbytes}
     return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})
+
+
+def thumbnail_message(seen: Detection) -> Any:
+    """Empty if it has none."""
+    if not isinstance(seen, Recollection) or seen.thumbnail is None:
+        return Image()
+    return image_message(seen.thumbnail, {"stamp": time_fields(seen.last_seen_ns)})
+
+
+def recollections(reply: Any) -> list[Recollection]:
+    return [
+        Recollection(**vars(from_message(Detection, one)), thumbnail=decode_image(image) if image.width else None)
+        for one, image in zip(reply.instances, reply.thumbnails, strict=True)
+    ]
 
 
 def task_of(request: Any) -> tuple[list[Keyword], Region]:

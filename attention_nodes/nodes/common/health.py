@@ -13,7 +13,7 @@ from std_msgs.msg import String
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.settings import NODES
+from attention_nodes.core.settings import GROUNDING, NODES
 from attention_nodes.nodes.common import qos
 
 HEALTH_PERIOD_S = 1.0
@@ -23,8 +23,8 @@ _REPEAT_WARNING_S = 10.0
 
 
 class Health:
-    def __init__(self, node: Any, state: Callable[[], str]) -> None:
-        self._node, self._state = node, state
+    def __init__(self, node: Any, state: Callable[[], str], grounded: bool) -> None:
+        self._node, self._state, self._peers = node, state, (*NODES, GROUNDING) if grounded else NODES
         self.details: Callable[[], dict[str, object]] = dict
         # Returns a lasting problem that the log already has; or raises one that it should get.
         self.check: Callable[[], str] = str
@@ -63,17 +63,22 @@ class Health:
         return time.monotonic() - self._heard_at.get(peer, -math.inf) < _PEER_SILENT_S
 
     def _peers_starting(self, now: float) -> str:
-        """Complains of those that have stopped, or were never started."""
-        if not (silent := [name for name in NODES if not self.is_heard(name)]):
+        """Complains of those that have stopped, or were never started. All but phrases works without grounding."""
+        if not (silent := [name for name in self._peers if not self.is_heard(name)]):
             return ""
         graph, namespace = self._node.get_node_names_and_namespaces(), self._node.get_namespace()
         new = [name for name in silent if name not in self._heard_at]
         starting = [name for name in new if (name, namespace) in graph or now - self._started_at < _PEER_START_S]
         if now - self._listening_since > _PEER_SILENT_S:
             if stopped := [name for name in silent if name not in new]:
-                self.complain(f"nothing is heard any more from {', '.join(stopped)}; see its log", True)
+                self.complain(
+                    f"nothing is heard any more from {', '.join(stopped)}; see its log", stopped != [GROUNDING]
+                )
             if absent := [name for name in new if name not in starting]:
-                self.complain(f"nothing is heard from {', '.join(absent)}; start it, or check ROS_DOMAIN_ID", True)
+                self.complain(
+                    f"nothing is heard from {', '.join(absent)}; start it, or check ROS_DOMAIN_ID",
+                    absent != [GROUNDING],
+                )
         return f"waiting for {', '.join(starting)} to start" if starting else ""
 
     def report(self) -> None:

@@ -1,4 +1,4 @@
-"""What the four nodes have in common: their life cycle, replies and waiting."""
+"""What the stages' nodes have in common: their life cycle, replies and waiting."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class StageNode(LifecycleNode):
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.settings = declared_settings(self)
-        self.health = Health(self, lambda: self.state)
+        self.health = Health(self, lambda: self.state, self.settings().knows_words)
         self.every(HEALTH_PERIOD_S, self.health.report)
         self.complain = self.health.complain
         refuse_invalid_transitions(

@@ -17,7 +17,7 @@ from task_attention.msg import Annotation, Detections, Fixations, Task
 from attention_nodes.console import pictures
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import Detection, Fixation
-from attention_nodes.core.settings import NODES
+from attention_nodes.core.settings import GROUNDING, NODES
 from attention_nodes.core.task import Keyword
 from attention_nodes.io.drawing import fate
 from attention_nodes.io.ros_messages.images import decode_depth, decode_image, stamp_ns
@@ -95,8 +95,12 @@ class Watcher:
             return pictures.word_layer(message.words, np.reshape(message.labels, (message.rows, message.columns)))
         return (pictures.salience_layer if name == "salience" else pictures.relevance_layer)(decode_depth(message))
 
+    @property
+    def _nodes(self) -> tuple[str, ...]:
+        return (*NODES, GROUNDING) if f"node {GROUNDING}" in self._heard else NODES
+
     def status(self) -> dict[str, Any]:
-        nodes = {name: self._fresh(f"node {name}") for name in NODES}
+        nodes = {name: self._fresh(f"node {name}") for name in self._nodes}
         task = self._heard.get("task", (0, None))[1]
         return {
             "settled": time.monotonic() - self._since > _SILENT_S,  # before that, silence says nothing

@@ -1,12 +1,14 @@
-"""The following stage in the salience node: every frame, the search's results, and requests to follow."""
+"""The following stage in the salience node: every frame, the slower speeds' results, and requests to follow."""
 
 from __future__ import annotations
 
 import threading
 import time
+from dataclasses import replace
 from typing import Any
 
-from task_attention.msg import InternalFollowed, InternalFrame, InternalSightings, View
+import cv2
+from task_attention.msg import InternalFollowed, InternalFrame, InternalPicture, InternalSightings, View
 from task_attention.srv import InternalFollow, InternalGetViews
 
 from attention_nodes.core.errors import AttentionError, Code
@@ -37,6 +39,8 @@ class FollowLoop:
         self._waiting: tuple[Followed, float] | None = None
         self._followed = node.create_publisher(InternalFollowed, "internal/followed", qos.RESULTS)
         node.create_subscription(InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
+        self._pictures = node.create_publisher(InternalPicture, "internal/picture", qos.NEWEST)
+        node.create_subscription(InternalSightings, "internal/grounded", self._on_grounded, qos.RESULTS)
         node.serve(InternalFollow, "internal/follow", self._follow)
         node.serve(InternalGetViews, "internal/get_views", self._get_views)
         node.every(_LONGEST_WAIT_S / 4, self._stop_waiting)
@@ -81,6 +85,9 @@ class FollowLoop:
             self._stage.learn()
             if search_round:
                 self._search.start(search_round)
+            if self._pictures.get_subscription_count() and (picture := self._stage.look_round()):
+                jpeg = cv2.imencode(".jpg", picture.image)[1].ravel()  # a tenth of the size, for another machine
+                self._pictures.publish(to_message(InternalPicture, replace(picture, image=jpeg)))
             if not self._camera.is_ahead or time.monotonic() - self._reacquired_at > _REACQUIRE_WITHIN_S:
                 self._stage.reacquire()
                 self._reacquired_at = time.monotonic()
@@ -96,6 +103,11 @@ class FollowLoop:
             self._stage.land(sightings)
             if self._waiting and self._waiting[0].frame.number == sightings.frame.number:
                 self._publish(self._stage.followed())
+
+    def _on_grounded(self, message: Any) -> None:
+        sightings = from_message(Sightings, message)
+        with self._turn:
+            self._stage.land_look(sightings)
 
     def _stop_waiting(self) -> None:
         if (waiting := self._waiting) and time.monotonic() - waiting[1] > _LONGEST_WAIT_S:

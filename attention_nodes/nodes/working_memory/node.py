@@ -18,6 +18,7 @@ from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.long_term.experience import Experience
+from attention_nodes.models.profiles import load_word_check
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -37,7 +38,8 @@ _Result = TypeVar("_Result")
 class WorkingMemoryNode(StageNode):
     def __init__(self) -> None:
         super().__init__("working_memory")
-        self._stage = WorkingMemory(load_ontology(self.settings().ontology), self.settings())
+        settings = self.settings()
+        self._stage = WorkingMemory(load_ontology(settings.ontology), settings, load_word_check(settings))
         self._published = self._stage.targets
         self._restored = self._has_news = False
         self._emptiness = ""
@@ -52,6 +54,7 @@ class WorkingMemoryNode(StageNode):
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
+        self.create_subscription(ros.InternalSightings, "internal/grounded", self._on_grounded, qos.RESULTS)
         self.create_subscription(ros.InternalFollowed, "internal/followed", self._on_followed, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
@@ -149,6 +152,10 @@ class WorkingMemoryNode(StageNode):
         self._feedback.publish(to_message(ros.InternalFeedback, feedback))
         self._has_news |= bool(self._stage.targets.current.keywords)
         self._publish_changes()
+
+    def _on_grounded(self, message: Any) -> None:
+        if self.active:
+            self._stage.observe_look(from_message(Sightings, message))
 
     def _on_followed(self, message: Any) -> None:
         if not self.active:

@@ -1,4 +1,4 @@
-"""What the working-memory node offers about remembered objects: two services, RViz markers, and a snapshot."""
+"""What the working-memory node offers about remembered objects: three services, RViz markers, and a snapshot."""
 
 from __future__ import annotations
 
@@ -7,17 +7,21 @@ from typing import Any
 
 from std_msgs.msg import ColorRGBA, String
 from task_attention.msg import Detection
-from task_attention.srv import ClearRemembered, WhereIs
+from task_attention.srv import ClearRemembered, InternalRecall, Recall, WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.results import Detection as Seen
+from attention_nodes.core.results import Recollection
+from attention_nodes.core.settings import GROUNDING
+from attention_nodes.core.task import checked_name
 from attention_nodes.io.ros_messages.fields import point_fields
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled, to_message
+from attention_nodes.nodes.common.convert import filled, recollections, thumbnail_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.working_memory.stage import WorkingMemory
 
+_RECORD_WAIT_S = 3.0
 _IN_VIEW_FOR_S = 1.0  # after the last frame
 _IN_VIEW, _OUT_OF_VIEW = ColorRGBA(r=0.3, g=0.9, b=0.3, a=1.0), ColorRGBA(r=1.0, g=0.75, b=0.2, a=1.0)
 
@@ -30,7 +34,9 @@ class WhereIsServer:
         self._markers = node.create_publisher(MarkerArray, "markers", qos.NEWEST)
         self._snapshots = node.create_publisher(String, "internal/remembered", qos.NEWEST)
         node.create_subscription(String, "internal/relayed_remembered", self._on_relayed, qos.LATCHED)
+        self._record = node.create_client(InternalRecall, "internal/recall")
         node.serve(WhereIs, "where_is", self._where_is)
+        node.serve(Recall, "recall", self._where_is)
         node.serve(ClearRemembered, "clear_remembered", self._clear)
         node.every(1.0, self._publish)
 
@@ -47,20 +53,39 @@ class WhereIsServer:
             self._working_memory.scene.recall(message.data)
             self._snapshot = message.data
 
+    async def _recorded(self, name: str, clear: bool = False) -> tuple[list[Recollection], str]:
+        """What grounding's record has, or else why it does not say."""
+        if (words := self._working_memory.recorded_as(name)) is None:
+            return [], ""
+        request = InternalRecall.Request(label=name and checked_name(name), words=words, clear=clear)
+        wait_s = _RECORD_WAIT_S if self._node.health.is_heard(GROUNDING) or self._record.service_is_ready() else 0.0
+        try:
+            return recollections(await self._node.ask(self._record, request, GROUNDING, wait_s)), ""
+        except AttentionError as error:
+            return [], str(error)
+
     async def _where_is(self, request: Any, reply: Any) -> str:
+        recorded, problem = await self._recorded(request.name)
         in_view = self._in_view()
-        if not (instances := self._working_memory.where_is(request.name)) and request.name:
+        if not (instances := self._working_memory.with_recorded(request.name, recorded)) and request.name:
             self._working_memory.require_taught(request.name)
+            if problem:
+                raise AttentionError(problem, Code.UNAVAILABLE)
             raise AttentionError(
                 f"no {request.name!r} is remembered; set a task for it, and look around", Code.NOT_FOUND
             )
         reply.instances = [to_message(Detection, one) for one in instances]
         reply.in_view = [one.id for one in instances if one.id in in_view]
-        return f"{len(instances)} remembered"
+        if isinstance(reply, Recall.Response):
+            reply.thumbnails = list(map(thumbnail_message, instances))
+        return f"{len(instances)} remembered" + f", without the record: {problem}" * bool(problem)
 
     async def _clear(self, request: Any, reply: Any) -> str:
-        reply.removed = self._working_memory.clear_remembered(request.name)
+        recorded, problem = await self._recorded(request.name, clear=True)
+        reply.removed = self._working_memory.clear_remembered(request.name, recorded)
         self._publish()
+        if problem and self._node.health.is_heard(GROUNDING):  # otherwise its record has ended with it
+            raise AttentionError(f"the record may not be cleared: {problem}", Code.UNAVAILABLE)
         return f"forgot {reply.removed} places"
 
     def _publish(self) -> None:

@@ -1,0 +1,112 @@
+"""The grounding node. It gets occasional frames and no files, so it can run on another machine."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import task_attention.msg as ros
+from task_attention.srv import GetExample, InternalRecall
+
+from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.geometry import Box
+from attention_nodes.core.images import Array, checked_image
+from attention_nodes.core.messages import LongTerm, Picture, Targets
+from attention_nodes.core.process import return_freed_memory, yield_to_following
+from attention_nodes.core.results import Recollection
+from attention_nodes.core.settings import GROUNDING
+from attention_nodes.core.task import Task
+from attention_nodes.grounding.stage import Grounding
+from attention_nodes.io.ros_messages.images import decode_image
+from attention_nodes.models.profiles import load_detector
+from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import from_message, thumbnail_message, to_message
+from attention_nodes.nodes.common.stage_node import StageNode
+
+_BIASING_WAIT_S = 3.0
+
+
+class GroundingNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__(GROUNDING)
+        settings = self.settings()
+        self._stage = Grounding(load_detector(settings), self._get_example, settings.record_megabytes)
+        return_freed_memory()
+        self._task, self._pictures = Task(), deque[Picture](maxlen=1)
+        self._news, self._record_lock, self._recalls = threading.Event(), threading.Lock(), ThreadPoolExecutor(1)
+        self._grounded = self.create_publisher(ros.InternalSightings, "internal/grounded", qos.RESULTS)
+        self._examples = self.create_client(GetExample, "get_example")
+        self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
+        self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
+        self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, qos.NEWEST)
+        self.serve(InternalRecall, "internal/recall", self._recall)
+        self.health.details = lambda: {"recorded": len(self._stage.record), "record_bytes": self._stage.record.nbytes}
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _on_targets(self, message: Any) -> None:
+        self._task = from_message(Targets, message).current
+        self._news.set()
+
+    def _on_long_term(self, message: Any) -> None:
+        self._stage.examples.set_objects(from_message(LongTerm, message).objects)
+        self._news.set()
+
+    def _on_picture(self, message: Any) -> None:
+        if self.active:
+            self._pictures.append(from_message(Picture, message))
+            self._news.set()
+
+    def _work(self) -> None:
+        """Looks and taught pictures take turns."""
+        yield_to_following()
+        while self._news.wait() and self.context.ok():
+            self._news.clear()
+            try:
+                if self._pictures:
+                    self._look(self._pictures.pop())
+                if self._stage.learn(self._task.targets):
+                    self._news.set()
+            except Exception as error:
+                self.survive(error)
+
+    def _look(self, sent: Picture) -> None:
+        picture = replace(sent, image=checked_image(cv2.imdecode(sent.image, cv2.IMREAD_COLOR)))
+        look = self._stage.look(picture)
+        task, threshold = self._task, self.settings().threshold  # the newest, since a look suits any task
+        self._stage.prepare([text for target in task.targets for text in target.words])
+        found = self._stage.sightings(look, task, threshold)
+        with self._record_lock:
+            gone = self._stage.remember(picture, look, task, threshold)
+        self._grounded.publish(to_message(ros.InternalSightings, replace(found, sightings=found.sightings + gone)))
+        self.health.note(picture.frame, self.health.processed)
+
+    def _get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
+        """Not for the executor's thread."""
+        answered, future = (
+            threading.Event(),
+            self._examples.call_async(GetExample.Request(name=name, example_id=example_id)),
+        )
+        future.add_done_callback(lambda _: answered.set())
+        if not answered.wait(_BIASING_WAIT_S):
+            self._examples.remove_pending_request(future)
+            raise AttentionError(
+                "the biasing node does not give the taught pictures; check that it is running", Code.UNAVAILABLE
+            )
+        if not (reply := future.result()).success:
+            raise AttentionError(reply.message, Code(reply.code))
+        return decode_image(reply.image), [from_message(Box, box) for box in reply.boxes]
+
+    async def _recall(self, request: Any, reply: Any) -> str:
+        def recall() -> list[Recollection]:
+            self._stage.prepare(request.words)
+            with self._record_lock:
+                return self._stage.recall(request.label, request.words, self.settings().threshold, request.clear)
+
+        found = await self.result_of(self._recalls.submit(recall))
+        reply.instances = [to_message(ros.Detection, one) for one in found]
+        reply.thumbnails = list(map(thumbnail_message, found))
+        return ""
