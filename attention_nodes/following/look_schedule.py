@@ -12,6 +12,7 @@ _MISSING_S, _SETTLED_S = 0.5, 1.0  # between looks, by whether a phrase has yet 
 _UNCHANGED_S = 30.0  # so that a grounding node that has restarted sees the scene too
 _COMPARE_S = 0.2
 _CHANGED, _MOVED = 0.3, 0.05  # on the map of change; of the picture's width
+_LOOKS_AFTER_A_CHANGE = 2  # it takes two to tell that something has gone
 _UNANSWERED_S = 4.0
 
 
@@ -20,7 +21,7 @@ class LookSchedule:
 
     def __init__(self, ego_motion: EgoMotion, recording: bool) -> None:
         self._ego_motion, self._recording, self._last = ego_motion, recording, ego_motion.snapshot()
-        self._looks_owed, self._compared_s, self._asked_s = 1, 0.0, -math.inf
+        self._looks_owed, self._compared_s, self._asked_s = _LOOKS_AFTER_A_CHANGE, 0.0, -math.inf
         self._asked_for: object = None
         self._answered_for: object = None
         self._waiting = False
@@ -33,7 +34,7 @@ class LookSchedule:
             if waited_s < (_MISSING_S if missing else _SETTLED_S):
                 return False
             if frame.age_s - self._compared_s >= _COMPARE_S and self._has_changed(frame):
-                self._looks_owed = 2  # it takes two to tell that something has gone
+                self._looks_owed = _LOOKS_AFTER_A_CHANGE
             if not self._looks_owed and waited_s < _UNCHANGED_S:
                 return False
         self._last, self._asked_s, self._waiting = self._ego_motion.snapshot(), frame.age_s, True

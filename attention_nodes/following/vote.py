@@ -50,9 +50,12 @@ class PhraseVote(Vote):
         return False
 
     def count(self, score: float, rival: float, familiarity: float | None, threshold: float, now_s: float) -> None:
-        weight = (
-            0.5 if score >= self.score else 0.1 if familiarity is None else 0.2 + 0.3 * ramp(familiarity, *_FAMILIAR)
-        )
+        if score >= self.score:
+            weight = 0.5
+        elif familiarity is None:
+            weight = 0.1
+        else:  # a low score says little against a new view, but none at all says that the track has slid off
+            weight = 0.6 if score == 0 else 0.2 + 0.3 * ramp(familiarity, *_FAMILIAR)
         self.score, self.checked_s = self.score + weight * (score - self.score), now_s
         if score >= _PHRASE_HOLDING * threshold:
             self._supported_s = now_s

@@ -19,7 +19,9 @@ from attention_nodes.grounding.colours import colour_shares
 # over the picture is taken off; and a region that some everyday word fits better loses a part of the difference.
 _MEAN_SHARE, _RIVAL_SHARE = 0.45, 0.5
 _EVEN_LOGIT = 1.2  # after the first of those; it scores 0.5
+_SHORTFALL_SHARE = 0.25
 _DUPLICATE, _PART = 0.3, 0.8  # the overlap of two boxes, and the share of one that is in the other
+_LEAST_PART = 0.15  # of the outer box; anything smaller is a thing of its own
 _LEAST_SIDE = 4  # pixels
 _SAMPLES = (np.arange(12) + 0.5) / 12  # of the depth, across a box
 
@@ -74,7 +76,8 @@ class Look:
     def _same_thing(self) -> Array:
         """For every pair of regions, whether they would be one thing if they were of one kind."""
         inside = shares_inside(self.boxes, self.boxes)
-        return np.asarray((overlaps(self.boxes, self.boxes) >= _DUPLICATE) | (np.maximum(inside, inside.T) > _PART))
+        nested = (np.maximum(inside, inside.T) > _PART) & (np.minimum(inside, inside.T) > _LEAST_PART)
+        return np.asarray((overlaps(self.boxes, self.boxes) >= _DUPLICATE) | nested)
 
     def leaders(self, log_odds: Array) -> Array:
         """For each region, the best row that shows the same thing."""
@@ -95,6 +98,11 @@ class Look:
 
     def holds(self, row: int) -> Array:
         return np.asarray(shares_inside(self.boxes[row], self.boxes)[0] > _PART)
+
+
+def among_instances(log_odds: Array) -> Array:
+    """Beside a far better one, a further instance is more likely a mistake."""
+    return np.asarray(log_odds - _SHORTFALL_SHARE * (log_odds.max(initial=-np.inf) - log_odds))
 
 
 def _depths(depth: Array, shares: Array) -> Array:

@@ -17,7 +17,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Picture
 from attention_nodes.core.optics import CameraState, Position, bearing
 from attention_nodes.core.results import Recollection
-from attention_nodes.grounding.look import Look
+from attention_nodes.grounding.look import Look, among_instances
 
 _FIRST_ID = 10**9  # tracks count up from 1
 _LEAST_OBJECTNESS, _MOST_IN_A_LOOK, _ONE_BOX = -1.0, 32, 0.5
@@ -114,24 +114,33 @@ class Record:
         return [one.expected(frame) for one in gone]
 
     def recall(
-        self, log_odds: Callable[[Look], Array], least: float, label: Callable[[Look, int], str], clear: bool = False
+        self, fit: Callable[[Look], Array], least: float, label: Callable[[Look, int], str]
     ) -> list[Recollection]:
-        """The entries that fit, the most recently seen first."""
-        answers = {kept: log_odds(kept.look) for kept in {view.kept for one in self._entries for view in one.views}}
-        fitting: list[tuple[_Entry, float]] = []
-        for entry in self._entries:
-            own = sorted(float(answers[view.kept][view.row]) for view in entry.views)
-            if (mean := float(np.mean(own[-2:]))) >= least:
-                fitting.append((entry, mean))
-        if clear:
-            dropped = {entry for entry, _ in fitting}
-            self._entries = [one for one in self._entries if one not in dropped]
-        distinct: list[tuple[_Entry, Recollection]] = []
-        for entry, own_odds in sorted(fitting, key=lambda pair: (-pair[0].views[-1].frame.stamp_ns, -pair[1])):
-            name = label(entry.views[-1].kept.look, entry.views[-1].row)
-            if not any(told.label == name and _may_be_one(entry, other) for other, told in distinct):
-                distinct.append((entry, _recollection(entry, name, own_odds)))
-        return [told for _, told in distinct]
+        """The entries whose log odds reach `least`, the most recently seen first."""
+        kinds: dict[str, list[tuple[_Entry, float]]] = {}
+        for entry, log_odds in self._fitting(fit, least):
+            kinds.setdefault(label(entry.views[-1].kept.look, entry.views[-1].row), []).append((entry, log_odds))
+        told = []
+        for name, own in kinds.items():
+            scored = zip((entry for entry, _ in own), among_instances(np.array([odds for _, odds in own])), strict=True)
+            distinct: list[_Entry] = []
+            for entry, log_odds in sorted(scored, key=lambda pair: (-pair[0].views[-1].frame.stamp_ns, -pair[1])):
+                if log_odds >= least and not any(_may_be_one(entry, other) for other in distinct):
+                    distinct.append(entry)
+                    told.append(_recollection(entry, name, log_odds))
+        return sorted(told, key=lambda one: (-one.last_seen_ns, -one.score))
+
+    def drop(self, fit: Callable[[Look], Array], least: float) -> None:
+        dropped = {entry for entry, _ in self._fitting(fit, least)}
+        self._entries = [one for one in self._entries if one not in dropped]
+
+    def _fitting(self, fit: Callable[[Look], Array], least: float) -> list[tuple[_Entry, float]]:
+        """Each by the mean of its two best views."""
+        answers = {kept: fit(kept.look) for kept in {view.kept for one in self._entries for view in one.views}}
+        best = (sorted(float(answers[view.kept][view.row]) for view in one.views)[-2:] for one in self._entries)
+        return [
+            (one, mean) for one, own in zip(self._entries, best, strict=True) if (mean := sum(own) / len(own)) >= least
+        ]
 
     def _owners(self, look: Look) -> dict[int, _Entry]:
         """The entry that each row shows again, the most alike first."""

@@ -17,12 +17,11 @@ from attention_nodes.core.regions import Regions
 from attention_nodes.core.results import Fixation, Outcome, Recollection
 from attention_nodes.core.task import UNKNOWN, Target, Task
 from attention_nodes.grounding.examples import Examples, GetExample, ObjectModel
-from attention_nodes.grounding.look import Look
+from attention_nodes.grounding.look import Look, among_instances
 from attention_nodes.grounding.phrase_matcher import NEVER, PhraseMatcher
 from attention_nodes.grounding.record import Record
 
 _MOST_INSTANCES, _LEAST_FIXATIONS = 16, 3  # of a phrase in a picture
-_SHORTFALL_SHARE = 0.25  # beside a far better one, a further instance is more likely a mistake
 _NEAR_A_CUE = 1.25  # times a fixation's priority
 # Tuned with the constants of examples.py. All are log odds.
 _LEAST_PROPOSED, _LEAST_CHECKED, _MOST_DOUBT = -0.6, -2.5, -1.0
@@ -134,9 +133,9 @@ class Grounding:
         def name(look: Look, row: int) -> str:
             return label or names[int((self._everyday @ look.weights[row]).argmax())]
 
-        told = self.record.recall(log_odds, _log_odds(threshold), name, clear)
-        if clear and not words:
-            self.record.recall(log_odds, -math.inf, name, clear)
+        told = self.record.recall(log_odds, _log_odds(threshold), name)
+        if clear:
+            self.record.drop(log_odds, _log_odds(threshold) if words else -math.inf)
         return told
 
     def _models(self, task: Task) -> dict[str, ObjectModel]:
@@ -147,8 +146,7 @@ class Grounding:
         match = self._matcher.match(look, target.words, self.examples.refused(target.words, self._everyday.shape[1]))
         rows = look.best(match.log_odds, NEVER / 2, len(look.boxes))
         rows = [row for row in rows if target.cue or task.wants(target.name, look.box(row), look.frame)]
-        odds = match.log_odds[rows[:_MOST_INSTANCES]]
-        scores = map(_score, odds - _SHORTFALL_SHARE * (odds.max(initial=NEVER) - odds))
+        scores = map(_score, among_instances(match.log_odds[rows[:_MOST_INSTANCES]]))
         refuted = look.best(match.refuted, _log_odds(LEAD_SCORE), _MOST_INSTANCES)
         return list(zip(rows, scores, strict=False)), refuted
 
