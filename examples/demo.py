@@ -1,4 +1,7 @@
-"""Teach two objects from one photograph, then follow them in a moving view of another, through the four nodes."""
+"""Teach two objects from one photograph, then follow them in a moving view of another, through the nodes.
+
+In the profile `open` nothing is taught, and the task is a phrase.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,7 @@ from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import image_message
 
 OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
+PHRASE = "the red motorcycle"
 WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 8
 MIDDLE = (240, 150)  # of the view in the right photograph, between the two objects
 
@@ -44,7 +48,7 @@ def view(photograph: Array, seconds: float) -> Array:
     return cv2.rectangle(image, (round(220 * (seconds - 4)), 0, 90, HEIGHT), (70, 60, 50), -1)
 
 
-def watch(node: Any, photograph: Array, endless: bool) -> tuple[list[Any], list[Any]]:
+def watch(node: Any, photograph: Array, names: list[str], endless: bool) -> tuple[list[Any], list[Any]]:
     """Streams the moving view, and returns the tracks and the overlays that came back."""
     results: list[Any] = []
     overlays: list[Any] = []
@@ -60,7 +64,7 @@ def watch(node: Any, photograph: Array, endless: bool) -> tuple[list[Any], list[
     node.create_subscription(Tracks, "/attention/tracks", results.append, 10)
     node.create_subscription(Image, "/attention/overlay", overlays.append, 10)
     deadline = time.monotonic() + 30
-    while not (overlays and results and len(seen(results[-1])) == len(OBJECTS)) and time.monotonic() < deadline:
+    while not (overlays and results and len(seen(results[-1])) == len(names)) and time.monotonic() < deadline:
         show(0)
     del results[:], overlays[:]
     for n in range(SECONDS * FPS):
@@ -72,17 +76,17 @@ def seen(result: Any) -> dict[str, Any]:
     return {track.label: track for track in reversed(result.tracks) if track.state == Track.STATE_TRACKING}
 
 
-def report(results: list[Any], overlays: list[Any], folder: Path) -> bool:
-    for name in OBJECTS:
+def report(names: list[str], results: list[Any], overlays: list[Any], folder: Path) -> bool:
+    for name in names:
         if finds := [seen(result)[name] for result in results if name in seen(result)]:
             ids = {track.id for track in finds}
             hidden = sum(name not in seen(one) and any(track.id in ids for track in one.tracks) for one in results)
             print(
-                f"Found the {name}, and saw it in {len(finds)} of {len(results)} frames as id "
+                f"Found {name!r}, and saw it in {len(finds)} of {len(results)} frames as id "
                 f"{', '.join(map(str, sorted(ids)))}. It kept its track while hidden in {hidden}."
             )
         else:
-            print(f"Did not find the {name}")
+            print(f"Did not find {name!r}")
     if overlays:
         folder.mkdir(parents=True, exist_ok=True)
         labels = {str(result.header.stamp): len(seen(result)) for result in results}
@@ -104,8 +108,10 @@ def main() -> int:
     # Keep clear of any robot on the network, and of any system running on this machine.
     os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
     left, right = (cv2.cvtColor(photograph, cv2.COLOR_RGB2BGR) for photograph in data.stereo_motorcycle()[:2])
-    if arguments.profile == "deep":
-        prepare(None)
+    taught = {} if arguments.profile == "open" else OBJECTS
+    names = list(taught) or [PHRASE]
+    if arguments.profile in ("deep", "open"):
+        prepare(None, arguments.profile)
     with (
         tempfile.TemporaryDirectory() as memory,
         running({"memory": memory, "profile": arguments.profile, "console": str(arguments.console)}),
@@ -113,16 +119,16 @@ def main() -> int:
     ):
         client = Client(node, patience_s=60)
         client.pause(True)  # there is no camera yet
-        for name, box in OBJECTS.items():
+        for name, box in taught.items():
             client.teach(name, left, [box])
             print(f"Taught the {name} from the left photograph", flush=True)
-        client.set_task(dict.fromkeys(OBJECTS, 2.0))
+        client.set_task(dict.fromkeys(names, 2.0))
         client.pause(False)
-        print("Following both in a turning view of the right photograph, while a card passes", flush=True)
+        print(f"Following {' and '.join(map(repr, names))} in a turning view, while a card passes", flush=True)
         if arguments.console:
             print(f"Open http://127.0.0.1:{Settings.console_port}/ in a browser. Ctrl-C ends the demo.", flush=True)
-        results, overlays = watch(node, right, endless=arguments.console)
-    return 0 if report(results, overlays, arguments.output) else 1
+        results, overlays = watch(node, right, names, endless=arguments.console)
+    return 0 if report(names, results, overlays, arguments.output) else 1
 
 
 if __name__ == "__main__":

@@ -71,3 +71,16 @@ def test_arguments_reach_only_the_nodes_that_use_them():
 def test_bad_arguments_are_refused_before_any_node_starts(given, words):
     with pytest.raises(AttentionError, match=words):
         plan_processes(given)
+
+
+def test_grounding_starts_only_in_open_however_that_is_said(tmp_path):
+    def names(**given):
+        return [name for plan in plan_processes(given) for name in plan.parameters]
+
+    (file := tmp_path / "mine.yaml").write_text("/**:\n  ros__parameters:\n    profile: 'open'\n")
+    assert names() == names(profile="deep", params_file=str(file)) == [*NODES]
+    assert names(profile="open") == names(params_file=str(file)) == [*NODES, "grounding"]
+    assert names(profile="open", single_process="true") == [*NODES, "grounding"]
+    assert names(profile="open", nodes="grounding") == ["grounding"]
+    with pytest.raises(AttentionError, match="add profile:=open"):
+        names(nodes="grounding")

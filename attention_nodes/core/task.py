@@ -95,6 +95,12 @@ class Task:
     def is_phrase(self, label: str) -> bool:
         return bool((target := self.target(label)) and target.words)
 
+    @property
+    def is_all_phrases(self) -> bool:
+        """Then the search can find none of it."""
+        sought = [bool(target.words) for target in self.targets if not target.cue]
+        return bool(sought) and all(sought)
+
     def stands_for(self, name: str, phrase: str) -> bool:
         """Whether it is a taught object that answers all the keywords that the phrase does."""
         taught, worded = self.target(name), self.target(phrase)

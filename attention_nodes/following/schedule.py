@@ -30,7 +30,7 @@ class Schedule:
     def due(self, frame: Frame, held: list[Box] | None, promising: bool) -> Array | None:
         """The map of change, if a round is due. `held` is None while a target is missing."""
         waited_s = frame.age_s - self._last[0].age_s + 1e-6
-        early = held is not None and frame.age_s >= self._eager_until_s and waited_s < _CALM_S
+        early = held is not None and self.rounds > 0 and frame.age_s >= self._eager_until_s and waited_s < _CALM_S
         extra = early and promising and self._extra >= 1
         if early and not extra and min(waited_s, 2 * (frame.age_s - self._compared_s)) < _CHANGING_S:
             return None

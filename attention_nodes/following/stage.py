@@ -124,7 +124,7 @@ class Following:
         if not (search_round := _about(sightings, self._rounds)):
             return
         shot, boxes = search_round
-        if not (sought := [one for one in self.task.targets if not one.cue]) or not all(one.words for one in sought):
+        if not self.task.is_all_phrases:
             self._searched_task_id = sightings.task_id
         others = [one for one in sightings.sightings if not self._is_of_a_track(one, shot, boxes, sightings.threshold)]
         self._leads.update(replace(sightings, sightings=tuple(others)), self.task)
@@ -139,10 +139,9 @@ class Following:
         """The latest frame, if it is time for grounding to look at it."""
         shot, seen = self._latest, [one for one in self._tracks if one.is_seen]
         sought = {one.name for one in self.task.targets if one.words and not one.cue}
-        if not self._look_schedule.is_due(shot.frame, self.task, bool(sought - {one.label for one in seen})):
-            return None
-        self._looks.append((shot, {one.id: one.motion.box for one in seen}))
-        return Picture.of(*shot)
+        if picture := self._look_schedule.due(shot, self.task, bool(sought - {one.label for one in seen})):
+            self._looks.append((shot, {one.id: one.motion.box for one in seen}))
+        return picture
 
     def land_look(self, sightings: Sightings) -> None:
         """Takes in grounding's result, as `land` does the search's."""
@@ -227,11 +226,15 @@ class Following:
         frame = replace(oldest, stamp_ns=stamp_ns, number=-1, age_s=age_s, width=pyramid.width, height=pyramid.height)
         return Shot(frame, pyramid, CameraState())
 
+    def _hurry(self, frame: Frame) -> None:
+        if not self.task.is_all_phrases:
+            self._schedule.hurry(frame)
+
     def _drop_unwanted(self, frame: Frame) -> None:
         task = self.task
         if task.id != self._task_id:
             self._task_id = task.id
-            self._schedule.hurry(frame)
+            self._hurry(frame)
         trusted = (one for one in self._tracks if task.is_phrase(one.label) and not one.refuted)
         keepers = {one.label: one for one in sorted(trusted, key=lambda one: -one.hidden_for(frame))}
         for track in self._tracks:
@@ -282,7 +285,7 @@ class Following:
                 one.is_seen and one.label == lead.label and same_object(one.box, track.box) for one in self._tracks
             ):
                 self._tracks.append(track)
-                self._schedule.hurry(shot.frame)
+                self._hurry(shot.frame)
             if lead.sightings < 2 and shot is self._latest:  # a later frame has to show it again
                 self._unreported.add(track.id)
         else:

@@ -21,15 +21,15 @@ _HUES = {  # degrees at which a name starts to apply, applies in full, starts to
 }
 _MIDDLE, _AROUND = 0.7, 1.5  # of a box's sides
 _SHOWS_THROUGH = 0.6  # how much of a box may be its surroundings, as between a chair's slats
-_WIDTH = 320  # pixels
+_WIDTH = 240  # pixels
 
 
 def _ramp(values: Array, low: float, high: float) -> Array:
     return np.asarray(np.clip((values - low) / (high - low), 0, 1))
 
 
-def _memberships(image: Array) -> Array:
-    """For each pixel, how well each of COLOURS applies."""
+def _memberships(image: Array) -> list[Array]:
+    """For each of COLOURS, how well it applies to each pixel."""
     pixels = image.astype(np.float32) / max(float(np.percentile(image[::4, ::4].max(axis=2), 98)), 160.0)
     hue, saturation, value = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_BGR2HSV))
     hue = np.where(hue > 332, hue - 360, hue)
@@ -49,7 +49,7 @@ def _memberships(image: Array) -> Array:
         names[name] = names[name] - lost
     names["black"], names["white"] = (1 - vivid) * _ramp(value, 0.42, 0.25), (1 - vivid) * _ramp(value, 0.55, 0.75)
     names["grey"] = (1 - vivid) * _ramp(value, 0.2, 0.35) * _ramp(value, 0.88, 0.68)
-    return np.dstack([names[name] for name in COLOURS]).astype(np.float32)
+    return [names[name] for name in COLOURS]
 
 
 def colour_shares(image: Array, boxes: Array) -> Array:
@@ -57,7 +57,7 @@ def colour_shares(image: Array, boxes: Array) -> Array:
     zoom = min(_WIDTH / image.shape[1], 1.0)
     size = max(round(image.shape[1] * zoom), 1), max(round(image.shape[0] * zoom), 1)
     names = _memberships(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    sums = np.pad(np.dstack([names, np.ones(size[::-1])]).cumsum(axis=0).cumsum(axis=1), [(1, 0), (1, 0), (0, 0)])
+    sums = np.dstack([cv2.integral(one) for one in (*names, np.ones(size[::-1]))])
 
     def total(factor: float) -> Array:
         middles, halves = (boxes[:, :2] + boxes[:, 2:] / 2) * zoom, boxes[:, 2:] * zoom * factor / 2

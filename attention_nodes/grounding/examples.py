@@ -21,19 +21,26 @@ _MOST_EXAMPLES, _MOST_CORRECTIONS, _KEPT_PICTURES = 8, 16, 64
 _ON_THE_BOX, _OFF_THE_BOX = 0.3, 0.15  # overlaps
 # Tuned together on the search sets (docs/benchmarks.md). A model answers 1 for its own regions and 0 for the rest.
 _SHRINKAGE, _EVEN_RESPONSE, _STEEPNESS = 0.1, 0.47, 8.0
+_KIND_SHARE, _KIND_MARGIN = 0.5, 0.5
 _TRUSTED_SIZE = (0.054, 0.072)  # of the picture's side. The detector says little of what is smaller than a patch.
 
 
 @dataclass(frozen=True)
 class ObjectModel:
-    """A linear discriminant of the object's regions against all the others in its pictures."""
+    """A linear discriminant of the object's regions against all the others in its pictures, and its kind.
+
+    Its kind is the everyday word that fits it best, which tells a can from an extinguisher that its pictures lack.
+    """
 
     weights: Array
     bias: float
+    kind: Array  # a query
+    even_for_kind: float  # log odds
     trust: float  # from 0 to 1
 
     def log_odds(self, look: Look) -> Array:
-        return np.asarray(_STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE))
+        own = _STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE)
+        return np.asarray(own + _KIND_SHARE * (look.log_odds(self.kind) - self.even_for_kind))
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,12 @@ class _Example:
     own: Array  # embeddings
     others: Array
     sizes: Array
+    kinds: Array  # the log odds of each of its own regions for each everyday word
 
 
 class Examples:
-    def __init__(self, look_at: Callable[[Array], Look], get_example: GetExample) -> None:
-        self._look_at, self._get_example = look_at, get_example
+    def __init__(self, look_at: Callable[[Array], Look], get_example: GetExample, everyday: Array) -> None:
+        self._look_at, self._get_example, self._everyday = look_at, get_example, everyday
         self._objects: dict[str, TaughtObject] = {}
         self._pictures: dict[bytes, Look] = {}  # several objects may be taught from one
         self._read: dict[int, _Example | None] = {}  # of the object that is being learned; None if it has gone
@@ -83,7 +91,8 @@ class Examples:
             self._read[unread] = self._example(own.name, unread)
         else:
             read, self._read = self._read, {}
-            self._models[own] = _fitted(*([one for n in ids if (one := read[n])] for ids in (shown, refused)))
+            own_examples, corrections = ([one for n in ids if (one := read[n])] for ids in (shown, refused))
+            self._models[own] = _fitted(own_examples, corrections, self._everyday)
         return True
 
     def _taught_in(self, target: Target) -> list[str]:
@@ -115,10 +124,11 @@ class Examples:
         close = overlap > np.maximum(0.75 * overlap.max(axis=0, initial=0), _ON_THE_BOX)
         rows = [np.where(one, look.objectness, -np.inf).argmax() for one in close.T if one.any()]
         sizes = np.exp(look.frame.log_size(np.array(boxes)))
-        return _Example(look.embeddings[rows], look.embeddings[overlap.max(axis=1) < _OFF_THE_BOX], sizes)
+        own, others = look[np.array(rows, int)], look.embeddings[overlap.max(axis=1) < _OFF_THE_BOX]
+        return _Example(own.embeddings, others, sizes, np.column_stack(list(map(own.log_odds, self._everyday))))
 
 
-def _fitted(shown: Sequence[_Example], refused: Sequence[_Example]) -> ObjectModel | None:
+def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Array) -> ObjectModel | None:
     if not sum(len(one.own) for one in shown) or sum(len(one.others) for one in shown) < 2:
         return None
     own, others = (
@@ -131,4 +141,6 @@ def _fitted(shown: Sequence[_Example], refused: Sequence[_Example]) -> ObjectMod
     weights = np.linalg.solve(spread + (_SHRINKAGE * others.var(axis=0).mean() + 1e-9) * np.eye(len(mean)), difference)
     weights /= difference @ weights
     trust = np.interp(np.median(np.concatenate([one.sizes for one in shown])), _TRUSTED_SIZE, (0, 1))
-    return ObjectModel(weights, float(-mean @ weights), float(trust))
+    kinds = np.vstack([one.kinds for one in shown]).mean(axis=0)
+    even_for_kind = min(float(kinds.max()), 0.0) - _KIND_MARGIN
+    return ObjectModel(weights, float(-mean @ weights), everyday[kinds.argmax()], even_for_kind, float(trust))

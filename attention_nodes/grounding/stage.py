@@ -41,7 +41,8 @@ class Grounding:
 
     def __init__(self, detector: Detector, get_example: GetExample, record_megabytes: float) -> None:
         self._detector, self._everyday = detector, np.array(list(detector.everyday_things.values()))
-        self.examples, self.record = Examples(self._look_at_example, get_example), Record(record_megabytes)
+        self.examples = Examples(self._look_at_example, get_example, self._everyday)
+        self.record = Record(record_megabytes)
         self._matcher = PhraseMatcher(detector, self.examples.log_odds)
         self._last: tuple[Array, Regions] | None = None
 

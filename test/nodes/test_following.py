@@ -2,13 +2,13 @@
 
 import pytest
 from action_msgs.msg import GoalStatus
-from rclpy.action import ActionClient
 from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, on, scene
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Follow, TeachByFollowing
 from task_attention.msg import Box, Fixations, Gaze, Track, Tracks
 
 from attention_nodes import Code
+from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE), scene(1)
 CUP, PLATE = (
@@ -24,8 +24,8 @@ def started(node, tmp_path_factory):
     arguments = "profile:=lite", f"memory:={folder / 'memory'}", f"params_file:={folder / 'mine.yaml'}"
     with System(node, folder, *arguments) as system:
         system.tracks, system.gazes = system.listen(Tracks, "tracks"), system.listen(Gaze, "gaze")
-        system.follower = ActionClient(node, Follow, f"{system.namespace}/follow")
-        system.teacher = ActionClient(node, TeachByFollowing, f"{system.namespace}/teach_by_following")
+        system.follower = ThreadSafeActionClient(node, Follow, f"{system.namespace}/follow")
+        system.teacher = ThreadSafeActionClient(node, TeachByFollowing, f"{system.namespace}/teach_by_following")
         assert system.ready().call("teach", name="cup", image=ros_image(THERE), boxes=[CUP]).success
         yield system
 

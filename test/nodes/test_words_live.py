@@ -2,12 +2,13 @@
 
 import numpy as np
 from action_msgs.msg import GoalStatus
-from rclpy.action import ActionClient
 from scenes import attention_command, captioned_rooms, on, room
 from sensor_msgs.msg import Image
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import LearnWords
 from task_attention.msg import Annotation
+
+from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 BALL = (40, 165, 50, 50)
 
@@ -18,7 +19,7 @@ def test_caption_train_annotate_and_find(node, tmp_path):
         System(node, tmp_path, f"memory:={tmp_path}/memory", "profile:=lite") as system,
         camera(node, system.camera_topic, shown),
     ):
-        trainer, progress = ActionClient(node, LearnWords, f"{system.ready().namespace}/learn_words"), []
+        trainer, progress = ThreadSafeActionClient(node, LearnWords, f"{system.ready().namespace}/learn_words"), []
         assert trainer.wait_for_server(60)
 
         def start():

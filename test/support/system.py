@@ -12,7 +12,6 @@ import time
 import psutil
 from bags import image_message
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.action import ActionClient
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scenes import COMMAND
 from sensor_msgs.msg import CompressedImage, Image
@@ -30,6 +29,8 @@ from task_attention.srv import (
     Teach,
     WhereIs,
 )
+
+from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SERVICES = {
@@ -73,7 +74,7 @@ class System:
         self.node, self.namespace = node, namespace or f"/robot{next(_numbers)}"
         self.camera_topic, self._log = f"{self.namespace}_eye/image", folder / f"{self.namespace[1:]}.log"
         self.clients = {name: node.create_client(kind, f"{self.namespace}/{name}") for name, kind in SERVICES.items()}
-        self.finder = ActionClient(node, Find, f"{self.namespace}/find")
+        self.finder = ThreadSafeActionClient(node, Find, f"{self.namespace}/find")
         self.detections, self.tasks = self.listen(Detections, "detections"), self.listen(Task, "task", LATCHED)
         self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
         command = [*start, f"namespace:={self.namespace}", f"image:={self.camera_topic}", *arguments]

@@ -113,5 +113,7 @@ def _encoded(graph: TransformerGraph, tokens: str, tower: str, mask: str = "") -
         wide = graph.add(
             ".QuickGelu", graph.linear(graph.normalised(tokens, f"{block}.layer_norm2"), f"{block}.mlp.fc1")
         )
-        tokens = graph.add("Add", tokens, graph.linear(wide, f"{block}.mlp.fc2"))
+        # The first block's activations have such outliers that this one product would cause a third of all the error.
+        quantised, graph.quantised = graph.quantised, graph.quantised and not block.endswith(".0")
+        tokens, graph.quantised = graph.add("Add", tokens, graph.linear(wide, f"{block}.mlp.fc2")), quantised
     return tokens

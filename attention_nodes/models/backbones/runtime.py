@@ -30,4 +30,7 @@ def open_session(model: bytes, threads: int = 1, provider: str = Settings.provid
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # it would keep a plan for every image size
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=[provider])
+    session = onnxruntime.InferenceSession(model, options, providers=[provider])
+    session.disable_fallback()  # to another provider, which is all that it keeps its own copy of the model for
+    session._model_bytes = None
+    return session

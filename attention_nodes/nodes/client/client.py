@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from rclpy.action import ActionClient
 from task_attention.action import Find, Follow, LearnWords, TeachByFollowing
 from task_attention.srv import (
     Caption,
@@ -51,6 +50,7 @@ from attention_nodes.io.ros_messages.fields import fields_of, time_fields
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.nodes.bringup.plan import absolute_namespace
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollections
+from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 _REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
@@ -206,7 +206,7 @@ class Client:
 
     def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
         if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
-            self._actions[name] = ActionClient(self._node, _ACTIONS[name], self._prefix + name)
+            self._actions[name] = ThreadSafeActionClient(self._node, _ACTIONS[name], self._prefix + name)
         action = self._actions[name]
         if not action.wait_for_server(self._patience_s):
             raise self._absent(name)

@@ -79,10 +79,12 @@ class GroundingNode(StageNode):
         task, threshold = self._task, self.settings().threshold  # the newest, since a look suits any task
         self._stage.prepare([text for target in task.targets for text in target.words])
         found = self._stage.sightings(look, task, threshold)
+        self._grounded.publish(to_message(ros.InternalSightings, found))
+        self.health.note(picture.frame, self.health.processed)
         with self._record_lock:
             gone = self._stage.remember(picture, look, task, threshold)
-        self._grounded.publish(to_message(ros.InternalSightings, replace(found, sightings=found.sightings + gone)))
-        self.health.note(picture.frame, self.health.processed)
+        if gone:
+            self._grounded.publish(to_message(ros.InternalSightings, replace(found, fixations=(), sightings=gone)))
 
     def _get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
         """Not for the executor's thread."""

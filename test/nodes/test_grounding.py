@@ -1,0 +1,67 @@
+"""The profile `open` through its five nodes."""
+
+import signal
+
+import cv2
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from photographs_by_words import CAT_AT, CUP_AT, require_detector, wall
+from scenes import attention_command, on
+from system import System, camera, ros_image, wait_for
+from task_attention.msg import Keyword
+
+from attention_nodes import Code
+
+BOTH = wall(cup=CUP_AT, cat=CAT_AT)
+
+
+@pytest.fixture(scope="module")
+def system(node, tmp_path_factory):
+    require_detector()
+    folder = tmp_path_factory.mktemp("grounding")
+    with (
+        System(node, folder, "profile:=open", f"memory:={folder / 'memory'}") as system,
+        camera(node, system.ready().camera_topic, ros_image(BOTH), rate=5),
+    ):
+        wait_for(lambda: system.call("where_is", name="cat").success)
+        yield system
+
+
+def command(system, *words):
+    return attention_command(*words, "--namespace", system.namespace)
+
+
+def test_what_nobody_asked_for_is_recalled_with_a_thumbnail(system, tmp_path):
+    assert system.call("where_is", name="giraffe").code == Code.NOT_FOUND
+    (line,) = command(system, "where-is", "the cup", "--thumbnails", tmp_path).stdout.splitlines()
+    assert line.startswith("the cup\t")
+    assert [max(cv2.imread(str(one)).shape) for one in tmp_path.iterdir()] == [96]
+    assert command(system, "where-is", "cup", "--clear").stdout == "forgot 1 places\n"
+    assert system.next_health("grounding")["recorded"] > 0
+
+
+def test_a_phrase_is_a_goal_and_a_task_and_can_be_corrected(system):
+    (found,) = system.find("the cup left of the cat", timeout=60.0).found
+    assert (found.label, on(found, CUP_AT)) == ("the cup left of the cat", True)
+    assert "too long" in system.call("set_task", keywords=[Keyword(name="very " * 15 + "old cup")]).message
+    task_id = system.set_task("cup")
+    (cup,) = system.next_detections(lambda message: message.task_id == task_id and message.detections).detections
+    assert system.call("teach", name="cup", boxes=[cup.box], negative=True).success
+    system.next_detections(lambda message: not message.detections)
+    assert system.call("forget", name="cup").success
+    system.next_detections()
+
+
+def test_the_rest_goes_on_without_grounding_and_it_comes_back(system):
+    assert "taught 'tom'" in command(system, "teach", "tom", "--find", "cat").stdout
+    grounding = system.process_of("grounding")
+    grounding.send_signal(signal.SIGSTOP)
+    try:
+        health = wait_for(lambda: "from grounding" in (one := system.next_health())["message"] and one)
+        assert health["level"] == DiagnosticStatus.WARN
+        assert on(system.find("tom", timeout=60.0).found[0], CAT_AT)
+        assert system.find("teapot", timeout=1.0).code == Code.UNAVAILABLE
+        assert "grounding node does not answer" in system.call("where_is", name="teapot").message
+    finally:
+        grounding.kill()
+    assert system.find("red cup on the left", "cup", timeout=60.0).success
