@@ -216,6 +216,7 @@ class Attention:
             look = grounding.look(Picture.of(scan.frame, Pyramid(image), camera))
             still.add(grounding.sightings(look, task, threshold))
             opinion = grounding.second_opinion(look, task)
+            remaining = max(remaining - len(still.scanpath) * task.is_all_phrases, 0)
         while remaining:
             scan = replace(scan, found=tuple(one.label for one in still.detections()))
             batch = scan.candidates(min(self._profile.scanner.fixations_per_round, remaining), still.feedback)

@@ -34,16 +34,16 @@ from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import image_message
 
 OBJECTS = {"yellow can": (400, 56, 19, 34), "tail light": (92, 196, 34, 28)}  # boxes in the left photograph
-PHRASE = "the red motorcycle"
+PHRASE = "red motorcycle"
 WIDTH, HEIGHT, FPS, SECONDS = 560, 420, 15, 8
-MIDDLE = (240, 150)  # of the view in the right photograph, between the two objects
+CLOSE, WIDE = ((240, 150), 1.0), ((350, 250), 0.75)  # the middle of the view in the right photograph, and its zoom
 
 
-def view(photograph: Array, seconds: float) -> Array:
+def view(photograph: Array, seconds: float, middle: tuple[int, int], zoom: float) -> Array:
     """What a camera sees as it pans, zooms and rolls far from the taught view. A card passes before it, once."""
-    roll, zoom = 30 * math.sin(seconds * 0.8), 1 + 0.15 * math.sin(seconds * 1.3)
-    warp = cv2.getRotationMatrix2D(MIDDLE, roll, zoom)
-    warp[:, 2] = warp[:, 2] + (WIDTH / 2 - MIDDLE[0] + 25 * math.sin(seconds * 1.2), HEIGHT / 2 - MIDDLE[1])
+    roll, zoom = 30 * math.sin(seconds * 0.8), zoom * (1 + 0.15 * math.sin(seconds * 1.3))
+    warp = cv2.getRotationMatrix2D(middle, roll, zoom)
+    warp[:, 2] = warp[:, 2] + (WIDTH / 2 - middle[0] + 25 * math.sin(seconds * 1.2), HEIGHT / 2 - middle[1])
     image = cv2.warpAffine(photograph, warp, (WIDTH, HEIGHT))
     return cv2.rectangle(image, (round(220 * (seconds - 4)), 0, 90, HEIGHT), (70, 60, 50), -1)
 
@@ -56,7 +56,7 @@ def watch(node: Any, photograph: Array, names: list[str], endless: bool) -> tupl
 
     def show(seconds: float) -> None:
         header = {"stamp": node.get_clock().now().to_msg(), "frame_id": "camera"}
-        camera.publish(image_message(view(photograph, seconds), header))
+        camera.publish(image_message(view(photograph, seconds, *(WIDE if PHRASE in names else CLOSE)), header))
         time.sleep(1 / FPS)
 
     for n in itertools.count() if endless else ():
@@ -82,11 +82,11 @@ def report(names: list[str], results: list[Any], overlays: list[Any], folder: Pa
             ids = {track.id for track in finds}
             hidden = sum(name not in seen(one) and any(track.id in ids for track in one.tracks) for one in results)
             print(
-                f"Found {name!r}, and saw it in {len(finds)} of {len(results)} frames as id "
+                f"Found the {name}, and saw it in {len(finds)} of {len(results)} frames as id "
                 f"{', '.join(map(str, sorted(ids)))}. It kept its track while hidden in {hidden}."
             )
         else:
-            print(f"Did not find {name!r}")
+            print(f"Did not find the {name}")
     if overlays:
         folder.mkdir(parents=True, exist_ok=True)
         labels = {str(result.header.stamp): len(seen(result)) for result in results}
@@ -124,7 +124,7 @@ def main() -> int:
             print(f"Taught the {name} from the left photograph", flush=True)
         client.set_task(dict.fromkeys(names, 2.0))
         client.pause(False)
-        print(f"Following {' and '.join(map(repr, names))} in a turning view, while a card passes", flush=True)
+        print(f"Following the {' and the '.join(names)} in a turning view, while a card passes", flush=True)
         if arguments.console:
             print(f"Open http://127.0.0.1:{Settings.console_port}/ in a browser. Ctrl-C ends the demo.", flush=True)
         results, overlays = watch(node, right, names, endless=arguments.console)

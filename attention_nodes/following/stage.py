@@ -33,6 +33,7 @@ from attention_nodes.following.vote import PhraseVote, Vote
 
 _ROUNDS_UNDER_WAY, _LOOKS_UNDER_WAY = 6, 3
 _LEAST_SIDE = 8  # pixels, of a box to follow
+_WELL_FRAMED = 0.5  # the overlap of a track's box with grounding's
 _REACQUIRE_S = 0.09  # between tries, while other objects are held
 
 
@@ -157,7 +158,10 @@ class Following:
             self._searched_task_id = task.id
         for track in self._tracks:
             if (then := boxes.get(track.id)) and task.is_phrase(track.label):
-                track.judge(_verdict(sightings, track.label, then.upright), shot, then, threshold)
+                track.judge(verdict := _verdict(sightings, track.label, then.upright), shot, then, threshold)
+                if verdict.score >= threshold and overlaps(verdict.box, then.upright)[0, 0] < _WELL_FRAMED:
+                    track.restart(shot, verdict.box, max(track.vote.score, verdict.score))
+                    self._catch_up(track, shot)
         wanted = [one for one in sightings.sightings if task.wants(one.label, one.box, shot.frame)]
         new = [one for one in wanted if not self._is_of_a_track(one, shot, boxes, threshold)]
         self._leads.propose([one for one in new if not one.checked], shot.frame)
