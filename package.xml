@@ -23,13 +23,12 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-huggingface-hub-pip</exec_depend>
   <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <!-- On Humble, pip would replace the system's NumPy for it: see docs/install.md. -->
-  <exec_depend condition="$ROS_DISTRO != humble">python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <!-- For requirements-ros.txt. rosdep would install those as root, over packages of apt's that pip cannot remove. -->
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-tornado</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -40,8 +39,7 @@
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
-  <exec_depend>tf2_ros</exec_depend>
-  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 

@@ -239,7 +239,7 @@ class Attention:
         frame_id: str = "camera",
         fixed_frame: str = "world",
     ) -> Glance:
-        """Attend to a stream's next frame, taken at `stamp` seconds. An earlier stamp than the last starts afresh.
+        """Attend to a stream's next frame, taken at `stamp` seconds. A rewind, a new size or frame id starts afresh.
 
         `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
         and `pose` (4x4, from the optical frame to a fixed one) puts them in the fixed frame.

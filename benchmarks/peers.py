@@ -19,7 +19,7 @@ from photographs import taught
 from attention_nodes.cli.evaluation import MOST_FIXATIONS, is_on
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import PROFILES
-from attention_nodes.io.datasets.coco import read_coco, read_scenes
+from attention_nodes.io.datasets.labels import read_examples, read_scenes
 
 _Search = Callable[[Array, str], list[tuple[float, float]]]
 _INHIBITED = 0.04  # of the longer side, around a peer's earlier peak
@@ -38,7 +38,7 @@ def _own(folder: Path, profile: str) -> _Search:
 
 def _peer(folder: Path, method: Any) -> _Search:
     samples = defaultdict(list)
-    for example in read_coco(folder / "teach.json", 5):
+    for example in read_examples(folder / "teach.json", 5):
         samples[example.name].append((example.picture.read(), example.boxes))
     models = {name: method.learn(own) for name, own in samples.items()}
 

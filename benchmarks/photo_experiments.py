@@ -17,7 +17,8 @@ from attention_nodes.cli.evaluation import MOST_FIXATIONS, fixations_needed, is_
 from attention_nodes.core.geometry import side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import local_maxima
-from attention_nodes.io.datasets.coco import Labelled, read_coco
+from attention_nodes.io.datasets.labelled import Labelled
+from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.models.paper.channels import UNBIASED, Channels
 from attention_nodes.models.paper.learner import ViewLearner, feature_weights
 
@@ -42,7 +43,7 @@ def biasing(folders: Sequence[Path]) -> None:
         general, one_shot, trials = (
             taught(folder, "paper", 5),
             taught(folder, "paper", 1),
-            read_coco(folder / "scenes.json"),
+            read_examples(folder / "scenes.json"),
         )
         for trial in trials:
             image, task, exact = trial.picture.read(), {trial.name: 2.0}, Attention("paper")
@@ -73,10 +74,10 @@ def causes(folders: Sequence[Path]) -> None:
     learner, counts, small = ViewLearner(), defaultdict(list), []
     for folder in folders:
         samples = defaultdict(list)
-        for example in read_coco(folder / "teach.json", 5):
+        for example in read_examples(folder / "teach.json", 5):
             samples[example.name].append(learner.sample(example.picture.read(), example.boxes, None, ()))
         names = list(samples)
-        for trial in read_coco(folder / "scenes.json"):
+        for trial in read_examples(folder / "scenes.json"):
             image, own = trial.picture.read(), samples[trial.name]
             raw, channels = [views for sample in own for views in sample.for_model[0]], Channels(Pyramid(image))
             other = samples[names[names.index(trial.name) - 1]]
@@ -114,7 +115,7 @@ def two_targets_and_recognition(folders: Sequence[Path]) -> None:
     for folder in folders:
         attention = taught(folder, "paper", 5)
         said: Counter[tuple[str, str]] = Counter()
-        for picture, group in itertools.groupby(read_coco(folder / "scenes.json"), lambda one: one.picture):
+        for picture, group in itertools.groupby(read_examples(folder / "scenes.json"), lambda one: one.picture):
             image, present = picture.read(), list(group)
             free = _look(attention, {}, image)
             for fixation in free.fixations:

@@ -1,4 +1,4 @@
-"""Search by words with nothing taught, beside OWL-ViT alone and DETR. DETR needs torch, timm and transformers."""
+"""Search by words with nothing taught, beside OWL-ViT alone and DETR. DETR needs torch and transformers."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from attention_nodes import Attention, Box
 from attention_nodes.core.geometry import centre, covered, overlaps
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import Settings
-from attention_nodes.io.datasets.coco import read_scenes
+from attention_nodes.io.datasets.labels import read_scenes
 from attention_nodes.models.profiles import load_detector
 
 # From a picture and words to each word's boxes, the best first, and whether each passes the method's threshold.

@@ -14,7 +14,7 @@ from attention_nodes import Box, Glance
 from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre, shifted, side
 from attention_nodes.core.images import Array
-from attention_nodes.io.datasets.coco import read_coco
+from attention_nodes.io.datasets.labels import read_examples
 
 _SIZE, _SIDES, _MOST_FRAMES = (1920, 1080), (23, 27), 120
 
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("set", type=Path, help="a folder with teach.json and scenes.json")
     folder, random = parser.parse_args().set, np.random.default_rng(0)
     attention, fixated, confirmed = taught(folder, "deep", 5), [], list[float]()
-    for trial in read_coco(folder / "scenes.json"):
+    for trial in read_examples(folder / "scenes.json"):
         if not (boxes := [box for box in trial.boxes if _SIDES[0] <= side(box) <= _SIDES[1]]):
             continue
         # The photograph at its own size, anywhere in the frame; around it, itself enlarged and upside down.

@@ -19,7 +19,7 @@ from photographs import taught
 from attention_nodes import Attention
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.settings import PROFILES
-from attention_nodes.io.datasets.coco import read_coco
+from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.models.paper.channels import Channels
 
 _SIZES = ((640, 480), (1920, 1080))
@@ -34,7 +34,7 @@ def _searching(attention: Attention) -> Callable[[Array], object]:
 
 def _with_fifty(attention: Attention, folder: Path) -> Attention:
     """Filled up with arbitrary parts of the teaching pictures."""
-    examples, random = itertools.cycle(read_coco(folder / "teach.json")), np.random.default_rng(0)
+    examples, random = itertools.cycle(read_examples(folder / "teach.json")), np.random.default_rng(0)
     for n in range(50 - len(attention.list_objects())):
         image = next(examples).picture.read()
         attention.teach(f"part {n}", image, [(*random.uniform(0, np.subtract(image.shape[1::-1], 64)), 64, 64)])
@@ -51,7 +51,7 @@ def main() -> None:
     jobs["the 42 maps and their salience", _SIZES[0]] = lambda image: Channels(Pyramid(image)).salience()
     sift, spent = partial(cv2.SIFT.create().detectAndCompute, mask=None), defaultdict(list)
     peer = []
-    for picture in list(dict.fromkeys(one.picture for one in read_coco(folder / "scenes.json")))[::20]:
+    for picture in list(dict.fromkeys(one.picture for one in read_examples(folder / "scenes.json")))[::20]:
         scene = cv2.resize(picture.read(), _SIZES[0])
         for n in range(_FRAMES_PER_SCENE):
             frame = np.roll(scene, round(12 * np.sin(n / 3)), axis=1)

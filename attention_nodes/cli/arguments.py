@@ -55,6 +55,14 @@ def _add_input(parser: argparse.ArgumentParser, kinds: str) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help=kinds)
     parser.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
     parser.add_argument("--fps", type=rate, help="Take a folder's pictures as a stream at this rate.")
+    parser.add_argument("--camera-info", default="", metavar="TOPIC", help="In a bag. Default: beside the camera's.")
+    parser.add_argument("--depth", default="", metavar="TOPIC", help="In a bag. Default: depth in the camera's frame.")
+    parser.add_argument(
+        "--pose", default="", metavar="TOPIC", help="In a bag: PoseStamped of the camera's optical frame."
+    )
+    parser.add_argument(
+        "--fixed-frame", default="", metavar="FRAME", help="Take the pose in this frame from a bag's TF."
+    )
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -70,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     prepare.add_argument("--profile", choices=("deep", "open"), default="deep", help="Default: %(default)s.")
     prepare.add_argument("--weights", type=Path, metavar="DIR", help="A folder to fill, in place of the cache.")
 
-    teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a COCO file.")
+    teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a labelled set.")
     teach.add_argument("name", nargs="?", metavar="NAME")
     teach.add_argument(
         "--image", type=Path, metavar="FILE", help="With --follow, a recording. Default: the running system's camera."
@@ -80,8 +88,14 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument(
         "--find", metavar="PHRASE", help="In place of --box: what the profile open finds by these words."
     )
-    teach.add_argument("--coco", type=Path, metavar="FILE", help="Boxes in COCO format, in place of the above.")
-    teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --coco.")
+    teach.add_argument(
+        "--labels",
+        "--coco",
+        type=Path,
+        metavar="PATH",
+        help="COCO, YOLO or VOC labels, in place of the above.",
+    )
+    teach.add_argument("--shots", type=count, metavar="N", help="Use only each object's first N pictures of --labels.")
     teach.add_argument(
         "--follow", type=rate, metavar="SECONDS", help="Follow the box for so long, and keep a few varied views."
     )
@@ -127,18 +141,14 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
-    run.add_argument("--camera-info", default="", metavar="TOPIC", help="In a bag. Default: beside the camera's.")
-    run.add_argument("--depth", default="", metavar="TOPIC", help="In a bag. Default: depth in the camera's frame.")
-    run.add_argument("--pose", default="", metavar="TOPIC", help="In a bag: PoseStamped of the camera's optical frame.")
-    run.add_argument("--fixed-frame", default="", metavar="FRAME", help="Take the pose in this frame from a bag's TF.")
     _add_settings(
         run, "profile", "weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior"
     )
 
     evaluate = command("evaluate", "evaluate:evaluate", "Measure search and detection on your own labelled pictures.")
-    evaluate.add_argument("scenes", type=Path, metavar="SCENES", help="A COCO file with every instance labelled.")
+    evaluate.add_argument("scenes", type=Path, metavar="SCENES", help="COCO, YOLO or VOC labels of every instance.")
     source = evaluate.add_mutually_exclusive_group(required=True)
-    source.add_argument("--teach", type=Path, metavar="FILE", help="A COCO file of other pictures, to teach from.")
+    source.add_argument("--teach", type=Path, metavar="FILE", help="Labels of other pictures, to teach from.")
     source.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
     evaluate.add_argument("--shots", type=count, metavar="N", help="Use each object's first N pictures of --teach.")
     evaluate.add_argument(

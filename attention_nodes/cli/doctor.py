@@ -24,6 +24,7 @@ _LIBRARIES = {
     "networkx": ("2.4", "apt install python3-networkx"),
     "yaml": ("5.4", "apt install python3-yaml"),
     "filelock": ("3.6", "apt install python3-filelock"),
+    "PIL": ("9.0", "apt install python3-pil"),
     "tqdm": ("4.57", "apt install python3-tqdm"),
 }
 _LEAST_FREE_BYTES = 50_000_000
@@ -96,7 +97,7 @@ def _memory(arguments: Namespace) -> str:
 
 def _ros() -> str:
     require_ros()
-    absent = [name for name in ("tf2_ros", "vision_msgs", "tornado") if not importlib.util.find_spec(name)]
+    absent = [name for name in ("tf2_msgs", "vision_msgs", "tornado") if not importlib.util.find_spec(name)]
     return f"domain {os.environ.get('ROS_DOMAIN_ID', 0)}" + (
         f"; optional and absent: {', '.join(absent)}" * bool(absent)
     )

@@ -18,9 +18,9 @@ from attention_nodes.cli.evaluation import Evaluation, Failure
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.task import checked_name, unknown_object
-from attention_nodes.io.datasets.coco import read_coco, read_scenes
+from attention_nodes.io.datasets.labels import read_examples, read_scenes
 from attention_nodes.io.drawing import close_up
-from attention_nodes.io.pictures import PICTURE_SUFFIXES
+from attention_nodes.io.pictures import WRITABLE_SUFFIXES
 
 _COLUMNS, _OF_EACH_KIND = 6, 12
 
@@ -65,9 +65,9 @@ def _cell(key: str, value: float | None) -> str:
 
 
 def _check_outputs(arguments: Namespace, pictures: list[Path]) -> None:
-    if arguments.sheet and arguments.sheet.suffix.lower() not in PICTURE_SUFFIXES:
+    if arguments.sheet and arguments.sheet.suffix.lower() not in WRITABLE_SUFFIXES:
         raise AttentionError(f"{arguments.sheet} is not a picture's name; end it in .png or .jpg")
-    taught = [one.picture.path for one in read_coco(arguments.teach)] if arguments.teach else []
+    taught = [one.picture.path for one in read_examples(arguments.teach)] if arguments.teach else []
     inputs = {path.resolve() for path in (arguments.scenes, arguments.teach, *pictures, *taught) if path}
     for path in filter(None, (arguments.sheet, arguments.json)):
         in_memory = arguments.memory and path.resolve().is_relative_to(arguments.memory.expanduser().resolve())
@@ -80,7 +80,7 @@ def _taught(arguments: Namespace) -> Attention:
     if arguments.memory and arguments.shots:
         raise AttentionError("--shots is for --teach; leave it out")
     attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
-    for example in read_coco(arguments.teach, arguments.shots) if arguments.teach else ():
+    for example in read_examples(arguments.teach, arguments.shots) if arguments.teach else ():
         with about(f"{arguments.teach}, {example.name!r} in {example.picture.path.name}"):
             attention.teach(example.name, *example.shown())
     return attention

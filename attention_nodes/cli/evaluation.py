@@ -13,7 +13,7 @@ from attention_nodes.core.geometry import Box, centre, overlaps
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import Detection, Fixation, Glance
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
-from attention_nodes.io.datasets.coco import Labelled, Picture
+from attention_nodes.io.datasets.labelled import Labelled, Picture
 
 MOST_FIXATIONS = 20
 

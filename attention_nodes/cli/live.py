@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
 import cv2
 
@@ -72,7 +73,8 @@ def resume(arguments: Namespace) -> None:
 
 def play(arguments: Namespace) -> None:
     require_ros()
-    from attention_nodes.io.recordings.bags import BagTopics
+    from attention_nodes.io.recordings.bag_topics import BagTopics
+    from attention_nodes.io.recordings.bags import is_bag
     from attention_nodes.io.recordings.sources import open_recording
     from attention_nodes.nodes.client.spinning import spinning_node
     from attention_nodes.nodes.player import Player
@@ -82,9 +84,19 @@ def play(arguments: Namespace) -> None:
 
     with spinning_node("attention_play") as node:
         player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
+        topics = BagTopics(
+            arguments.topic, arguments.camera_info, arguments.depth, arguments.pose, arguments.fixed_frame
+        )
+        if is_bag(arguments.input) and not (topics.pose or topics.fixed_frame):
+            with open_recording(arguments.input, topics) as recording:  # no harm, as it keeps its name
+                topics = replace(topics, pose=recording.pose_topics[0]) if len(recording.pose_topics) == 1 else topics
         while not sent or arguments.loop:
-            with open_recording(arguments.input, BagTopics(arguments.topic), arguments.fps) as recording:
+            with open_recording(arguments.input, topics, arguments.fps) as recording:
                 if not sent:
+                    if companions := player.announce(recording.topics):
+                        tell(f"also playing {' '.join(f'{role}:={name}' for role, name in companions.items())}")
+                    for warning in recording.warnings:
+                        tell(warning)
                     heard = player.wait_for_subscriber(_SUBSCRIBER_WAIT_S)
                     tell(f"playing on {arguments.to}{'' if heard else ', to which nothing subscribes yet'}")
                 if not (sent := player.play(recording, arguments.rate, tell)):

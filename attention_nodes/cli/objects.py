@@ -21,9 +21,9 @@ from attention_nodes.core.results import TaughtViews
 from attention_nodes.core.settings import DEFAULT_RELEVANCE, Settings
 from attention_nodes.core.task import checked_showing_time
 from attention_nodes.following.stage import shown
-from attention_nodes.io.datasets.coco import read_coco
+from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.io.pictures import read_mask, read_picture
-from attention_nodes.io.recordings.bags import BagTopics
+from attention_nodes.io.recordings.bag_topics import BagTopics
 from attention_nodes.io.recordings.recording import Recording
 from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.long_term.examples import checked_teaching
@@ -59,7 +59,7 @@ def teach(arguments: Namespace) -> None:
         return
     if arguments.frame is not None or arguments.topic:
         raise AttentionError("--frame and --topic are for a recording; add --follow SECONDS")
-    if arguments.coco:
+    if arguments.labels:
         if (
             arguments.name
             or arguments.image
@@ -68,11 +68,11 @@ def teach(arguments: Namespace) -> None:
             or arguments.instance
             or arguments.negative
         ):
-            raise AttentionError("--coco has its own names, pictures and boxes; leave those options out")
-        _teach_coco(arguments)
+            raise AttentionError("--labels has its own names, pictures and boxes; leave those options out")
+        _teach_labelled(arguments)
         return
     if arguments.name is None or not (arguments.box or arguments.mask) or arguments.shots:
-        raise AttentionError("give NAME with --box or --mask; or --coco FILE, with --shots if you like")
+        raise AttentionError("give NAME with --box or --mask; or --labels FILE, with --shots if you like")
     if arguments.memory and not arguments.image:
         raise AttentionError(_NO_CAMERA)
     image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
@@ -83,7 +83,9 @@ def teach(arguments: Namespace) -> None:
 
 
 def _teach_found(arguments: Namespace) -> None:
-    if any(getattr(arguments, one) for one in ("box", "mask", "coco", "shots", "negative", "follow", "frame", "topic")):
+    if any(
+        getattr(arguments, one) for one in ("box", "mask", "labels", "shots", "negative", "follow", "frame", "topic")
+    ):
         raise AttentionError("--find says where the object is; give it with NAME, and with --image if you like")
     if arguments.memory and not arguments.image:
         raise AttentionError(_NO_CAMERA)
@@ -103,9 +105,9 @@ def _teach_found(arguments: Namespace) -> None:
 
 
 def _teach_by_following(arguments: Namespace) -> None:
-    others = arguments.mask or arguments.coco or arguments.shots or arguments.negative
+    others = arguments.mask or arguments.labels or arguments.shots or arguments.negative
     if arguments.name is None or len(arguments.box or ()) != 1 or others:
-        raise AttentionError("--follow takes NAME and one --box; leave out --mask, --coco, --shots and --negative")
+        raise AttentionError("--follow takes NAME and one --box; leave out --mask, --labels, --shots and --negative")
     if not arguments.image and (arguments.memory or arguments.frame is not None or arguments.topic):
         raise AttentionError("--memory, --frame and --topic need a recording; give --image, or leave them out")
     name, (box,), seconds = arguments.name, arguments.box, checked_showing_time(arguments.follow)
@@ -141,10 +143,10 @@ def _excerpt(recording: Recording, path: Path, first: int, seconds: float) -> It
             print(f"attention: skipped a frame: {error}", file=sys.stderr)
 
 
-def _teach_coco(arguments: Namespace) -> None:
-    examples = read_coco(arguments.coco, arguments.shots)
+def _teach_labelled(arguments: Namespace) -> None:
+    examples = read_examples(arguments.labels, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
-        with about(f"{arguments.coco}, {example.name!r} in {example.picture.path.name}"):
+        with about(f"{arguments.labels}, {example.name!r} in {example.picture.path.name}"):
             checked_teaching(example.name, *example.shown(), arguments.parent)
     pictures = ((example.name, *example.shown()) for example in examples)
     with _learner(arguments) as learner:

@@ -18,7 +18,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import Glance
 from attention_nodes.core.settings import Settings
-from attention_nodes.io.recordings.bags import BagTopics
+from attention_nodes.io.recordings.bag_topics import BagTopics
 from attention_nodes.io.recordings.outputs import AnnotatedVideo, JsonLines
 from attention_nodes.io.recordings.recording import RecordedFrame, Recording
 from attention_nodes.io.recordings.result_bag import ResultBag
@@ -57,8 +57,8 @@ def run(arguments: Namespace) -> None:
         raise AttentionError(f"{arguments.input} has no frame that can be processed")
     finds = "".join(f"; {name} in {seen[name]}" for name in sorted(seen)) or ("; found nothing" if keywords else "")
     print(f"processed {processed} frames{f', skipped {skipped}' if skipped else ''}{finds}", file=sys.stderr)
-    if recording.warning:
-        print(f"attention: {recording.warning}", file=sys.stderr)
+    for warning in recording.warnings:
+        print(f"attention: {warning}", file=sys.stderr)
     if recording.count and processed + skipped < 0.9 * recording.count - 1:  # a video's count can be an estimate
         raise AttentionError(
             f"{arguments.input} ended after {processed + skipped} of its {recording.count} frames; "

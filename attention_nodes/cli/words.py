@@ -15,7 +15,7 @@ from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.io.datasets.captions_file import Captioned, read_captions
 from attention_nodes.io.drawing import commonest_words, word_overlay
-from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture
+from attention_nodes.io.pictures import WRITABLE_SUFFIXES, read_picture
 
 
 def _loaded(captions: Sequence[Captioned]) -> Iterator[tuple[Array, tuple[str, ...]]]:
@@ -50,7 +50,7 @@ def caption(arguments: Namespace) -> None:
 
 def annotate(arguments: Namespace) -> None:
     output, image = arguments.output, read_picture(arguments.image)
-    if output.suffix.lower() not in PICTURE_SUFFIXES or output.resolve() == arguments.image.resolve():
+    if output.suffix.lower() not in WRITABLE_SUFFIXES or output.resolve() == arguments.image.resolve():
         raise AttentionError(f"{output} is not a new picture's name; choose another that ends in .png or .jpg")
     attention = Attention(arguments.profile, existing_memory(arguments.memory), weights=arguments.weights)
     annotation = attention.annotate(image)

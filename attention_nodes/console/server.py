@@ -108,6 +108,8 @@ class _Socket(_Guarded, websocket.WebSocketHandler):
             reply["error"] = str(error)
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             reply["error"] = f"the request is malformed ({error!r}); reload the page"
+        except RuntimeError as error:  # ROS's, as the node stops under a request
+            reply["error"] = f"the console cannot reach ROS ({error})"
         with contextlib.suppress(websocket.WebSocketClosedError):
             await self.write_message(json.dumps(reply))
 

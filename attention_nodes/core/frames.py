@@ -25,7 +25,9 @@ class Frame:
     width: int
     height: int
     number: int = 0  # counts the frames of an epoch
-    epoch: int = 0  # changes when time rewinds or the size changes; nothing carries over between epochs
+    epoch: int = (
+        0  # changes when time rewinds, or the size or the frame id changes; nothing carries over between epochs
+    )
     age_s: float = 0.0  # time since the epoch began, which advances even if a camera's stamps do not
     motion_x: float = 0.0  # how far the middle of the picture has moved since the epoch began
     motion_y: float = 0.0
@@ -83,6 +85,6 @@ def seen_by(camera: CameraState, frame: Frame) -> Frame:
 
 
 def nanoseconds(stamp: float | Fraction) -> int:
-    if not isinstance(stamp, numbers.Real) or not abs(float(stamp)) < _LATEST_STAMP_S:
-        raise AttentionError(f"the stamp is {stamp!r}; give the frame's time in seconds")
+    if not isinstance(stamp, numbers.Real) or not -_LATEST_STAMP_S < stamp < _LATEST_STAMP_S:
+        raise AttentionError(f"the stamp is {stamp!r:.40}; give the frame's time in seconds")
     return round(stamp * 10**9)

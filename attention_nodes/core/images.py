@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,9 @@ from attention_nodes.core.geometry import Box, centre, grown, scaled
 from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
+
+if (_threads := os.environ.get("OPENCV_FOR_THREADS_NUM", "")).isdecimal():
+    cv2.setNumThreads(int(_threads))  # apt's OpenCV, which is built on TBB, ignores the variable
 
 SMALLEST_SIDE = 16  # pixels: one cell of the coarsest features
 CROP_SIDE = 84  # pixels: six of DINOv2's patches

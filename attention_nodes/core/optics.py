@@ -15,6 +15,7 @@ from attention_nodes.core.images import Array
 
 _LEAST_VALID_DEPTH = 0.25  # of the pixels in the middle of a box
 _INVALID_MM = 65535  # some sensors use it as others use 0
+_FURTHEST_M = 100.0  # for the nearest part of a scene
 _NOWHERE = -1e5  # a pixel coordinate that no image has
 
 
@@ -138,6 +139,13 @@ def checked_depth(depth: Any, width: int, height: int) -> Array:
             "use depth that is registered (aligned) to the image",
             Code.BAD_IMAGE,
         )
+    if depth.dtype.kind == "f":
+        sample = _metres(depth[::8, ::8])
+        if (sample > 0).any() and (nearest := np.percentile(sample[sample > 0], 5)) > _FURTHEST_M:
+            raise AttentionError(
+                f"the depth starts at {nearest:.0f}, so it seems to be in millimetres; float depth must be in metres",
+                Code.BAD_IMAGE,
+            )
     return depth
 
 

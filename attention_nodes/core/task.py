@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = "unknown"
 OPEN_ADVICE = "The profile `open` finds things by their words, with nothing taught"
+_JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"  # which some scripts, and emoji, are spelled with
 _HIGHEST_RELEVANCE = 1000
 _LONGEST_SHOWING_S = 600
 _NAMED_REGIONS = {  # in shares of the image
@@ -138,10 +139,20 @@ def checked_name(name: object) -> str:
     return name
 
 
+def checked_new_name(name: object) -> str:
+    """Also refuses what would not show as it is. Names that are already stored have only to pass `checked_name`."""
+    name = checked_name(name)
+    hidden = [one for one in name if unicodedata.category(one) in ("Cf", "Zl", "Zp") and one not in _JOINERS]
+    if hidden or not any(unicodedata.category(one)[0] in "LNPS" for one in name):
+        letter = next(iter(hidden), name[0])
+        raise AttentionError(f"the name {name[:40]!a} has the invisible character U+{ord(letter):04X}; type it without")
+    return name
+
+
 def check_labels(name: str, parent: str, instance: str) -> None:
     """For teaching by following, which must refuse a bad one before the showing and not after it."""
     for label in (name, *filter(None, (parent, instance))):
-        checked_name(label)
+        checked_new_name(label)
 
 
 def checked_box(values: Any, what: str = "box") -> Box:

@@ -18,13 +18,15 @@ _THUMBNAIL_PIXELS = 32_000  # 640x480 is taken at a quarter of its size
 _GRID = (cell_grid(5, 7).reshape(-1, 2) + 1) / (8, 6)  # in shares of the picture
 _LEAST_POINTS = 5
 _LEAST_AGREEMENT = 0.4  # of the points; below it the two frames show different things, and their shift means nothing
-_NOMINAL_PERIOD_S = 1 / 30  # between frames whose stamps are equal
+_NOMINAL_PERIOD_S = 1 / 30  # between frames whose stamps do not advance
+_JITTER_NS = 250_000_000  # a step back of less is a frame out of order
 _NOISE = 4.0  # grey levels
 
 
 class EgoMotion:
     def __init__(self, first_epoch: int) -> None:
         self._epoch = first_epoch
+        self._first_ns = self._newest_ns = 0  # of the epoch's stamps
         self._last: tuple[Frame, Array] | None = None
 
     def advance(self, pyramid: Pyramid, stamp_ns: int, frame_id: str, camera: CameraState) -> Frame:
@@ -33,7 +35,9 @@ class EgoMotion:
         frame = seen_by(camera, Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch))
         if self._last:
             last, last_grey = self._last
-            if stamp_ns < last.stamp_ns or (frame.width, frame.height) != (last.width, last.height):
+            # A short recording that loops comes back to its first stamp.
+            rewound = stamp_ns < self._newest_ns and (stamp_ns <= max(self._newest_ns - _JITTER_NS, self._first_ns))
+            if rewound or (frame.view, frame_id) != (last.view, last.frame_id):
                 self._epoch += 1
                 frame = replace(frame, epoch=self._epoch)
             else:
@@ -45,11 +49,12 @@ class EgoMotion:
                 frame = replace(
                     frame,
                     number=last.number + 1,
-                    age_s=last.age_s + ((stamp_ns - last.stamp_ns) / 1e9 or _NOMINAL_PERIOD_S),
+                    age_s=last.age_s + (max(stamp_ns - self._newest_ns, 0) / 1e9 or _NOMINAL_PERIOD_S),
                     motion_x=last.motion_x + dx,
                     motion_y=last.motion_y + dy,
                 )
-        self._last = frame, grey
+        self._newest_ns = max(self._newest_ns, stamp_ns) if frame.number else stamp_ns
+        self._first_ns, self._last = self._first_ns if frame.number else stamp_ns, (frame, grey)
         return frame
 
     def snapshot(self) -> tuple[Frame, Array]:

@@ -98,7 +98,7 @@ class Record:
         frame = look.frame
         if not self._most_bytes:
             return []
-        if self._last and frame.stamp_ns < self._last.stamp_ns:  # a bag has looped
+        if self._last and frame.epoch != self._last.epoch and frame.stamp_ns < self._last.stamp_ns:  # a bag has looped
             self._entries = []
         self._last, grey = frame, cv2.cvtColor(picture.image, cv2.COLOR_BGR2GRAY)
         kept = _Kept(look[_objects(look, found)].compact(), cv2.resize(grey, _MINIATURE, interpolation=cv2.INTER_AREA))

@@ -11,7 +11,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.limits import MOST_KEYWORDS, within_limit
 from attention_nodes.core.messages import Neighbours, Recipe
-from attention_nodes.core.task import checked_name
+from attention_nodes.core.task import checked_name, checked_new_name
 from attention_nodes.long_term.examples import Example, parse_example
 from attention_nodes.long_term.folder import file_name
 
@@ -88,7 +88,7 @@ def checked_words(words: Any) -> tuple[str, ...]:
 
 def checked_caption(image: Array, words: Any) -> tuple[Array, tuple[str, ...]]:
     pyramid = Pyramid(checked_image(image))
-    return pyramid[pyramid.level_within(_MOST_PIXELS)], checked_words(words)
+    return pyramid[pyramid.level_within(_MOST_PIXELS)], tuple(map(checked_new_name, checked_words(words)))
 
 
 def word_counts(captions: Iterable[Caption]) -> dict[str, int]:

@@ -13,7 +13,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, clipped
 from attention_nodes.core.images import Array, checked_image, is_flat
 from attention_nodes.core.limits import MOST_BOXES, within_limit
-from attention_nodes.core.task import checked_box, checked_name
+from attention_nodes.core.task import checked_box, checked_name, checked_new_name
 from attention_nodes.long_term.folder import file_name
 
 _SMALLEST_BOX_SIDE = 2  # pixels
@@ -64,8 +64,8 @@ def checked_teaching(
     instance: str = "",
     negative: bool = False,
 ) -> Teaching:
-    name, image = checked_name(name), checked_image(image)
-    labels = parent and checked_name(parent), instance and checked_name(instance), bool(negative)
+    name, image = checked_new_name(name), checked_image(image)
+    labels = parent and checked_new_name(parent), instance and checked_new_name(instance), bool(negative)
     if negative and (parent or instance):
         raise AttentionError("a correction has no parent and no instance; leave them out")
     if labels[0] == name:

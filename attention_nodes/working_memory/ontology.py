@@ -63,11 +63,20 @@ class Ontology:
 
     def ancestors(self, name: str) -> list[str]:
         """The classes that it is in, the nearest first."""
-        lineage = [name]
-        for below in lineage:
-            edges = self.graph[below].items()
-            lineage += [above for above, edge in edges if edge["relation"] == IS_A and above not in lineage]
-        return lineage[1:]
+        return self._reached(name, IS_A)
+
+    def _reached(self, name: str, relation: str) -> list[str]:
+        order, seen = [name], {name}
+        for one in order:
+            order += (
+                new := [
+                    other
+                    for other, edge in self.graph[one].items()
+                    if edge["relation"] == relation and other not in seen
+                ]
+            )
+            seen.update(new)
+        return order[1:]
 
     def properties(self, name: str) -> dict[str, str]:
         """Its own and those that it inherits."""
@@ -82,13 +91,17 @@ class Ontology:
             for name in filter(None, (taught.parent, taught.name)):
                 result.entities.setdefault(name, Entity(role))
                 result.graph.add_node(name)
-            if taught.parent:
+            if taught.parent and taught.name not in (taught.parent, *result.ancestors(taught.parent)):
                 result._place(taught.name, taught.parent, 1.0)
         for name, entity in self.entities.items():
             if table := entity.table:
-                classes = {member: {member, *result.ancestors(member)} for member in result.entities}
-                for member, own in classes.items():
-                    if probability := table.probability(own):
+                classes: dict[str, set[str]] = {}  # of the table's, for each entity that is in any
+                for parent in table.parents:
+                    for member in (parent, *result._reached(parent, INCLUDES)):
+                        classes.setdefault(member, set()).add(parent)
+                above = {name, *result.ancestors(name)}  # never a circle
+                for member in (one for one in result.entities if one in classes and one not in above):
+                    if probability := table.probability(classes[member]):
                         result._place(member, name, probability)
         return result
 
@@ -112,5 +125,4 @@ class Ontology:
         return result
 
     def _place(self, member: str, group: str, probability: float) -> None:
-        if member != group and member not in self.ancestors(group):  # never a circle
-            self.relate(member, IS_A, group, probability * self.entities[member].probability)
+        self.relate(member, IS_A, group, probability * self.entities[member].probability)

@@ -6,6 +6,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import yaml
 
 from attention_nodes.core.errors import AttentionError, about
@@ -28,6 +29,7 @@ from attention_nodes.working_memory.ontology import (
 _SECTIONS = {f"{role.value}s": role for role in Role}
 _TABLES = ("all of", "any of", "truth table")
 _GRANULARITY_ORDER = ((CONTAINS, PART_OF), (IS_A, INCLUDES), (RELATED, SIMILAR))  # section 4.1
+_DEEPEST, _MOST_VALUES = 20, 1_000_000
 _SYNONYMS = {"yes": "true", "no": "false"}
 
 
@@ -57,7 +59,8 @@ def _extended(base: Ontology, path: Path) -> Ontology:
     with about(f"the ontology {path}"):
         try:
             within_limit(path.stat().st_size, MOST_ONTOLOGY_BYTES, "bytes")
-            document = yaml.load(path.read_bytes(), _TextLoader)
+            _check_extent(content := path.read_bytes())
+            document = yaml.load(content, _TextLoader)
         except (OSError, yaml.YAMLError) as error:
             raise AttentionError(f"it cannot be read as YAML: {error}") from error
         document = _mapping(document, "the file", (*_SECTIONS, "granularity", "decay"))
@@ -76,7 +79,29 @@ def _extended(base: Ontology, path: Path) -> Ontology:
             with about(f"entity {name!r}"):
                 _read_relations(ontology, name, entry)
                 ontology.entities[name].table = _table(ontology, entry) or ontology.entities[name].table
+        kinds = nx.DiGraph(
+            [(below, above) for below, above, relation in ontology.graph.edges(data="relation") if relation == IS_A]
+        )
+        if circle := next((one for one in nx.strongly_connected_components(kinds) if len(one) > 1), None):
+            name = next(one for one in reversed(entries) if one in circle)
+            raise AttentionError(f"entity {name!r}: `is a` leads back to itself; remove one link of the circle")
         return ontology
+
+
+def _check_extent(content: bytes) -> None:
+    """Before it is built: aliases of aliases multiply, and deep brackets would overflow the stack."""
+    sizes: dict[str | None, int] = {}  # by anchor
+    unfinished: list[tuple[str | None, int]] = []
+    count = 0
+    for event in yaml.parse(content, _TextLoader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = unfinished.pop()
+            sizes[anchor] = count - start + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, count))
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        within_limit(len(unfinished), _DEEPEST, "levels of nesting")
+        within_limit(count, _MOST_VALUES, "values, with its aliases written out")
 
 
 def _mapping(value: Any, what: str, allowed: tuple[str, ...] | None = None) -> dict[str, Any]:
@@ -141,8 +166,7 @@ def _read_relations(ontology: Ontology, name: str, entry: dict[str, Any]) -> Non
                 _fraction(values[n], f"its co-occurrence with {other!r}", True) if values and values[n] else None
             )
             existing = ontology.graph.get_edge_data(name, other, {"relation": relation})["relation"]
-            below, above = (name, other) if relation == IS_A else (other, name)
-            if other == name or (relation in (IS_A, INCLUDES) and below in ontology.ancestors(above)):
+            if other == name or {existing, relation} == {IS_A, INCLUDES}:
                 raise AttentionError(f"`{relation}: {other}` leads back to itself; remove one link of the circle")
             if existing != relation:
                 raise AttentionError(f"it already has `{existing}: {other}`; two entities have one relation")

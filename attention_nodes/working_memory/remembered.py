@@ -68,12 +68,13 @@ class Remembered:
         self._entries: dict[int, _Entry] = {}
         self._entry_of_track: dict[int, int] = {}
         self._last_stamp_ns = self._now_ns = 0
+        self._epoch: int | None = None
         self.in_view: tuple[int, ...] = ()
 
     def observe(self, frame: Frame, detections: Sequence[Detection], tracked: Collection[int]) -> None:
-        if frame.stamp_ns < self._last_stamp_ns:  # a bag has looped, and these things are yet to be seen
+        if frame.epoch != self._epoch and frame.stamp_ns < self._last_stamp_ns:  # a bag has looped
             self._entries = {}
-        self._last_stamp_ns = frame.stamp_ns
+        self._last_stamp_ns, self._epoch = frame.stamp_ns, frame.epoch
         self.expire(frame.stamp_ns)
         self._entry_of_track = {track: key for track, key in self._entry_of_track.items() if track in tracked}
         taken = {self._entry_of_track[one.id] for one in detections if one.id in self._entry_of_track}

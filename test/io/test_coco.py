@@ -8,7 +8,7 @@ import pytest
 from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, PLATE_ELSEWHERE, attention_command, scene, sideways_jpeg
 
 from attention_nodes import AttentionError
-from attention_nodes.io.datasets.coco import read_coco
+from attention_nodes.io.datasets.labels import read_examples
 
 IMAGE = scene(0, cup=CUP_BOX)
 RING = np.pad(np.pad(np.zeros((40, 30), bool), 3, constant_values=True), [(100, 334), (200, 404)])
@@ -34,7 +34,7 @@ def write_coco(path, pictures):
 
 def shown(folder, fields, content=None):
     (folder / "a.jpg").write_bytes(content or cv2.imencode(".png", IMAGE)[1].tobytes())
-    return read_coco(write_coco(folder / "labels.json", {"a.jpg": [("cup", fields)]}))[0].shown()
+    return read_examples(write_coco(folder / "labels.json", {"a.jpg": [("cup", fields)]}))[0].shown()
 
 
 @pytest.mark.parametrize("box", [{}, {"bbox": []}, {"bbox": CUP_BOX}])
@@ -67,7 +67,7 @@ def test_pictures_are_found_in_an_export_s_folders(tmp_path):
     (tmp_path / "images/default").mkdir(parents=True)
     cv2.imwrite(str(tmp_path / "images/default/a.png"), IMAGE)
     labels = write_coco(tmp_path / "annotations/instances_default.json", {"a.png": [("cup", {"bbox": CUP_BOX})]})
-    assert np.array_equal(read_coco(labels)[0].shown()[0], IMAGE)
+    assert np.array_equal(read_examples(labels)[0].shown()[0], IMAGE)
 
 
 @pytest.fixture

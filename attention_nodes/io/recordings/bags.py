@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
+import shutil
+import sys
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +17,16 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.images import Array
 from attention_nodes.io.pictures import in_counting_order
+from attention_nodes.io.recordings.bag_topics import BagTopics, chosen_topics, of_type, tf_ranks
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
-from attention_nodes.io.ros_messages.camera_info import camera_info_beside
-from attention_nodes.io.ros_messages.images import decode_image, is_depth, stamp_ns, stamped
-from attention_nodes.io.ros_messages.poses import RecordedTransforms
+from attention_nodes.io.ros_messages.images import decode_image, normalised, stamp_ns
+from attention_nodes.io.ros_messages.one_camera import OneCamera
+from attention_nodes.io.ros_messages.poses import Transforms
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
-_IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_PACKED = ".zstd"
 _REPAIRS = {
     ".mcap": "`mcap recover FILE -o NEW.mcap`",
     ".db3": "`sqlite3 FILE .recover | sqlite3 NEW.db3`",
@@ -30,20 +35,13 @@ _REPAIRS = {
 _LOOK_AHEAD_NS = 150_000_000  # an image's depth and pose may be recorded after it
 
 
-@dataclass(frozen=True)
-class BagTopics:
-    """What is left empty is chosen where the bag leaves no doubt."""
-
-    image: str = ""
-    camera_info: str = ""
-    depth: str = ""
-    pose: str = ""
-    fixed_frame: str = ""
+def _kind(file: Path) -> str:
+    return Path(file.name.removesuffix(_PACKED)).suffix
 
 
 def _storage(path: Path) -> list[Path]:
     files = sorted(path.iterdir(), key=in_counting_order) if path.is_dir() else [path]
-    return [file for file in files if file.suffix in _REPAIRS and not (path.is_dir() and file.name.startswith("."))]
+    return [file for file in files if _kind(file) in _REPAIRS and not (path.is_dir() and file.name.startswith("."))]
 
 
 def is_bag(path: Path) -> bool:
@@ -51,7 +49,7 @@ def is_bag(path: Path) -> bool:
 
 
 def _damaged(path: Path, cause: str) -> AttentionError:
-    repair = _REPAIRS[next((file.suffix for file in _storage(path)), ".mcap")]
+    repair = _REPAIRS[next((_kind(file) for file in _storage(path)), ".mcap")]
     return AttentionError(
         f"the bag {path} is cut off or damaged ({cause}); copy it again, or save what is left with {repair} "
         "and name the mended file"
@@ -68,70 +66,50 @@ def _as_damage(path: Path) -> Iterator[None]:
         raise _damaged(path, str(error).rstrip(".")) from error
 
 
+def _unpacked(file: Path, folder: Path) -> Path:
+    """rosbags unpacks a whole file only by its metadata.yaml. The library is one that rosbags requires."""
+    if file.suffix != _PACKED:
+        return file
+    zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    with zstd.open(file) as packed, (folder / file.stem).open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    return folder / file.stem
+
+
 @contextmanager
 def open_bag(path: Path, wanted: BagTopics) -> Iterator[Recording]:
-    unindexed = path.is_dir() and not (path / "metadata.yaml").exists()
+    indexed = (path / "metadata.yaml").exists()
     with ExitStack() as stack:
         with _as_damage(path):
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            files = [path] if indexed else [_unpacked(file, folder) for file in _storage(path)]
             # Bags from before Iron carry no type definitions.
-            types = get_typestore(Stores.ROS2_JAZZY)
-            reader = stack.enter_context(AnyReader(_storage(path) if unindexed else [path], default_typestore=types))
-            topics = _chosen(path, reader, wanted)
+            reader = stack.enter_context(AnyReader(files, default_typestore=get_typestore(Stores.ROS2_JAZZY)))
+            topics, warnings = chosen_topics(path, reader, wanted)
         count, seconds = reader.topics[topics.image].msgcount, reader.duration / 1e9
         fps = (count - 1) / seconds if count > 1 and seconds > 1e-3 else DEFAULT_FPS
-        doubt = f"{path} has no metadata.yaml, so its recording may have been cut off; `ros2 bag reindex` writes one"
-        yield Recording(_frames(path, reader, topics), count, fps, warning=doubt if unindexed else "")
+        if path.is_dir() and not indexed:
+            warnings.append(
+                f"{path} has no metadata.yaml, so its recording may have been cut off; `ros2 bag reindex` writes one"
+            )
+        poses = of_type(reader, "geometry_msgs/msg/PoseStamped")
+        yield Recording(_frames(path, reader, topics), count, fps, warnings=warnings, topics=topics, pose_topics=poses)
 
 
-def _chosen(path: Path, reader: AnyReader, wanted: BagTopics) -> BagTopics:
-    def of_type(*types: str) -> list[str]:
-        return [name for name, info in reader.topics.items() if info.msgtype in types and info.msgcount]
-
-    def named(name: str, among: list[str], what: str, option: str) -> str:
-        by_bare_name = {one.strip("/"): one for one in among}
-        for suffix in ("", "/compressed", "/compressedDepth"):
-            if name.strip("/") + suffix in by_bare_name:
-                return by_bare_name[name.strip("/") + suffix]
-        remedy = f"give {option} one of: {', '.join(among)}" if among else f"it has none at all, so leave {option} out"
-        raise AttentionError(f"the bag {path} has no {what} on {name}; {remedy}")
-
-    first: dict[str, Any] = {}
-    for name in of_type(*_IMAGE_TYPES):
-        for connection, _, content in reader.messages(reader.topics[name].connections):
-            first[name] = reader.deserialize(content, connection.msgtype)
-            break
-    depth = wanted.depth and named(wanted.depth, list(first), "images", "--depth")
-    if not (cameras := [name for name in first if name != depth and not is_depth(first[name])]):
-        raise AttentionError(
-            f"the bag {path} has no {'colour or grey ' if first else ''}images; record a topic of type Image or "
-            f"CompressedImage. Its topics are: {', '.join(reader.topics) or 'none'}"
-        )
-    if not wanted.image and len(cameras) > 1:
-        raise AttentionError(f"the bag {path} has several image topics; pick one with --topic: {', '.join(cameras)}")
-    image = named(wanted.image or cameras[0], cameras, "images", "--topic")
-    infos = of_type("sensor_msgs/msg/CameraInfo")
-    if wanted.camera_info:
-        info = named(wanted.camera_info, infos, "CameraInfo", "--camera-info")
-    else:
-        info = camera_info_beside(image) if camera_info_beside(image) in infos else ""
-    registered = (
-        name for name, one in first.items() if is_depth(one) and one.header.frame_id == first[image].header.frame_id
-    )
-    pose = wanted.pose and named(wanted.pose, of_type("geometry_msgs/msg/PoseStamped"), "PoseStamped", "--pose")
-    return BagTopics(image, info, depth or (info and next(registered, "")), pose, wanted.fixed_frame)
+def _refused(objection: str) -> Array:
+    raise AttentionError(objection)
 
 
 def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[RecordedFrame]:
-    transforms = RecordedTransforms()
+    transforms, one_camera = Transforms(), OneCamera()
     synchroniser, waiting, count = Synchroniser(topics.fixed_frame, transforms.pose), deque[RecordedFrame](), 0
     takers: dict[str, Callable[[Any], None]] = {
         topics.camera_info: synchroniser.set_info,
         topics.depth: synchroniser.depths.add,
         topics.pose: synchroniser.poses.add,
     }
-    for name, info in reader.topics.items():
-        if topics.fixed_frame and info.msgtype == "tf2_msgs/msg/TFMessage":
-            takers[name] = partial(transforms.add, static=name.endswith("static"))
+    for name, rank in tf_ranks(path, reader, topics.image).items() if topics.fixed_frame else ():
+        takers[name] = partial(transforms.add, static=name.endswith("static"), rank=rank)
     connections = [one for one in reader.connections if one.topic == topics.image or one.topic in takers]
     try:
         with _as_damage(path):
@@ -140,12 +118,14 @@ def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[Record
                     yield waiting.popleft()
                 message: Any = reader.deserialize(content, connection.msgtype)
                 if hasattr(message, "header"):
-                    stamped(message, recorded_ns)
+                    normalised(message, connection.topic, recorded_ns)
                 if connection.topic != topics.image:
                     takers[connection.topic](message)
                     continue
                 header, count = message.header, count + 1
                 load, state = partial(decode_image, message), partial(synchroniser.state, topics.image, header)
+                if objection := one_camera.objection(header.frame_id, recorded_ns / 1e9):
+                    load = partial(_refused, objection)
                 waiting.append(RecordedFrame(stamp_ns(header.stamp), recorded_ns, load, header.frame_id, camera=state))
     except AttentionError:
         yield from waiting

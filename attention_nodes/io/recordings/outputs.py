@@ -51,7 +51,7 @@ class AnnotatedVideo:
             raise AttentionError(f"{path} is not a kind of video that can be written; end it in {', '.join(_CODECS)}")
         self._path, self._fps = path, min(max(round(fps, 2), 0.1), 240)
         self._writer: cv2.VideoWriter | None = None
-        self._size = (0, 0)
+        self._size, self._count = (0, 0), 0
 
     def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
         self.add(annotated(image, glance.fixations, glance.detections))
@@ -64,12 +64,26 @@ class AnnotatedVideo:
             codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
             self._writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._fps, self._size)
             if not self._writer.isOpened():
-                raise AttentionError(f"the video {self._path} cannot be written; check the folder's permissions")
+                raise AttentionError(
+                    f"the video {self._path} cannot be written; check the folder's permissions and room"
+                )
         if (zoom := min(self._size[0] / width, self._size[1] / height)) < 1 or zoom > 1.01:
             picture = cv2.resize(picture, (max(int(width * zoom), 1), max(int(height * zoom), 1)))
         below, beside = self._size[1] - picture.shape[0], self._size[0] - picture.shape[1]
         self._writer.write(cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT))
+        self._count += 1
 
     def close(self) -> None:
-        if self._writer is not None:
-            self._writer.release()
+        """OpenCV's writer reports no failure, so the file is read back, without decoding."""
+        if self._writer is None:
+            return
+        self._writer.release()
+        capture, count = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG), 0
+        capture.set(cv2.CAP_PROP_FORMAT, -1)
+        while capture.grab():
+            count += 1
+        capture.release()
+        if count < self._count:
+            raise AttentionError(
+                f"the video {self._path} has only {count} of its {self._count} frames; check that its disk has room"
+            )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
+from attention_nodes.io.recordings.bag_topics import BagTopics
 
 DEFAULT_FPS = 30.0
 
@@ -29,4 +30,6 @@ class Recording:
     fps: float
     stills: bool = False  # unrelated pictures, not a stream
     live: bool = False
-    warning: str = ""
+    warnings: Sequence[str] = ()
+    topics: BagTopics = field(default_factory=BagTopics)  # of a bag, as they have been chosen
+    pose_topics: Sequence[str] = ()  # all that it has

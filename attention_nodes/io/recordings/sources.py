@@ -13,9 +13,12 @@ import numpy as np
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, read_picture
-from attention_nodes.io.recordings.bags import BagTopics, is_bag, open_bag
+from attention_nodes.io.recordings.bag_topics import BagTopics
+from attention_nodes.io.recordings.bags import is_bag, open_bag
+from attention_nodes.io.recordings.mp4 import playing_time
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
 
+_MOST_NAMED = 10
 _KINDS = "a ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures"
 
 
@@ -34,10 +37,11 @@ def open_recording(path: Path, topics: BagTopics, fps: float | None = None) -> A
 
 
 def _pictures(path: Path, fps: float | None) -> Recording:
-    files = [path]
+    files, others = [path], []
     if path.is_dir():
-        visible = (file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
-        files = sorted((file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES), key=in_counting_order)
+        visible = sorted((file for file in path.iterdir() if not file.name.startswith(".")), key=in_counting_order)
+        files = [file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES and not file.is_dir()]
+        others = [file.name for file in sorted(set(visible) - set(files), key=in_counting_order)]
     if not files:
         raise AttentionError(f"{path} holds no pictures and no bag; name {_KINDS}")
     times = (round(n * 1e9 / (fps or DEFAULT_FPS)) for n in itertools.count())
@@ -45,7 +49,9 @@ def _pictures(path: Path, fps: float | None) -> Recording:
         RecordedFrame(time, time, partial(read_picture, file), file_name=file.name)
         for file, time in zip(files, times, strict=False)
     )
-    return Recording(frames, len(files), fps or DEFAULT_FPS, stills=not fps)
+    named = ", ".join(others[:_MOST_NAMED]) + f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
+    warnings = [f"left out, as they are not named as pictures: {named}"] * bool(others)
+    return Recording(frames, len(files), fps or DEFAULT_FPS, stills=not fps, warnings=warnings)
 
 
 @contextmanager
@@ -58,6 +64,8 @@ def _open_video(path: Path) -> Iterator[Recording]:
             raise AttentionError(f"{path} cannot be opened as a video; {remedy}")
         fps, count = capture.get(cv2.CAP_PROP_FPS), int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
         fps = fps if 0 < fps < 1000 else DEFAULT_FPS
+        if path.is_file() and (seconds := playing_time(path)):
+            count = min(count, round(seconds * fps))
         yield Recording(_video_frames(capture, fps), count if count > 0 else None, fps, live=live)
     finally:
         capture.release()

@@ -9,6 +9,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.optics import Calibration
 
 _MODELS = {"": False, "plumb_bob": False, "rational_polynomial": False, "equidistant": True, "fisheye": True}
+_OFF_CENTRE = 0.11  # of a side. A calibration for 640x480 is an eighth off at 848x480.
 
 
 def camera_info_beside(image_topic: str) -> str:
@@ -40,3 +41,16 @@ def calibration_from(info: Any, image_topic: str, width: int, height: int) -> Ca
     return Calibration(
         fx * zoom_x, fy * zoom_y, *centre, tuple(d) if any(d) else (), any(d) and _MODELS[info.distortion_model]
     )
+
+
+def doubt_about(info: Any, frame_id: str) -> str:
+    """A warning, or nothing. Both could be right, as for a cropped image, so the calibration is still used."""
+    k = info.k if hasattr(info, "k") else info.K
+    if info.width and info.height and max(abs(k[2] / info.width - 0.5), abs(k[5] / info.height - 0.5)) > _OFF_CENTRE:
+        return (
+            f"the CameraInfo's principal point, ({k[2]:.0f}, {k[5]:.0f}), does not fit its {info.width}x{info.height} "
+            "image; if it was calibrated at another size, bearings and positions are wrong, so calibrate again"
+        )
+    if frame_id and (own := info.header.frame_id) not in ("", frame_id):
+        return f"the CameraInfo is of {own!r} and the image of {frame_id!r}; name this camera's own as camera_info"
+    return ""

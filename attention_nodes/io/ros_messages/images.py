@@ -11,6 +11,8 @@ import numpy as np
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
 from attention_nodes.core.limits import MOST_PIXELS, within_limit
+from attention_nodes.io.picture_headers import checked_format
+from attention_nodes.io.ros_messages.rvl import decode_rvl
 
 
 class _Encoding(NamedTuple):
@@ -41,7 +43,14 @@ ENCODINGS = {
     "nv12": _Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV12, 1.5, (2, 2)),
     "nv21": _Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV21, 1.5, (2, 2)),
 }
-_DEPTHS = {"16UC1": _Encoding("u2", 1, None), "mono16": _Encoding("u2", 1, None), "32FC1": _Encoding("f4", 1, None)}
+_DEPTHS = {
+    name: _Encoding(sample, 1, None)
+    for name, sample in {"16UC1": "u2", "mono16": "u2", "16SC1": "i2", "32FC1": "f4", "64FC1": "f8"}.items()
+}
+_SPELLINGS = {name.lower(): name for name in (*ENCODINGS, *_DEPTHS)}
+_BRIGHTNESS_TOPIC = re.compile(r"(^|[/_])(ir|infra|thermal|lwir|amplitude|intensity|reflec)", re.IGNORECASE)
+_NARROW = 4  # a 16-bit picture is stretched if its values span under one part in so many, well above 0
+_FAINTEST_SPAN = 64  # stretching less would show only noise
 _DEPTH_HEADER = 12  # bytes in front of a compressedDepth's PNG: a codec's number, and two floats
 
 
@@ -49,10 +58,18 @@ def stamp_ns(stamp: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
-def stamped(message: Any, received_ns: int) -> Any:
-    """Some publishers leave the stamp at zero. The message then gets the time at which it was received or recorded."""
+def normalised(message: Any, topic: str, received_ns: int) -> Any:
+    """Mends what publishers commonly get wrong. A stamp of zero becomes the time of arrival or of recording."""
     if not stamp_ns(stamp := message.header.stamp):
         stamp.sec, stamp.nanosec = divmod(received_ns, 10**9)
+    message.header.frame_id = message.header.frame_id.strip().lstrip("/")
+    if field := next((name for name in ("encoding", "format") if hasattr(message, name)), None):
+        name, semicolon, rest = getattr(message, field).partition(";")
+        name = _SPELLINGS.get(name.strip().lower(), name)
+        if name in ("16UC1", "mono16"):  # drivers use either for either
+            depth = "depth" in topic.lower() or "compressedDepth" in rest
+            name = "mono16" if _BRIGHTNESS_TOPIC.search(topic) and not depth else "16UC1" if depth else name
+        setattr(message, field, name + semicolon + rest)
     return message
 
 
@@ -62,7 +79,16 @@ def encoding_of(message: Any) -> str:
 
 
 def is_depth(message: Any) -> bool:
-    return encoding_of(message) in ("16UC1", "32FC1")
+    return encoding_of(message) in _DEPTHS.keys() - {"mono16"}
+
+
+def lost_colour(message: Any) -> str:
+    """A warning, or nothing."""
+    if encoding_of(message).startswith("bayer") and re.search("jpe?g", getattr(message, "format", "")):
+        return (
+            "the camera's Bayer image is sent as JPEG, which has lost its colour; use the raw topic, or debayer first"
+        )
+    return ""
 
 
 def decode_image(message: Any) -> Array:
@@ -72,9 +98,10 @@ def decode_image(message: Any) -> Array:
     if hasattr(message, "format"):
         image = _eight_bits(_decompressed(data, message.format))
         if image.ndim == 2:
-            return _converted(image, ENCODINGS.get(name if name.startswith("bayer") else "", ENCODINGS["mono8"]))
-        # Only the format's last word says what order the payload is in.
-        swapped = re.search(r"compressed rgba?\d+\s*$", message.format)
+            mosaic = name.startswith("bayer") and not lost_colour(message)
+            return _converted(image, ENCODINGS.get(name if mosaic else "", ENCODINGS["mono8"]))
+        # The format's last word says what order the payload is in. TIFF has none, and keeps the camera's.
+        swapped = re.search(r"compressed rgba?\d+\s*$|^rgba?\d+; tiff compressed\s*$", message.format)
         return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if swapped else image
     if name not in ENCODINGS:
         raise _bad(f"the image's encoding is {name!r}; set the camera to one of {', '.join(ENCODINGS)}")
@@ -87,11 +114,10 @@ def decode_depth(message: Any) -> Array:
     if name not in _DEPTHS:
         raise _bad(f"the depth's encoding is {name!r}; use a topic in 16UC1 or 32FC1")
     if not hasattr(message, "format"):
-        return _samples(data, message, _DEPTHS[name])[..., 0]
-    if "rvl" in message.format:
-        raise _bad("the depth is compressed as RVL; set the transport's format to png, or use the raw topic")
+        values = _samples(data, message, _DEPTHS[name])[..., 0]
+        return values.clip(0).astype(np.uint16) if name == "16SC1" else values
     header = _DEPTH_HEADER if "compressedDepth" in message.format else 0
-    values = _decompressed(data[header:], message.format)
+    values = _from_rvl(data[header:]) if "rvl" in message.format else _decompressed(data[header:], message.format)
     if values.dtype != np.uint16 or values.ndim != 2 or (name == "32FC1" and not header):
         raise _bad(f"the depth's format, {message.format!r}, has lost the distances; use compressedDepth or raw")
     if name != "32FC1":
@@ -123,7 +149,24 @@ def _samples(data: Array, message: Any, encoding: _Encoding) -> Array:
 
 
 def _eight_bits(samples: Array) -> Array:
-    return samples if samples.dtype == np.uint8 else cv2.convertScaleAbs(samples, alpha=255 / 65535)
+    """Sensors of 10 to 14 bits are often not shifted, and a thermal one uses a sliver of even that."""
+    if samples.dtype == np.uint8:
+        return samples
+    low, high = np.percentile(samples[::4, ::4, :3] if samples.ndim == 3 else samples[::4, ::4], [0.1, 99.9])
+    full = 2 ** max(-(-int(high).bit_length() // 2) * 2, 8) - 1
+    if (high - low) * _NARROW < full and low * _NARROW > high:
+        shifted = cv2.subtract(samples, np.full_like(samples, low))
+        return cv2.convertScaleAbs(shifted, alpha=255 / max(high - low, _FAINTEST_SPAN))
+    return cv2.convertScaleAbs(samples, alpha=255 / full)
+
+
+def _from_rvl(data: Array) -> Array:
+    try:
+        width, height = map(int, np.frombuffer(data[:8].tobytes(), "<u4"))
+        within_limit(width * height, MOST_PIXELS, "pixels", Code.BAD_IMAGE)
+        return decode_rvl(data[8:], width * height).reshape(height, width)
+    except (ValueError, TypeError) as error:
+        raise _bad(f"the RVL depth cannot be decoded ({error}); use the raw topic") from error
 
 
 def _converted(samples: Array, encoding: _Encoding) -> Array:
@@ -131,6 +174,7 @@ def _converted(samples: Array, encoding: _Encoding) -> Array:
 
 
 def _decompressed(data: Array, image_format: str) -> Array:
+    checked_format(data.data)
     try:
         image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
     except cv2.error:

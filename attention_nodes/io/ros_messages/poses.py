@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from bisect import bisect_right
+from collections import deque
 from typing import Any
 
 import cv2
@@ -14,7 +15,10 @@ from attention_nodes.io.ros_messages.images import stamp_ns
 
 SAME_TIME_NS = 40_000_000
 _WIDEST_GAP_NS = 500_000_000
-_REWIND_NS = 100_000_000  # a smaller step back is a message out of order
+_REWIND_NS = 500_000_000  # a smaller step back is a message out of order
+# A localiser's correction, such as map to odom, comes seldom and changes little. So it is held until the next.
+_SLOW_NS, _LONGEST_HOLD_NS = 250_000_000, 10_000_000_000
+_SMALL_CHANGE = 0.1  # metres, or radians
 _MOST_POSES = 2000
 
 
@@ -55,10 +59,13 @@ class Timeline:
             self._messages = deque([(time, message)], self._messages.maxlen)
         else:
             self._messages.append((time, message))
+            if len(self._messages) > 1 and time < self._messages[-2][0]:
+                self._messages = deque(sorted(self._messages, key=lambda pair: pair[0]), self._messages.maxlen)
 
     def nearest(self, wanted_ns: int) -> Any:
         """None if none is of about that time."""
-        time, message = min(self._messages.copy(), key=lambda pair: abs(pair[0] - wanted_ns), default=(0, None))
+        newest_first = reversed(self._messages.copy())  # which decides among stamps that repeat
+        time, message = min(newest_first, key=lambda pair: abs(pair[0] - wanted_ns), default=(0, None))
         return message if abs(time - wanted_ns) <= SAME_TIME_NS else None
 
     def pose_at(self, wanted_ns: int) -> tuple[Array, str] | None:
@@ -74,6 +81,19 @@ class Timeline:
         message = self.nearest(wanted_ns)
         return None if message is None else (_matrix(message), message.header.frame_id)
 
+    def held_at(self, wanted_ns: int) -> tuple[Array, str] | None:
+        """The last pose of a link that is slow and steady. A fast one that has stalled is not held."""
+        messages = list(self._messages.copy())
+        last = max(bisect_right(messages, wanted_ns, key=lambda pair: pair[0]) - 1, 0)
+        if not messages or abs(wanted_ns - messages[last][0]) > _LONGEST_HOLD_NS:
+            return None
+        time, message = messages[last]
+        if pair := messages[last + 1 : last + 2] or messages[max(last - 1, 0) : last]:
+            period, change = abs(pair[0][0] - time), np.abs(_matrix(pair[0][1]) - _matrix(message)).max()
+            if period < _SLOW_NS or change > _SMALL_CHANGE or abs(wanted_ns - time) > 3 * period:
+                return None
+        return _matrix(message), message.header.frame_id
+
 
 def _matrix(stamped: Any) -> Array:
     return pose_matrix(stamped.pose if hasattr(stamped, "pose") else stamped.transform)
@@ -85,31 +105,45 @@ def _between(a: Array, b: Array, share: float) -> Array:
     return pose
 
 
-class RecordedTransforms:
-    """A bag's TF tree, for where there is no tf2."""
+class Transforms:
+    """A TF tree, from topics or from a bag. Unlike tf2's, it outlasts a rewind, and holds a slow link."""
 
     def __init__(self) -> None:
         self._static: dict[str, tuple[Array, str]] = {}
-        self._moving: dict[str, Timeline] = defaultdict(Timeline)
+        self._moving: dict[str, Timeline] = {}
+        self._ranks: dict[str, int] = {}
 
-    def add(self, message: Any, static: bool) -> None:
+    def add(self, message: Any, static: bool, rank: int = 0) -> None:
+        """Of two topics that place one frame, only that of the higher rank counts."""
         for one in message.transforms:
-            if static:
-                self._static[one.child_frame_id.lstrip("/")] = _matrix(one), one.header.frame_id
-            else:
-                self._moving[one.child_frame_id.lstrip("/")].add(one)
+            if rank > self._ranks.setdefault(child := one.child_frame_id.lstrip("/"), rank):
+                self._ranks[child] = rank
+                self._static.pop(child, None)
+                self._moving.pop(child, None)
+            if rank == self._ranks[child] and (static or not stamp_ns(one.header.stamp)):
+                self._static[child] = _matrix(one), one.header.frame_id
+            elif rank == self._ranks[child]:
+                self._moving.setdefault(child, Timeline()).add(one)
 
     def pose(self, frame: str, fixed_frame: str, wanted_ns: int) -> Array:
         own, fixed = self._chain(frame, wanted_ns), self._chain(fixed_frame, wanted_ns)
-        if (shared := next((name for name in own if name in fixed), None)) is None:
-            raise AttentionError(f"TF does not join {frame!r} to {fixed_frame!r} at the image's time; check the name")
-        return np.asarray(np.linalg.inv(fixed[shared]) @ own[shared])
+        if (shared := next((name for name in own if name in fixed), None)) is not None:
+            return np.asarray(np.linalg.inv(fixed[shared]) @ own[shared])
+        if (end := list(own)[-1]) in self._moving:
+            raise LateTransformError(
+                f"TF has no pose of {end!r} near the image's time; check that it flows, and on the camera's clock"
+            )
+        raise AttentionError(f"TF does not join {frame!r} to {fixed_frame!r}, but ends at {end!r}; check the name")
 
     def _chain(self, frame: str, wanted_ns: int) -> dict[str, Array]:
         """The frame's pose in itself and in each of its ancestors."""
         chain, pose = {}, np.eye(4)
         while (frame := frame.lstrip("/")) not in chain:
-            chain[frame] = pose
-            if link := self._static.get(frame) or self._moving[frame].pose_at(wanted_ns):
+            chain[frame], line = pose, self._moving.get(frame)
+            if link := self._static.get(frame) or (line and (line.pose_at(wanted_ns) or line.held_at(wanted_ns))):
                 pose, frame = link[0] @ pose, link[1]
         return chain
+
+
+class LateTransformError(AttentionError):
+    """The link is known, so its pose may be on its way."""

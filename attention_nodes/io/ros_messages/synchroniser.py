@@ -9,7 +9,7 @@ from typing import Any
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth
-from attention_nodes.io.ros_messages.camera_info import calibration_from
+from attention_nodes.io.ros_messages.camera_info import calibration_from, doubt_about
 from attention_nodes.io.ros_messages.images import decode_depth, stamp_ns
 from attention_nodes.io.ros_messages.poses import Timeline
 
@@ -47,6 +47,7 @@ class Synchroniser:
             if not problems and (has_depth or has_poses or self._fixed_frame):
                 problems.append("depth and poses need a calibrated CameraInfo; check the camera_info topic")
             return CameraState(), problems
+        problems += filter(None, [doubt_about(self._info, header.frame_id)])
         with optional():
             if has_depth:
                 message = self.depths.nearest(time) or _unpaired("depth image")
@@ -61,7 +62,22 @@ class Synchroniser:
                 pose, fixed_frame = self.poses.pose_at(time) or _unpaired("pose")
             elif self._look_up and self._fixed_frame:
                 pose, fixed_frame = self._look_up(header.frame_id, self._fixed_frame, time), self._fixed_frame
+        if not_optical := _not_optical(header.frame_id, pose, from_tf=not has_poses):
+            # Only a pose can show that the name is no accident.
+            problems += [not_optical] * (pose is not None or depth is not None)
+            return CameraState(calibration, depth if pose is None else None), problems
         return CameraState(calibration, depth, pose, fixed_frame), problems
+
+
+def _not_optical(frame_id: str, pose: Array | None, from_tf: bool) -> str:
+    """Simulators often stamp images with the camera's body frame, whose y is level and whose z is up (REP 103)."""
+    named_so, upright = frame_id.endswith("link"), pose is None or (abs(pose[2, 1]) < 0.3 and pose[2, 2] > 0.1)
+    if "optical" in frame_id.lower() or not upright or not (named_so or (from_tf and pose is not None)):
+        return ""
+    return (
+        f"{frame_id!r} seems not to be an optical frame (x right, y down, z forward), which positions need; "
+        "have the camera stamp its images with one, and put 'optical' in its name"
+    )
 
 
 def _unpaired(what: str) -> Any:

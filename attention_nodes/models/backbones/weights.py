@@ -8,6 +8,7 @@ import json
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -28,6 +29,11 @@ VERSION = "deep-1"  # of the converted graphs
 _VERSIONS = {"deep": VERSION, "open": "open-1"}
 _FALLBACKS = {"deep": "`lite` profile, which needs no weights", "open": "`deep` profile, which has to be taught"}
 _OWL = "google/owlvit-base-patch32"
+_REVISIONS = {  # which the hashes below are of
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    _OWL: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+}
 
 
 @dataclass(frozen=True)
@@ -153,18 +159,25 @@ def _converted(source: _Source, originals: Path, folder: Path) -> Network:
 
 
 def _download(source: _Source) -> Path:
+    """A damaged copy in the hub's cache is fetched again."""
     try:
         from huggingface_hub import constants, hf_hub_download  # draws the progress bar
 
         constants.HF_HUB_DISABLE_TELEMETRY = True  # for a program that imported it before this package
-        return Path(hf_hub_download(source.repository, source.file))
+        fetch = partial(hf_hub_download, source.repository, source.file, revision=_REVISIONS[source.repository])
+        path = Path(fetch())
+        return path if _is_genuine(source, path.read_bytes()) else Path(fetch(force_download=True))
     except Exception as error:  # the hub's client raises from several unrelated families
         reason = str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
         raise source.unavailable(f"its weights, {source.repository}, could not be downloaded ({reason})") from error
 
 
+def _is_genuine(source: _Source, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() == source.sha256
+
+
 def _verified(source: _Source, path: Path) -> bytes:
-    if hashlib.sha256(content := path.read_bytes()).hexdigest() != source.sha256:
+    if not _is_genuine(source, content := path.read_bytes()):
         # In the hub's cache the path is only a link.
         raise source.unavailable(
             f"{path.resolve()} is damaged or is not the {source.file} of {source.repository}; delete it"

@@ -68,7 +68,7 @@ class BiasingNode(StageNode):
             ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
         )
         self.create_subscription(String, "internal/experience", self._on_experience, qos.NEWEST)
-        self._frames = self.create_client(InternalGetFrame, "internal/get_frame")
+        self._frames = self.client_of(InternalGetFrame, "internal/get_frame")
         self.serve(Teach, "teach", self._teach)
         self.serve(ListObjects, "list_objects", self._list_objects)
         self.serve(Forget, "forget", self._forget)

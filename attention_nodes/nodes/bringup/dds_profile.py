@@ -10,7 +10,9 @@ from contextlib import contextmanager
 
 from attention_nodes.core.share import SHARE
 
-_OWN_SETTINGS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # of Fast DDS 2, and of 3
+_OWN_SETTINGS = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+_LOOPBACK = "<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>"
 _SPARE_PARTICIPANTS = range(60, 120)  # a domain has ports for 120, and they are given out from 0
 
 
@@ -19,10 +21,12 @@ def dds_profile(nodes: Collection[str]) -> Iterator[None]:
     """Applies to the nodes that are made inside, unless the user has settings of their own."""
     name = "fastdds.xml" if {"salience", "grounding", "console"}.isdisjoint(nodes) else "fastdds_camera.xml"
     profile = (SHARE / "config" / name).read_text(encoding="utf-8")
+    if os.environ.get("ROS_LOCALHOST_ONLY") == "1":  # ROS adds a transport of its own for this, and leaves ours open
+        profile = profile.replace("</transport_descriptor>", f"{_LOOPBACK}</transport_descriptor>")
     with tempfile.NamedTemporaryFile(suffix=".xml", buffering=0) as file:
         file.write(profile.replace("<port>0</port>", f"<port>{_frame_port()}</port>").encode())
         if not any(map(os.environ.get, _OWN_SETTINGS)):
-            os.environ[_OWN_SETTINGS[0]] = file.name
+            os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, file.name))
         yield
 
 

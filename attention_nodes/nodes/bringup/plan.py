@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import itertools
 import json
+import logging
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-import yaml
-
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.settings import CAMERA_TOPIC, GROUNDING, NAMESPACE, NODES, Settings
 from attention_nodes.core.share import SHARE
+from attention_nodes.nodes.bringup.parameter_file import ParameterFile, read_parameter_file
 
 TOGETHER = "together"  # the executable that runs all the stages' nodes
 REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.
 RESTART_DELAY_S = 0.2
-_TOPICS = ("image", "camera_info", "depth", "pose")
+_TOPICS = ("image", "camera_info", "depth", "pose", "/tf", "/tf_static")
 _PATHS = ("memory", "weights", "ontology")
 _NAMES = (*_PATHS, "profile", "fixed_frame", "record_megabytes", "autostart", "console_host", "console_port")
 _ALL_NODES = ",".join((*NODES, GROUNDING))
@@ -35,6 +34,8 @@ ARGUMENTS: dict[str, tuple[str, str]] = {
     "camera_info": ("", "CameraInfo topic, for bearings. Default: beside the camera's."),
     "depth": ("", "Topic of depth that is registered to the camera, for positions."),
     "pose": ("", "PoseStamped topic of the camera's optical frame in a fixed frame, in place of TF."),
+    "tf": ("", "TF topic of a robot that has its own. Default: /tf."),
+    "tf_static": ("", "Its static transforms. Default: /tf_static."),
     "console": ("false", "true to serve the web console."),
     "single_process": ("false", "true to run the nodes in one process, which saves memory."),
     "nodes": (_ALL_NODES, "Which to start on this machine. By default grounding starts only in the profile open."),
@@ -95,15 +96,6 @@ def _typed(name: str, text: str, like: object) -> object:
     return _absolute_path(text) if name in _PATHS else text
 
 
-def _profiles_in(file: str) -> list[object]:
-    """What a parameter file says for `profile`, under any node's name. ROS itself reports a malformed one."""
-    try:
-        events = [one for one in yaml.parse(Path(file).read_bytes()) if isinstance(one, yaml.ScalarEvent)]
-    except (OSError, yaml.YAMLError):
-        return []
-    return [value.value for key, value in itertools.pairwise(events) if key.value == "profile"]
-
-
 def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
     if strangers := sorted(set(given) - set(ARGUMENTS)):
         raise AttentionError(
@@ -112,12 +104,18 @@ def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
     values = {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()}
     Settings(profile=values["profile"] or Settings.profile)
 
+    namespace, own_file = absolute_namespace(values["namespace"]), ParameterFile({}, [])
     files = [str(SHARE / "config" / "attention.yaml")]
     if values["params_file"]:
         files.append(_absolute_path(values["params_file"]))
         if not Path(files[-1]).is_file():
             raise AttentionError(f"the params_file {files[-1]} does not exist; start from a copy of {files[0]}")
-    remappings = [(topic, checked_ros_name(values[topic], f"{topic} topic")) for topic in _TOPICS if values[topic]]
+        own_file = read_parameter_file(files[-1], namespace)
+    for warning in own_file.warnings:
+        logging.getLogger("attention_nodes").warning(warning)
+    remappings = [
+        (topic, checked_ros_name(name, f"{topic} topic")) for topic in _TOPICS if (name := values[topic.lstrip("/")])
+    ]
 
     def parameters(node: str) -> dict[str, object]:
         likes = {one.name: one.default for one in _SETTINGS if node in one.metadata["nodes"]} | {"use_sim_time": False}
@@ -127,7 +125,7 @@ def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
     together, console = (_typed(name, values[name], False) for name in ("single_process", "console"))
     if set(chosen) - {*NODES, GROUNDING} or not (chosen or console) or (together and set(NODES) - set(chosen)):
         raise AttentionError(f"nodes is {values['nodes']!r}; give some of {_ALL_NODES}, or all for single_process")
-    if "open" in ([values["profile"]] if values["profile"] else _profiles_in(files[-1])):
+    if (values["profile"] or own_file.values.get("profile")) == "open":
         chosen += [GROUNDING] if together and GROUNDING not in chosen else []
     elif values["nodes"] == _ALL_NODES:
         chosen.remove(GROUNDING)
@@ -135,7 +133,6 @@ def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
         raise AttentionError("only the profile open has a grounding node; add profile:=open, or leave it out of nodes")
     processes = {TOGETHER: chosen} if together else {name: [name] for name in chosen}
     processes |= {"console": ["console"]} if console else {}
-    namespace = absolute_namespace(values["namespace"])
     return [
         ProcessPlan(name, namespace, files, {node: parameters(node) for node in nodes}, remappings)
         for name, nodes in processes.items()

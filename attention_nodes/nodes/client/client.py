@@ -49,11 +49,12 @@ from attention_nodes.core.task import (
 from attention_nodes.io.ros_messages.fields import fields_of, time_fields
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.nodes.bringup.plan import absolute_namespace
+from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollections
 from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 _REPLY_WAIT_S = 120.0
-_TAUGHT_AT_ONCE = 5  # well within the 10 requests that a service queues
+_TAUGHT_AT_ONCE = 5
 _ACTIONS = {"find": Find, "follow": Follow, "learn_words": LearnWords, "teach_by_following": TeachByFollowing}
 _Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
 
@@ -108,7 +109,10 @@ class Client:
             "get_example": GetExample,
             "list_keywords": ListKeywords,
         }
-        self._clients = {name: node.create_client(kind, self._prefix + name) for name, kind in services.items()}
+        self._clients = {
+            name: node.create_client(kind, self._prefix + name, qos_profile=qos.REQUESTS)
+            for name, kind in services.items()
+        }
         self._actions: dict[str, Any] = {}
 
     def teach(

@@ -21,6 +21,8 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 
+from attention_nodes.nodes.common import qos
+
 # Of the whole process's CPU time, which stands still if the process is stopped, and which its other threads use too.
 _LONGEST_TAKE_S = max(2.0, (os.cpu_count() or 1) / 4)
 
@@ -50,7 +52,7 @@ class ThreadSafeActionClient(ActionClient):
 
     def __init__(self, node: Any, action_type: Any, name: str) -> None:
         self._sending = threading.Lock()
-        super().__init__(node, action_type, name)
+        super().__init__(node, action_type, name, **qos.ACTION_REQUESTS)
 
     def take_data(self) -> Any:
         with self._sending:

@@ -6,7 +6,7 @@ import concurrent.futures
 import contextlib
 import time
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse
@@ -17,6 +17,8 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.task import Future
 
 from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.limits import MOST_OPEN_REQUESTS, within_limit
+from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, Health
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, refuse_invalid_transitions
@@ -41,7 +43,7 @@ class StageNode(LifecycleNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._name = name  # `get_name` fails once the node is destroyed, which worker threads outlive
-        self.state = "unconfigured"
+        self.state, self._open_requests = "unconfigured", 0
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.settings = declared_settings(self)
@@ -88,9 +90,19 @@ class StageNode(LifecycleNode):
         self.state = state
         return TransitionCallbackReturn.SUCCESS
 
-    def require_active(self) -> None:
+    @contextlib.contextmanager
+    def _admitted(self) -> Iterator[None]:
         if not self.active:
             raise AttentionError(f"the {self.get_name()} node is {self.state}; activate it", Code.UNAVAILABLE)
+        within_limit(self._open_requests + 1, MOST_OPEN_REQUESTS, "requests at once", Code.UNAVAILABLE)
+        self._open_requests += 1
+        try:
+            yield
+        finally:
+            self._open_requests -= 1
+
+    def client_of(self, service_type: Any, name: str) -> Any:
+        return self.create_client(service_type, name, qos_profile=qos.REQUESTS)
 
     def every(self, seconds: float, callback: Callable[[], object], group: Any = None) -> Any:
         """A timer on wall time, which also runs while a simulated clock stands still."""
@@ -101,12 +113,12 @@ class StageNode(LifecycleNode):
 
         async def answer(request: Any, reply: Any) -> Any:
             try:
-                self.require_active()
-                return set_outcome(reply, Code.OK, await handler(request, reply))
+                with self._admitted():
+                    return set_outcome(reply, Code.OK, await handler(request, reply))
             except Exception as error:
                 return set_outcome(reply, *self.explain(error))
 
-        self.create_service(service_type, name, answer, callback_group=self.waiting_group)
+        self.create_service(service_type, name, answer, qos_profile=qos.REQUESTS, callback_group=self.waiting_group)
 
     def offer(self, action_type: Any, name: str, run: Callable[[Any, Any], Awaitable[tuple[Code, str]]]) -> None:
         """Accepts every goal, because a rejection cannot say why. A bad goal aborts with a code and a message."""
@@ -114,15 +126,15 @@ class StageNode(LifecycleNode):
         async def execute(handle: Any) -> Any:
             result = action_type.Result()
             try:
-                self.require_active()
-                code, message = await run(handle, result)
+                with self._admitted():
+                    code, message = await run(handle, result)
             except Exception as error:
                 code, message = self.explain(error)
             {Code.OK: handle.succeed, Code.CANCELED: handle.canceled}.get(code, handle.abort)()
             return set_outcome(result, code, message)
 
         options = {"callback_group": self.waiting_group, "cancel_callback": lambda _: CancelResponse.ACCEPT}
-        ActionServer(self, action_type, name, execute, **options)
+        ActionServer(self, action_type, name, execute, **options, **qos.ACTION_REQUESTS)
 
     def explain(self, error: BaseException) -> tuple[Code, str]:
         if isinstance(error, AttentionError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -73,11 +74,15 @@ class Watcher:
     def watch(self, session: object, layer: str) -> None:
         if self._sessions.get(session) != layer and (not layer or session in self._sessions):
             self._sessions[session] = layer
-            self._wake.trigger()
+            self._wake_executor()
 
     def leave(self, session: object) -> None:
         self._sessions.pop(session, None)
-        self._wake.trigger()
+        self._wake_executor()
+
+    def _wake_executor(self) -> None:
+        with suppress(RuntimeError):  # browsers outlast the node as it stops
+            self._wake.trigger()
 
     def next_view(self, last: View | None) -> View | None:
         with self._news:

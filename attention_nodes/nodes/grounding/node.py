@@ -39,7 +39,7 @@ class GroundingNode(StageNode):
         self._task, self._pictures = Task(), deque[Picture](maxlen=1)
         self._news, self._record_lock, self._recalls = threading.Event(), threading.Lock(), ThreadPoolExecutor(1)
         self._grounded = self.create_publisher(ros.InternalSightings, "internal/grounded", qos.RESULTS)
-        self._examples = self.create_client(GetExample, "get_example")
+        self._examples = self.client_of(GetExample, "get_example")
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, qos.NEWEST)

@@ -23,7 +23,7 @@ class ModelClient:
         self._node, self._receive = node, receive
         self._models: dict[str, ObjectModel] = {}
         self._wanted: Any = None  # an index whose models have not been passed on
-        self._client = node.create_client(InternalGetModels, "internal/get_models")
+        self._client = node.client_of(InternalGetModels, "internal/get_models")
         node.create_subscription(
             InternalModelIndex, "internal/model_index", self._on_index, qos.LATCHED, callback_group=node.waiting_group
         )

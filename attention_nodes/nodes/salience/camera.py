@@ -5,16 +5,19 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.io.ros_messages.images import stamp_ns
+from attention_nodes.io.ros_messages.images import lost_colour, stamp_ns
+from attention_nodes.io.ros_messages.one_camera import OneCamera
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.salience.sensors import Sensors
 
 _RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
+_STAMPS_COMPARED = 10
 _LATEST_FOR_S = 10.0
 _SILENT_AFTER_S = 3.0
 _RECEIVE_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
@@ -35,7 +38,7 @@ class Camera:
         self._feed = Feed(node, [self.topic, f"{self.topic}/compressed"], IMAGE_TYPES, self._receive)
         self.sensors = Sensors(node, self.topic)
         self._recent: deque[Any] = deque()
-        self._recent_bytes = 0
+        self._recent_bytes, self._one_camera = 0, OneCamera()
         self._heard_at = time.monotonic()
         self._waiting: Any = None
         self._arrival = threading.Condition()
@@ -102,10 +105,25 @@ class Camera:
         self.dropped += self._waiting is not None
         self._waiting = message
 
+    def _doubt(self, new_ns: int) -> str:
+        earlier = [stamp_ns(one.header.stamp) for one in islice(reversed(self._recent), _STAMPS_COMPARED)]
+        if earlier == [new_ns] * _STAMPS_COMPARED:
+            return "its stamps stand still, so `find`, depth and poses cannot tell frames apart; mend the driver"
+        if self._feed.publishers > 1:
+            return (
+                f"it has {self._feed.publishers} publishers; unless one has just been killed, give each its own topic"
+            )
+        return ""
+
     def _receive(self, message: Any) -> None:
         if not self._node.active:
             return
         self._heard_at = time.monotonic()
+        if objection := self._one_camera.objection(message.header.frame_id, self._heard_at):
+            self._node.complain(f"{self.topic}: {objection}")
+            return
+        if problem := lost_colour(message) or self._doubt(stamp_ns(message.header.stamp)):
+            self._node.complain(f"{self.topic}: {problem}")
         with self._arrival:
             self.received += 1
             self._replace_waiting(message)

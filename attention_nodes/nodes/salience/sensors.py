@@ -9,17 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.duration import Duration
-from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo
 
-from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.images import stamp_ns
-from attention_nodes.io.ros_messages.poses import Timeline, pose_matrix
+from attention_nodes.io.ros_messages.poses import LateTransformError, Timeline, Transforms
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
+from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
 
@@ -81,31 +80,23 @@ class Sensors:
 
 
 def _transform_finder(node: StageNode) -> Callable[[str, str, int], Array]:
-    if importlib.util.find_spec("tf2_ros") is None:
-        raise AttentionError(
-            "fixed_frame needs tf2_ros, which is not installed; install it, or give the camera's pose with pose:=TOPIC",
-            Code.UNAVAILABLE,
-        )
-    import tf2_ros
+    transforms, can_listen = Transforms(), importlib.util.find_spec("tf2_msgs") is not None
+    if can_listen:
+        from tf2_msgs.msg import TFMessage
 
-    listener = tf2_ros.TransformListener(tf2_ros.Buffer(), node)
-    last_ns, failed = 0, False
+        node.create_subscription(TFMessage, "/tf", lambda one: transforms.add(one, static=False), qos.TF)
+        node.create_subscription(TFMessage, "/tf_static", lambda one: transforms.add(one, static=True), qos.TF_STATIC)
 
     def look_up(frame: str, fixed_frame: str, wanted_ns: int) -> Array:
-        nonlocal last_ns, failed
-        if wanted_ns < last_ns:  # tf2 would refuse a looped bag's transforms as old
-            listener.buffer.clear()
-        last_ns, deadline = wanted_ns, time.monotonic() + (0 if failed else _WAIT_S)
-        while True:  # tf2's own timeout is in ROS time, which may stand still
+        if not can_listen:
+            raise AttentionError("fixed_frame needs tf2_msgs, which is not installed; install it, or give pose:=TOPIC")
+        deadline = time.monotonic() + _WAIT_S
+        while True:
             try:
-                found = listener.buffer.lookup_transform(fixed_frame, frame, Time(nanoseconds=wanted_ns), Duration())
-            except tf2_ros.TransformException as error:
+                return transforms.pose(frame, fixed_frame, wanted_ns)
+            except LateTransformError:
                 if time.monotonic() >= deadline:
-                    failed = not isinstance(error, tf2_ros.ExtrapolationException)
-                    raise AttentionError(f"TF has no pose of {frame!r} in {fixed_frame!r}: {error}") from error
+                    raise
                 time.sleep(0.003)
-            else:
-                failed = False
-                return pose_matrix(found.transform)
 
     return look_up

@@ -37,9 +37,9 @@ class FollowServer:
         self._node, self._scene = node, scene
         self._goals: dict[FollowGoal, Callable[[FollowGoal], object]] = {}  # with what to do at each frame
         self._starting, self._heard_at = 0, 0.0
-        self._follower = node.create_client(InternalFollow, "internal/follow")
-        self._views = node.create_client(InternalGetViews, "internal/get_views")
-        self._teacher = node.create_client(Teach, "teach")
+        self._follower = node.client_of(InternalFollow, "internal/follow")
+        self._views = node.client_of(InternalGetViews, "internal/get_views")
+        self._teacher = node.client_of(Teach, "teach")
         node.offer(Follow, "follow", self._follow)
         node.offer(TeachByFollowing, "teach_by_following", self._teach)
 

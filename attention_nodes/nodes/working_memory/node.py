@@ -50,7 +50,7 @@ class WorkingMemoryNode(StageNode):
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
         self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
         self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
-        self._objects = self.create_client(ListObjects, "list_objects")
+        self._objects = self.client_of(ListObjects, "list_objects")
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)

@@ -34,7 +34,7 @@ class WhereIsServer:
         self._markers = node.create_publisher(MarkerArray, "markers", qos.NEWEST)
         self._snapshots = node.create_publisher(String, "internal/remembered", qos.NEWEST)
         node.create_subscription(String, "internal/relayed_remembered", self._on_relayed, qos.LATCHED)
-        self._record = node.create_client(InternalRecall, "internal/recall")
+        self._record = node.client_of(InternalRecall, "internal/recall")
         node.serve(WhereIs, "where_is", self._where_is)
         node.serve(Recall, "recall", self._where_is)
         node.serve(ClearRemembered, "clear_remembered", self._clear)
