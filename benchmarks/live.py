@@ -17,7 +17,7 @@ from attention_nodes.nodes.client.client import Client
 
 
 def teach_five(client: Client, name: str, box: tuple[int, int, int, int], together: bool = False) -> float:
-    """Each when the last is learned; or `together`, as `attention teach --coco` sends them."""
+    """Each when the last is learned; or `together`, as `attention teach --labels` sends them."""
     examples = [(name, view(LEFT, left), [(box[0] - left, *box[1:])], None) for left in range(0, 100, 20)]
     start = time.monotonic()
     if together:

@@ -84,3 +84,30 @@ def test_grounding_starts_only_in_open_however_that_is_said(tmp_path):
     assert names(profile="open", nodes="grounding") == ["grounding"]
     with pytest.raises(AttentionError, match="add profile:=open"):
         names(nodes="grounding")
+
+
+@pytest.mark.parametrize(
+    "line", ['threshold: "0.8"', "threshold: 0,8", "budget: 2.0e+5", "gaze_search: 1", "memory: 7"]
+)
+def test_a_value_that_ros_would_pass_over_is_refused(tmp_path, line):
+    (file := tmp_path / "mine.yaml").write_text(f"/**:\n  ros__parameters:\n    {line}\n")
+    with pytest.raises(AttentionError, match=f"the parameter {line.partition(':')[0]} is wrong on line 3"):
+        plan_processes({"params_file": str(file)})
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("/**: {ros__parameters: {treshold: 0.8}}", "did you mean threshold"),
+        ("/**: {ros_parameters: {threshold: 0.8}}", "is not under a node's name and `ros__parameters:`"),
+        ("salience: {ros__parameters: {max_rate: 5.0}}", "names none of the nodes"),
+        ("/**/salience: {ros__parameters: {threshold: 0.8}}", "is a parameter of recognition"),
+        ("attention: {recognition: {ros__parameters: {threshold: 1e-1, use_sim_time: yes}}}", None),
+        ((ROOT / "config/attention.yaml").read_text(), None),
+    ],
+    ids=range(6),
+)
+def test_what_has_no_effect_in_a_parameter_file_is_reported(tmp_path, caplog, text, words):
+    (file := tmp_path / "mine.yaml").write_text(text)
+    plan_processes({"params_file": str(file)})
+    assert [words in message for message in caplog.messages] == [True] * bool(words)

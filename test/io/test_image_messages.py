@@ -1,5 +1,7 @@
 """Camera messages: every encoding, depth, calibration and poses."""
 
+import itertools
+import re
 import struct
 from dataclasses import replace
 
@@ -12,7 +14,7 @@ from scenes import CUP_BOX, scene
 
 from attention_nodes import AttentionError, Calibration
 from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside
-from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image
+from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image, normalised
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
 IMAGE = scene(0, cup=CUP_BOX)
@@ -41,6 +43,9 @@ def test_every_encoding_gives_the_same_picture(encoding, padding, big_endian):
         (IMAGE, "", "png", IMAGE),
         (samples(IMAGE, "bgra8"), "rgba8; png compressed bgra8", "png", IMAGE),
         (samples(IMAGE, "bgr16"), "rgb16; tiff compressed bgr16", "tiff", IMAGE),
+        (IMAGE[..., ::-1], "rgb8; tiff compressed ", "tiff", IMAGE),
+        (IMAGE, "bgr8; tiff compressed ", "tiff", IMAGE),
+        (samples(IMAGE, "mono8"), "bayer_rggb8; jpeg compressed mono8", "jpg", GREY),
         (samples(IMAGE, "mono8"), "mono8; jpeg compressed ", "jpg", GREY),
         (samples(IMAGE, "mono16"), "mono16; png compressed ", "png", GREY),
         (samples(IMAGE, "bayer_grbg8"), "bayer_grbg8; png compressed ", "png", IMAGE),
@@ -48,6 +53,48 @@ def test_every_encoding_gives_the_same_picture(encoding, padding, big_endian):
 )
 def test_compressed_formats(values, image_format, codec, expected):
     assert cv2.absdiff(decode_image(compressed_message(values, image_format, codec)), expected).mean() < 4
+
+
+@pytest.mark.parametrize(("encoding", "bits"), [("mono16", 10), ("mono16", 14), ("rgb16", 12), ("bayer_rggb16", 12)])
+def test_a_sensor_of_fewer_bits_gives_the_same_picture(encoding, bits):
+    whole, part = (decode_image(raw_message(samples(IMAGE, encoding) >> 16 - n, encoding)) for n in (16, bits))
+    assert cv2.absdiff(whole, part).max() <= 2
+
+
+@pytest.mark.parametrize(("encoding", "topic"), [("mono16", "/image"), ("16UC1", "/thermal/image_raw")])
+def test_a_thermal_camera_s_narrow_range_is_stretched(encoding, topic):
+    message = normalised(raw_message(samples(IMAGE, "mono8").astype(np.uint16) + 7800, encoding), topic, 1)
+    stretched = cv2.normalize(GREY, None, 0, 255, cv2.NORM_MINMAX)
+    assert cv2.absdiff(decode_image(message), stretched).mean() < 15
+
+
+def rvl(values):
+    """Written a value at a time, from Wilson's description."""
+    numbers, last, nibbles = [], 0, []
+    for zeros, others in re.findall("(0*)(1*)", "".join("01"[bool(one)] for one in values.ravel()))[:-1]:
+        numbers.append([len(zeros), len(others)])
+    valid, flat = iter(values[values > 0].tolist()), []
+    for counts in numbers:
+        flat += counts
+        for value in itertools.islice(valid, counts[1]):
+            step, last = (value - last + 2**15) % 2**16 - 2**15, value
+            flat.append(2 * step if step >= 0 else -2 * step - 1)
+    for number in flat:
+        digits = [int(digit) for digit in f"{number:o}"[::-1]]
+        nibbles += [digit + 8 for digit in digits[:-1]] + digits[-1:]
+    words = bytes.fromhex("".join(f"{one:x}" for one in nibbles + [0] * (-len(nibbles) % 8)))
+    payload = bytes(12) + struct.pack("<II", *values.shape[::-1]) + np.frombuffer(words, ">u4").astype("<u4").tobytes()
+    return replace(JPEG, format="16UC1; compressedDepth rvl", data=np.frombuffer(payload, np.uint8))
+
+
+@pytest.mark.parametrize("valid_share", [0, 0.5, 1])
+def test_rvl_depth(valid_share):
+    random = np.random.default_rng(0)
+    values = random.integers(1, 2**16, (24, 32), np.uint16) * (random.random((24, 32)) < valid_share)
+    message = rvl(values)
+    assert np.array_equal(decode_depth(message), values)
+    with pytest.raises(AttentionError, match="cannot be decoded"):
+        decode_depth(replace(message, data=message.data[:-4]))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +130,7 @@ def test_depth_in_metres():
         (decode_image, replace(JPEG, data=JPEG.data[:0]), "cannot be decoded"),
         (decode_image, replace(JPEG, data=JPEG.data[:100]), "cannot be decoded"),
         (decode_depth, RAW, "16UC1 or 32FC1"),
-        (decode_depth, replace(JPEG, format="16UC1; compressedDepth rvl"), "format to png"),
+        (decode_depth, replace(JPEG, format="16UC1; compressedDepth rvl"), "RVL depth cannot be decoded"),
         (decode_depth, replace(JPEG, format="16UC1; jpeg compressed"), "lost the distances"),
     ],
 )
@@ -140,7 +187,7 @@ def test_a_pose_is_taken_at_the_image_s_stamp_and_what_is_faulty_is_left_out():
     state, problems = synchroniser.state("/image", header(1), 640, 480)
     assert (problems, state.fixed_frame, state.depth.shape) == ([], "map", (48, 64))
     assert pytest.approx(np.array([[np.cos(np.pi / 8), np.sin(np.pi / 8), 0], [1, 0, 0]])) == state.pose[:3, [0, 3]].T
-    assert "is in 'eye' and the image in 'other'" in synchroniser.state("/image", header(1, "other"), 640, 480)[1][0]
+    assert "is in 'eye' and the image in 'other'" in synchroniser.state("/image", header(1, "other"), 640, 480)[1][1]
     state, problems = synchroniser.state("/image", header(9), 640, 480)
     assert (state.calibration.fx, state.depth, state.pose, len(problems)) == (500, None, None, 2)
     assert "is for 640x480 and the image is 640x360" in synchroniser.state("/image", header(1), 640, 360)[1][0]

@@ -76,3 +76,11 @@ def test_int8_that_disagrees_with_float32_is_refused(monkeypatch, prepared):
 def test_a_provider_that_is_not_there_is_named():
     with pytest.raises(AttentionError, match=r"no provider 'Abacus'.*CPUExecutionProvider"):
         Attention(provider="Abacus")
+
+
+def test_a_damaged_copy_in_the_hub_s_cache_is_fetched_again_at_the_pinned_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    path = weights._download(RESNET)
+    assert path.parent.name == weights._REVISIONS[RESNET.repository]
+    path.resolve().write_bytes(b"cut short")
+    assert weights._read_tensors(RESNET, weights._download(RESNET))

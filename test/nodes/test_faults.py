@@ -14,6 +14,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, scene
+from sensor_msgs.msg import CameraInfo
 from system import System, camera, ros_image, wait_for
 from task_attention.srv import SetTask
 from two_hosts import split_system, two_hosts
@@ -145,9 +146,16 @@ def test_the_doctor_looks_at_the_camera(node, memory):
         assert "off this machine's clock" in doctor("/clinic/old", 30)
 
 
-@pytest.mark.skipif(bool(importlib.util.find_spec("tf2_ros")), reason="tf2_ros is installed")
-def test_a_fixed_frame_without_tf2_is_refused(known):
-    assert "fixed_frame needs tf2_ros" in attention_command("up", *known, "fixed_frame:=map").stderr
+@pytest.mark.skipif(bool(importlib.util.find_spec("tf2_msgs")), reason="tf2_msgs is installed")
+def test_without_tf_the_search_goes_on_and_says_what_is_missing(node, known, tmp_path):
+    info = CameraInfo(width=640, height=480, k=[500.0, 0.0, 320.0, 0.0, 500.0, 240.0, 0.0, 0.0, 1.0])
+    with (
+        System(node, tmp_path, *known, "fixed_frame:=map", "nodes:=salience") as system,
+        camera(node, system.camera_topic, ros_image(THERE)),
+        camera(node, system.camera_topic.replace("image", "camera_info"), info),
+    ):
+        wait_for(lambda: "fixed_frame needs tf2_msgs" in system.log)
+        assert wait_for(lambda: system.next_health()["processed"])
 
 
 _STUCK_IN_A_TAKE = """

@@ -123,17 +123,17 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
 
 
 def test_the_pose_from_tf(node, known, tmp_path):
-    broadcaster = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed").TransformBroadcaster(node)
+    kind = pytest.importorskip("tf2_msgs.msg", reason="tf2_msgs is not installed").TFMessage
+    publisher = node.create_publisher(kind, "/robot/tf", 100)
 
     def send_pose(header, turn):
-        broadcaster.sendTransform(
-            filled(TransformStamped(child_frame_id="eye"), {"header": header, "transform": {"rotation": turn}})
-        )
+        link = filled(TransformStamped(child_frame_id="eye"), {"header": header, "transform": {"rotation": turn}})
+        publisher.publish(kind(transforms=[link]))
 
-    with System(node, tmp_path, *known, *remappings("/tf_camera"), "fixed_frame:=map") as system:
+    with System(node, tmp_path, *known, *remappings("/tf_camera"), "fixed_frame:=map", "tf:=/robot/tf") as system:
         system.ready().set_task("cup")
         with depth_camera(node, "/tf_camera", lambda *_: None):
-            wait_for(lambda: "TF has no pose of 'eye' in 'map'" in system.log)
+            wait_for(lambda: "TF does not join 'eye' to 'map'" in system.log)
             system.next_detections()
         with depth_camera(node, "/tf_camera", send_pose):
             assert is_the_cup_s_place(system.next_detections(placed).detections[0].position.point)

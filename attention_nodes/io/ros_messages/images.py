@@ -152,8 +152,10 @@ def _eight_bits(samples: Array) -> Array:
     """Sensors of 10 to 14 bits are often not shifted, and a thermal one uses a sliver of even that."""
     if samples.dtype == np.uint8:
         return samples
-    low, high = np.percentile(samples[::4, ::4, :3] if samples.ndim == 3 else samples[::4, ::4], [0.1, 99.9])
-    full = 2 ** max(-(-int(high).bit_length() // 2) * 2, 8) - 1
+    colours = np.ascontiguousarray(np.atleast_3d(samples)[..., :3])
+    full = 2 ** max(-(-int(np.percentile(colours[::3, ::3], 99.9)).bit_length() // 2) * 2, 8) - 1
+    smooth = cv2.medianBlur(colours, 3)  # which a dead pixel does not outlast, and a small warm thing does
+    low, high = int(smooth.min()), int(smooth.max())
     if (high - low) * _NARROW < full and low * _NARROW > high:
         shifted = cv2.subtract(samples, np.full_like(samples, low))
         return cv2.convertScaleAbs(shifted, alpha=255 / max(high - low, _FAINTEST_SPAN))

@@ -120,7 +120,7 @@ def prepare(folder: Path | None, profile: str = "deep") -> Path:
 def _require_runtime() -> None:
     if importlib.util.find_spec("onnxruntime") is None:
         raise AttentionError(
-            "`deep` and `open` need ONNX Runtime: `pip install onnxruntime`, or choose the `lite` profile",
+            "this profile needs ONNX Runtime: `pip install onnxruntime`, or choose the `lite` profile",
             Code.UNAVAILABLE,
         )
 

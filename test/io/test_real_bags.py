@@ -1,0 +1,146 @@
+"""Bags as robots record them: with companions that mislead, late frames, slow TF, and several robots."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bags import START_NS, camera_info, header, image_message, raw_message, tf_message, write_bag
+from rooms import MATRIX, quaternion, view, wall
+from rosbags.rosbag2.reader import zstd
+from scenes import attention_command
+
+from attention_nodes import AttentionError, Box
+from attention_nodes.io.recordings.bag_topics import BagTopics
+from attention_nodes.io.recordings.sources import open_recording
+
+IMAGE, METRES, POSE = view(wall(0.5))
+COUNT, LEVEL, DEPTH = 6, (0, 0, 0, 1), METRES[::8, ::8]
+
+
+def stream(message, frame_id="eye", count=COUNT):
+    return [replace(message, header=header(n, frame_id)) for n in range(count)]
+
+
+def camera(prefix="/cam", frame_id="eye", count=COUNT, matrix=MATRIX):
+    images, infos = (stream(one, frame_id, count) for one in (image_message(IMAGE, "jpeg"), camera_info(matrix)))
+    return {f"{prefix}/color/image": images, f"{prefix}/color/camera_info": infos}
+
+
+def depth(values=DEPTH, encoding="32FC1", frame_id="eye"):
+    return stream(raw_message(values, encoding), frame_id)
+
+
+def mounted(space="", x=0.0, frame_id="eye", turn=None, count=COUNT):
+    return {
+        f"{space}/tf": [tf_message("odom", "base", (x, 0, 0), LEVEL, n) for n in range(count)],
+        f"{space}/tf_static": [tf_message("base", frame_id, (0, 0, 0), turn or quaternion(POSE))],
+    }
+
+
+def read(tmp_path, topics, **wanted):
+    """Each frame's camera state, and all warnings."""
+    tmp_path.mkdir(exist_ok=True)
+    with open_recording(write_bag(tmp_path / "bag", topics), BagTopics(**wanted)) as recording:
+        states, problems = zip(*(frame.camera(640, 480) for frame in recording.frames), strict=True)
+        return states, " ".join([*recording.warnings, *(one for own in problems for one in own)])
+
+
+@pytest.mark.parametrize(
+    "topics",
+    [
+        {"/cam/confidence/map": depth(DEPTH * 21), "/cam/depth/registered": depth()},
+        {"/cam/depth/image": depth(), "/aaa/depth/image": depth(DEPTH * 2)},
+        {"/cam/depth/image": depth(frame_id="/eye")},
+        {"/cam/depth/image": depth(encoding="32fc1")},
+        {"/cam/depth/image": depth(DEPTH.astype(float), "64FC1")},
+        {"/cam/depth/image": depth((DEPTH * 1000).round().astype(np.uint16), "mono16")},
+    ],
+)
+def test_the_camera_s_own_depth_is_used_however_it_is_spelled(tmp_path, topics):
+    states, warnings = read(tmp_path, camera() | topics)
+    assert (states[-1].depth_within(Box(300, 220, 40, 40), 640), warnings) == (pytest.approx(2.0), "")
+
+
+@pytest.mark.parametrize(
+    ("topics", "words"),
+    [
+        (camera() | {"/cam/depth/a": depth(), "/cam/depth/b": depth()}, "of /cam/depth/a, /cam/depth/b, which"),
+        (camera() | {"/cam/depth/image": depth(frame_id="depth_eye")}, "none seems to be registered"),
+        (camera("/robot1/cam") | {"/robot2/cam/depth/image": depth()}, "none seems to be registered"),
+        (camera() | {"/cam/depth/image": depth(DEPTH * 1000)}, "seems to be in millimetres"),
+        ({"/image": stream(image_message(IMAGE)), "/depth": depth()}, "there is no /camera_info"),
+    ],
+)
+def test_depth_is_never_left_unused_in_silence(tmp_path, topics, words):
+    states, warnings = read(tmp_path, topics)
+    assert states[-1].depth is None
+    assert words in warnings
+
+
+def test_intrinsics_of_another_size_or_camera_are_named(tmp_path):
+    assert (
+        "principal point, (160, 120), does not fit" in read(tmp_path / "a", camera(matrix=MATRIX / [[2], [2], [1]]))[1]
+    )
+    swapped = camera() | {"/cam/color/camera_info": stream(camera_info(MATRIX), "other")}
+    assert "CameraInfo is of 'other'" in read(tmp_path / "b", swapped)[1]
+
+
+@pytest.mark.parametrize(("robot", "x"), [("/robot1", 1.0), ("/robot2", 2.0)])
+def test_each_robot_has_its_own_tf(tmp_path, robot, x):
+    topics = camera(f"{robot}/cam") | mounted("/robot1", 1.0) | mounted("/robot2", 2.0) | mounted("", 9.0)
+    assert {one.pose[0, 3] for one in read(tmp_path, topics, fixed_frame="odom")[0]} == {x}
+
+
+def test_tf_that_belongs_to_no_camera_is_refused(tmp_path):
+    with pytest.raises(AttentionError, match="several robots' TF"):
+        read(tmp_path, camera() | mounted("/robot1") | mounted("/robot2"), fixed_frame="odom")
+
+
+@pytest.mark.parametrize("frame_id", ["camera_link", "camera"])
+def test_a_body_frame_gives_no_position(tmp_path, frame_id):
+    topics = camera(frame_id=frame_id) | mounted(frame_id=frame_id, turn=LEVEL) | {"/depth": depth(frame_id=frame_id)}
+    states, warnings = read(tmp_path, topics, fixed_frame="odom")
+    assert (states[-1].pose, states[-1].depth) == (None, None)
+    assert f"{frame_id!r} seems not to be an optical frame" in warnings
+
+
+@pytest.mark.parametrize("period", [20, 40])
+def test_a_slow_correction_is_held_but_stalled_odometry_is_not(tmp_path, period):
+    topics = camera(count=60) | mounted(count=50)
+    for n, message in enumerate(topics["/tf"]):
+        message.transforms += tf_message("map", "odom", (3, 0, 0), LEVEL, n).transforms * (n % period == 0)
+    states, warnings = read(tmp_path, topics, fixed_frame="map")
+    assert [one.pose is not None and one.pose[0, 3] for one in states] == [3] * 50 + [False] * 10
+    assert "no pose of 'base' near the image's time" in warnings
+
+
+def run(bag, memory, *options):
+    result = attention_command("run", bag, "--memory", memory, "--profile", "lite", "--find", "cup", *options)
+    return [[one["id"] for one in json.loads(line)["detections"]] for line in result.stdout.splitlines()], result.stderr
+
+
+def test_a_late_frame_and_another_camera_s_frames_leave_the_track_alone(tmp_path, memory):
+    topics = camera(count=16)
+    images = topics["/cam/color/image"]
+    images[10].header, images[12].header = header(8.9), header(12, "rear")
+    ids, warnings = run(write_bag(tmp_path / "bag", topics), memory)
+    assert ids[6:] == [[1]] * 9
+    assert "frames of both 'eye' and 'rear'" in warnings
+
+
+def test_a_late_frame_keeps_what_is_remembered_and_a_new_frame_id_ends_the_tracks(lite):
+    lite.set_task({"cup": 2.0})
+    for n in (*range(8), 6.9):
+        glance = lite.step(IMAGE, START_NS / 1e9 + n / 20)
+    assert [one.id for one in glance.detections] == [one.id for one in lite.where_is("cup")] == [1]
+    assert lite.step(IMAGE, START_NS / 1e9 + 0.4, frame_id="rear").tracks == []
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_a_compressed_file_is_read_without_its_metadata(tmp_path, whole_folder):
+    (plain,) = write_bag(tmp_path / "bag", camera()).glob("*.mcap")
+    (folder := tmp_path / "packed").mkdir()
+    (file := folder / "bag_0.mcap.zstd").write_bytes(zstd.compress(plain.read_bytes()))
+    with open_recording(folder if whole_folder else file, BagTopics()) as recording:
+        assert len(list(recording.frames)) == COUNT

@@ -1,0 +1,103 @@
+"""Discovery servers, a confined network, bursts of requests, and a bag's companions."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from bags import camera_info, image_message, raw_message, tf_message, write_bag
+from rooms import MATRIX, quaternion, view, wall
+from scenes import COMMAND, CUP_ELSEWHERE, attention_command, scene
+from system import System, camera, result_of, ros_image, wait_for
+from task_attention.action import Find
+from task_attention.msg import Keyword
+from task_attention.srv import ListObjects
+
+from attention_nodes import Code
+from attention_nodes.nodes.common import qos
+
+THERE = scene(1, cup=CUP_ELSEWHERE)
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def test_frames_arrive_through_a_discovery_server(known, tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    server = Path(sys.executable).with_name("fast-discovery-server")
+    client = {"env": os.environ | {"ROS_DISCOVERY_SERVER": f"127.0.0.1:{port}"}}
+    folders = [server.parents[1] / "lib", *Path(sysconfig.get_path("platlib")).glob("*fastrtps*.libs")]
+    libraries = {"env": os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(map(str, folders))}}  # the wheel forgets them
+    bag = write_bag(tmp_path / "bag", {"/cam": [image_message(THERE, "jpeg", n) for n in range(10)]})
+    with (
+        started(server, "-i", 0, "-l", "127.0.0.1", "-p", port, **libraries),
+        started(*COMMAND, "up", *known, "single_process:=true", **client),
+        started(*COMMAND, "play", bag, "--loop", **client),
+    ):
+        wait_for(lambda: attention_command("find", "cup", **client).stdout.startswith("cup"))
+        assert "640x480" in attention_command("doctor", "--profile", "lite", "--timeout", 30, **client).stdout
+
+
+def test_localhost_only_confines_the_camera_s_transport_too(node, known, tmp_path):
+    confined = os.environ | {"ROS_LOCALHOST_ONLY": "1"}
+    with System(node, tmp_path, *known, "nodes:=salience", env=confined) as system:
+        wait_for(lambda: "]: ready" in system.log)
+        sockets = system.process_of("salience").net_connections("udp")
+    first_port = 7411 + 250 * int(os.environ["ROS_DOMAIN_ID"]) + 2 * 60
+    assert {one.laddr.ip for one in sockets if first_port <= one.laddr.port < first_port + 120} == {"127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def system(node, memory, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("networks")
+    arguments = f"memory:={shutil.copytree(memory, folder / 'memory')}", "profile:=lite", "fixed_frame:=map"
+    with System(node, folder, *arguments, "depth:=/bag/depth", "pose:=/bag_eye/pose", namespace="/bag") as system:
+        yield system.ready()
+
+
+def test_every_request_of_a_burst_is_answered(system, node):
+    lister = node.create_client(ListObjects, f"{system.namespace}/list_objects", qos_profile=qos.REQUESTS)
+    assert lister.wait_for_service(60)
+    system.set_task()
+    assert system.finder.wait_for_server(60)
+    lists = [lister.call_async(ListObjects.Request()) for _ in range(100)]
+    goals = [system.finder.send_goal_async(Find.Goal(keywords=[Keyword(name="cup")], timeout=0.1)) for _ in range(40)]
+    assert all(result_of(one).success for one in lists)
+    results = [result_of(one).get_result_async() for one in goals]
+    assert {result_of(one).result.code for one in results} <= {Code.PREEMPTED, Code.NO_CAMERA}
+
+
+def test_a_played_bag_gives_positions(system, tmp_path):
+    image, metres, pose = view(wall(0.5))
+    topics = {
+        "/cam/image": [image_message(image, "jpeg", n) for n in range(10)],
+        "/cam/camera_info": [camera_info(MATRIX)],
+        "/bag/depth": [raw_message(metres[::4, ::4], "32FC1", n) for n in range(10)],
+        "/tf": [tf_message("map", "eye", (1, 0, 0), quaternion(pose), n) for n in range(10)],
+    }
+    system.set_task("cup")
+    options = "--to", system.camera_topic, "--fixed-frame", "map", "--loop"
+    with started(*COMMAND, "play", write_bag(tmp_path / "bag", topics), *options):
+        found = system.next_detections(
+            lambda all_: any(one.position.header.frame_id == "map" for one in all_.detections)
+        )
+    point = found.detections[0].position.point
+    assert (point.x, point.y, point.z) == pytest.approx((3.0, 0.5, 0.0), abs=0.05)
+
+
+def test_two_publishers_on_the_camera_s_topic_are_named(system, node):
+    with camera(node, system.camera_topic, ros_image(THERE)), camera(node, system.camera_topic, ros_image(THERE)):
+        wait_for(lambda: "publishers; unless one has just been killed" in system.log)
