@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,9 +20,10 @@ GetExample = Callable[[str, int], tuple[Array, Sequence[Box]]]
 _MOST_EXAMPLES, _MOST_CORRECTIONS, _KEPT_PICTURES = 8, 16, 64
 _ON_THE_BOX, _OFF_THE_BOX = 0.3, 0.15  # overlaps
 # Tuned together on the search sets (docs/benchmarks.md). A model answers 1 for its own regions and 0 for the rest.
-_SHRINKAGE, _EVEN_RESPONSE, _STEEPNESS = 0.1, 0.47, 8.0
-_KIND_SHARE, _KIND_MARGIN = 0.5, 0.5
-_TRUSTED_SIZE = (0.054, 0.072)  # of the picture's side. The detector says little of what is smaller than a patch.
+_SHRINKAGE, _EVEN_RESPONSE, _STEEPNESS = 0.3, 0.47, 8.0
+_KIND_SHARE, _KIND_MARGIN = 0.8, 0.5
+# Of the picture's side; a patch is 0.058. The detector can say what kind a smaller thing is, but not which of its kind.
+_TRUSTED_SIZE, _TRUSTED_SIZE_AMONG_ITS_KIND = (0.04, 0.06), (0.06, 0.08)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,12 @@ class ObjectModel:
     bias: float
     kind: Array  # a query
     even_for_kind: float  # log odds
-    trust: float  # from 0 to 1
+    size: float  # as a share of the picture's side
+
+    def trust(self, others: Iterable[ObjectModel]) -> float:
+        """From 0 to 1."""
+        has_kin = any(one is not self and np.array_equal(one.kind, self.kind) for one in others)
+        return float(np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if has_kin else _TRUSTED_SIZE, (0, 1)))
 
     def log_odds(self, look: Look) -> Array:
         own = _STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE)
@@ -140,7 +146,7 @@ def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Ar
     difference = own.mean(axis=0) - mean
     weights = np.linalg.solve(spread + (_SHRINKAGE * others.var(axis=0).mean() + 1e-9) * np.eye(len(mean)), difference)
     weights /= difference @ weights
-    trust = np.interp(np.median(np.concatenate([one.sizes for one in shown])), _TRUSTED_SIZE, (0, 1))
+    size = float(np.median(np.concatenate([one.sizes for one in shown])))
     kinds = np.vstack([one.kinds for one in shown]).mean(axis=0)
     even_for_kind = min(float(kinds.max()), 0.0) - _KIND_MARGIN
-    return ObjectModel(weights, float(-mean @ weights), everyday[kinds.argmax()], even_for_kind, float(trust))
+    return ObjectModel(weights, float(-mean @ weights), everyday[kinds.argmax()], even_for_kind, size)

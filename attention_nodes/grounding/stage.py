@@ -109,17 +109,16 @@ class Grounding:
         """It can overrule a check that refuses a thing of the right kind, but only cast doubt on one that passes."""
         models = self._models(task)
         odds = {name: model.log_odds(look) for name, model in models.items()}
+        trusts = {name: model.trust(models.values()) for name, model in models.items()}
 
         def revised(box: Box, scores: dict[str, float]) -> dict[str, float]:
             there = overlaps(look.boxes, box)[:, 0] > _ON_THE_BOX
             own = {name: float(values[there].max(initial=NEVER)) for name, values in odds.items()}
             best = max(own.values(), default=0.0)
             return {
-                name: _score(
-                    max(_log_odds(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + model.trust * evidence
-                )
-                for name, model in models.items()
-                if name in scores and model.trust and (evidence := max(2 * own[name] - best, _MOST_DOUBT))
+                name: _score(max(_log_odds(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + trust * evidence)
+                for name, trust in trusts.items()
+                if name in scores and trust and (evidence := max(2 * own[name] - best, _MOST_DOUBT))
             }
 
         return revised
