@@ -10,6 +10,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 
 if TYPE_CHECKING:
     from attention_nodes.attention import Attention
+    from attention_nodes.core.cuboids import Cuboid
     from attention_nodes.core.errors import AttentionError, Code
     from attention_nodes.core.geometry import Box
     from attention_nodes.core.optics import Calibration, Position, Vector
@@ -37,6 +38,7 @@ __all__ = [
     "Box",
     "Calibration",
     "Code",
+    "Cuboid",
     "Detection",
     "Explanation",
     "Fixation",

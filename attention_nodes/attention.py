@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -14,7 +15,7 @@ from tqdm import tqdm
 
 from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError, about
-from attention_nodes.core.frames import nanoseconds
+from attention_nodes.core.frames import Shot, nanoseconds
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.messages import Picture, Recipe, Sightings
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
@@ -50,6 +51,7 @@ from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_detector, load_profile, load_word_check
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
+from attention_nodes.shape.stage import Shaping
 from attention_nodes.words.stage import Words, annotate, checked_recipe
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.scene import held_fixations
@@ -88,6 +90,7 @@ class Attention:
         gaze_tilt_min: float = Settings.gaze_tilt_min,
         gaze_tilt_max: float = Settings.gaze_tilt_max,
         record_megabytes: float = Settings.record_megabytes,
+        stable_frame: str = Settings.stable_frame,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
         self._settings = Settings(
@@ -109,6 +112,7 @@ class Attention:
             gaze_tilt_min=gaze_tilt_min,
             gaze_tilt_max=gaze_tilt_max,
             record_megabytes=record_megabytes,
+            stable_frame=stable_frame,
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
         written, self._profile = load_ontology(os.fspath(ontology or "")), load_profile(self._settings)
@@ -120,10 +124,12 @@ class Attention:
         self._last_still: tuple[Array, list[Detection]] | None = None
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
-        self._following = Following(self._profile, self._settings)
+        self._following, self._shaping = Following(self._profile, self._settings), Shaping(self._profile.cells)
         self._knowledge: Knowledge | None = None
         self._share_objects()
         self._working_memory.restore(Task(), self._store.saved.experience())
+        if stable_frame:
+            self._working_memory.restore_places(self._store.saved.places().for_start("", stable_frame))
 
     def teach(
         self,
@@ -138,7 +144,7 @@ class Attention:
     ) -> int:
         """Add an example, marking all of the object in the picture by boxes or a mask. Returns the example's id.
 
-        `parent` places the object under a class. `instance` names which one this is, so that a search can favour it.
+        `parent` places the object under a class. `instance` names which one this is, so that finds can say.
         `negative` makes it a correction: what is marked is not this object or, in `open`, this phrase.
         """
         teaching = checked_teaching(name, image, boxes, mask, parent, instance, negative)
@@ -146,13 +152,18 @@ class Attention:
         self._share_objects()
         return example_id
 
+    def advice(self, example_id: int) -> list[str]:
+        """What would have made that example teach more. It is learned first."""
+        self._learn(self._working_memory.targets.current.targets)
+        return self._biasing.advice(example_id)
+
     def teach_found(self, found: Detection, name: str = "", *, parent: str = "", instance: str = "") -> int:
         """Teach a detection of the last `look`, or of a recent `step`, under its label or another name."""
         if not isinstance(found, Detection):
             raise AttentionError(f"{found!r} is not a detection; give one of a Glance's `detections`")
         still, its_finds = self._last_still or (None, [])
-        image = still if found in its_finds else self._following.image_at(found.last_seen_ns)
-        if image is None:
+        shot = self._following.shot_at(found.last_seen_ns)
+        if (image := still if found in its_finds else shot.pyramid[0] if shot else None) is None:
             raise AttentionError("that detection's picture is no longer kept; give one of the latest result")
         return self.teach(name or found.label, image, [found.box], parent=parent, instance=instance)
 
@@ -225,6 +236,7 @@ class Attention:
         if opinion and (proposals := still.unexplained(grounding.proposals(look, task))):
             still.add(self._recognition.recognise(scan.proposed(proposals), threshold, opinion))
         self._last_still = image, (found := still.detections())
+        self._shaping.attach(Shot(scan.frame, Pyramid(image), camera), found)
         scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
         return Glance(scanpath, list(found), scan.field.salience, relevance, self._warning(scan.flat))
 
@@ -255,6 +267,8 @@ class Attention:
         report, marks = self._working_memory.report(self._following.followed()), self._working_memory.scene.marks
         if sightings:
             self._salience.set_feedback(self._working_memory.observe(sightings))
+        self._shaping.attach(self._following.shot, report.detections, [*report.tracks.values()])
+        self._keep_places()
         return Glance(
             list(sightings.fixations) if sightings else held_fixations(report),
             list(report.detections),
@@ -302,7 +316,7 @@ class Attention:
             self.teach(name, view.shot.pyramid[0], [view.box], parent=parent, instance=instance)
             for view in showing.views
         ]
-        return TaughtViews(example_ids, showing.advice())
+        return TaughtViews(example_ids, showing.advice() + self.advice(example_ids[0]))
 
     def where_is(self, name: str = "") -> list[Detection]:
         """Each instance of an object or a class, or of everything, as it was last seen; the most recent first.
@@ -311,23 +325,45 @@ class Attention:
         """
         if self._grounding is None:
             return self._working_memory.where_is(name)
-        return [*self._working_memory.with_recorded(name, self._recorded(name))]
+        return [*self._working_memory.last_seen(name, self._recorded(name))]
+
+    def recall(self, name: str = "") -> list[Recollection]:
+        """The full record of what `where_is` gives, the surest first."""
+        return self._working_memory.recall(name, self._recorded(name))
 
     def clear_remembered(self, name: str = "") -> int:
         """Forget where things were seen, but not what was taught. Returns how many entries went."""
-        return self._working_memory.clear_remembered(name, self._recorded(name, clear=True))
+        count = self._working_memory.clear_remembered(name, self._recorded(name, clear=True))
+        self._keep_places()
+        return count
 
     def likely_places(self) -> Array:
         """The mean task-relevance map over all frames with this task's keywords, fixed to the camera. 1 is neutral."""
         return self._working_memory.likely_places()
 
     def save(self) -> None:
-        """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences."""
+        """Keep what streams have shown in the memory folder: likely places, likely sizes and co-occurrences.
+
+        With a `stable_frame`, remembered objects are saved too, as they are now and then unasked.
+        """
         if self._store.folder.path is None:
             raise AttentionError("there is nowhere to save; make the Attention with memory=FOLDER")
         self._store.refresh()  # another process may have forgotten an object
         self._share_objects()
         self._store.saved.save_experience(self._working_memory.experience.to_document())
+        self._save_places()
+
+    def _keep_places(self) -> None:
+        remembered = self._working_memory.scene.remembered
+        if self._settings.stable_frame and remembered.is_worth_saving(time.monotonic()):
+            try:
+                self._save_places()
+            except AttentionError as error:
+                log_warning(f"the places will not outlast a restart: {error}")
+
+    def _save_places(self) -> None:
+        if stable_frame := self._settings.stable_frame:
+            self._store.saved.save_places(self._working_memory.scene.remembered.places, "", stable_frame)
 
     def _recorded(self, name: str, clear: bool = False) -> list[Recollection]:
         if self._grounding is None or (words := self._working_memory.recorded_as(name)) is None:

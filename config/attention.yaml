@@ -13,6 +13,8 @@
     ontology: ""
     prior: 0.0
     fixed_frame: ""
+    stable_frame: ""
+    object_frames: false
     remember_for: 0.0
     record_megabytes: 16.0
     gaze_range: 2.0

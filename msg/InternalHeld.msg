@@ -9,3 +9,6 @@ float32 age
 int64 seen_ns
 float32 depth
 bool requested
+string instance
+uint8[] thumbnail_jpeg
+float64[] cuboid

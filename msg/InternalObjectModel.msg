@@ -3,3 +3,4 @@ string name
 string parent
 InternalArray[] matrices
 string key
+InternalModel[] instances

@@ -7,3 +7,4 @@ int64 track_id
 bool checked
 float32 depth
 float32 rival
+string instance

@@ -7,3 +7,4 @@ float64 likely_size
 float64 size_spread
 uint32 corrections
 string[] words
+string[] only

@@ -6,6 +6,7 @@ uint8 STATE_LOST=3  # it has been given up; this is final
 
 uint64 id  # the same as its Detection's
 string label  # a taught name, or "unknown" for a box that is followed without teaching
+string instance  # which taught instance it is; empty if that is unclear, or none is taught
 uint8 state
 float32 score  # from 0 to 1
 float32 relevance  # 0 if the task does not ask for it

@@ -7,7 +7,7 @@ from pathlib import Path
 import networkx as nx
 
 PACKAGE = Path(__file__).parents[1] / "attention_nodes"
-_STAGES = {"following", "salience", "biasing", "recognition", "working_memory", "grounding", "words"}
+_STAGES = {"following", "salience", "biasing", "recognition", "working_memory", "grounding", "shape", "words"}
 MAY_IMPORT = {
     "core": set(),
     "long_term": {"core"},
@@ -16,6 +16,7 @@ MAY_IMPORT = {
     "salience": {"core"},
     "recognition": {"core"},
     "grounding": {"core"},
+    "shape": {"core"},
     "biasing": {"core", "long_term"},
     "working_memory": {"core", "long_term"},
     "words": {"core", "long_term"},

@@ -10,6 +10,7 @@ import numpy as np
 from attention_nodes.biasing.model_cache import ModelCache, cache_key
 from attention_nodes.biasing.training_set import LabelledPicture, TrainingObject
 from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Model
 from attention_nodes.core.model import Arrays, Profile, TrainingSample
 from attention_nodes.long_term.store import Store
 
@@ -18,6 +19,10 @@ PICTURES_AT_ONCE = 2  # each one more keeps about 50 MB
 
 def model_key(own: TrainingObject, rivals: Iterable[TrainingObject]) -> str:
     return "model-" + cache_key(own.key, *(rival.key for rival in rivals))
+
+
+def instances_key(own: TrainingObject) -> str:
+    return "instances-" + cache_key(*((name, _gains_key(own.instances[name])) for name in sorted(own.instances)))
 
 
 def _gains_key(pictures: Iterable[LabelledPicture]) -> str:
@@ -30,7 +35,7 @@ def sample_keys(pictures: Iterable[LabelledPicture]) -> Iterator[str]:
 
 def object_keys(own: TrainingObject) -> Iterator[str]:
     """All that the cache holds for an object, apart from its model."""
-    yield from (f"signature-{own.key}", f"rival-{own.key}")
+    yield from (f"signature-{own.key}", f"rival-{own.key}", instances_key(own))
     for pictures in own.instances.values():
         yield from (_gains_key(pictures), *sample_keys(pictures))
 
@@ -64,6 +69,19 @@ class CachedLearner:
             return self._learner.object_model(self._samples(own.pictures, "for_model"), others)
 
         return self._fitted(model_key(own, rivals), fit)
+
+    def instance_models(self, own: TrainingObject) -> tuple[Model, ...]:
+        def fit() -> Arrays:
+            samples = [self._samples(own.instances[name], "for_model") for name in names]
+            rivals = list(map(self._learner.as_rival, samples))
+            return tuple(self._learner.instance_model(one, rivals[:n] + rivals[n + 1 :]) for n, one in enumerate(samples))
+
+        names = sorted(filter(None, own.instances))
+        matrices = self._fitted(instances_key(own), fit) if names else ()
+        return tuple(Model(name, matrix) for name, matrix in zip(names, matrices, strict=True) if matrix.size)
+
+    def picture_signatures(self, pictures: Sequence[LabelledPicture]) -> list[Array]:
+        return [self._learner.signature([one]) for one in self._samples(pictures, "for_model")]
 
     def _as_rival(self, own: TrainingObject) -> Arrays:
         if (arrays := self.cache.get(key := f"rival-{own.key}")) is None:

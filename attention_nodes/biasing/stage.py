@@ -7,19 +7,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attention_nodes.biasing.cached_learner import PICTURES_AT_ONCE, CachedLearner, model_key, object_keys, sample_keys
+from attention_nodes.biasing.advice import box_advice, look_alike_advice, view_advice
+from attention_nodes.long_term.examples import Example
+from attention_nodes.biasing.cached_learner import PICTURES_AT_ONCE, CachedLearner, instances_key, model_key, object_keys, sample_keys
 from attention_nodes.biasing.model_cache import cache_key
 from attention_nodes.biasing.training_set import Material, TrainingObject, TrainingSet, material
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Gains, Model, ObjectModel, ObjectModels, Targets
 from attention_nodes.core.model import Profile
 from attention_nodes.core.task import Target
-from attention_nodes.long_term.catalogue import grouped
+from attention_nodes.long_term.catalogue import example_by_id, grouped
 from attention_nodes.long_term.store import MissingFileError, Store
 
 # An object learns to refuse only the objects most like it. So a new picture changes about this many models, however
 # many there are. None of the search sets (docs/benchmarks.md) has more objects.
 _MOST_RIVALS = 12
+_VIEWS_COMPARED = 16
 _FITS_IN_A_STEP = 2 * _MOST_RIVALS  # a new picture's usually fit in one
 
 
@@ -90,6 +93,21 @@ class Biasing:
         self._collect()
         return self._backlog
 
+    def advice(self, example_id: int) -> list[str]:
+        """What would have taught it better. Call it once its object is learned."""
+        if (example := example_by_id(self._store, example_id)).negative:
+            return []
+        notes, own = box_advice(self._store.picture(example.picture), example.boxes), self._objects.get(example.name)
+        if own is None or (signature := self._signatures[own.key]) is None or not signature.size:
+            return notes
+        pictures = [one for one in own.instances.get(example.instance, ()) if one.boxes]
+        if (n := next((n for n, one in enumerate(pictures) if one.file == example.picture), None)) is not None:
+            *earlier, new = self._learner.picture_signatures(pictures[max(n - _VIEWS_COMPARED, 0) : n + 1])
+            notes += view_advice(new, earlier)
+        others = (one for one in self._objects.values() if one is not own and one.is_rival)
+        known = {one.name: theirs for one in others if (theirs := self._signatures[one.key]) is not None}
+        return notes + look_alike_advice(signature, known)
+
     def _plan(self) -> None:
         self._objects, known = self._training_set.objects(self._material, self._unusable), self._signatures
         self._signatures = {
@@ -139,9 +157,9 @@ class Biasing:
         key, old = model_key(own, rivals), self._fitted[own.name] if self._is_fitted(own) else None
         if old is None or old.cache_key != key:
             gains = old.gains if old else {name: self._learner.gains(some) for name, some in own.instances.items()}
-            model = ObjectModel(
-                own.name, own.parent, self._learner.model(own, rivals), cache_key(own.name, own.parent, key)
-            )
+            instances = old.model.instances if old else self._learner.instance_models(own)
+            whole_key = cache_key(own.name, own.parent, key, instances_key(own))
+            model = ObjectModel(own.name, own.parent, self._learner.model(own, rivals), whole_key, instances)
             self._fitted[own.name] = _Fitted(own, key, model, gains)
 
     def _collect(self) -> None:

@@ -103,7 +103,7 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument("--topic", default="", help="With --follow: the camera's topic in a bag that has several.")
     teach.add_argument("--parent", default="", metavar="CLASS", help="Place the object under this class.")
     teach.add_argument(
-        "--instance", default="", metavar="NAME", help="Which one this is, so that a search can favour it."
+        "--instance", default="", metavar="NAME", help="Which one this is, so that finds can say."
     )
     teach.add_argument("--negative", action="store_true", help="A correction: what is marked is not this object.")
     _add_memory_or_namespace(teach)
@@ -214,7 +214,7 @@ def build_parser() -> argparse.ArgumentParser:
             default=[],
             nargs=2,
             metavar=("NAME", "INSTANCE"),
-            help="Favour this instance.",
+            help="Favour this instance. The keyword NAME:INSTANCE insists on it.",
         )
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
@@ -224,7 +224,8 @@ def build_parser() -> argparse.ArgumentParser:
         "name", nargs="?", default="", metavar="NAME", help="An object, class or phrase. Default: all."
     )
     either = where_is.add_mutually_exclusive_group()
-    either.add_argument("--thumbnails", type=Path, metavar="DIR", help="Write those of the profile open, as ID.png.")
+    either.add_argument("--thumbnails", type=Path, metavar="DIR", help="Write each one's picture as ID.jpg.")
+    where_is.add_argument("--full", action="store_true", help="With the evidence and the size, the surest first.")
     either.add_argument("--clear", action="store_true", help="Forget where they were seen.")
     for live in (task, find, follow, pause, resume, caption, where_is, doctor):
         _add_namespace(live)

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import cv2
 
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.results import Detection, Track
+from attention_nodes.core.results import Detection, Recollection, Track
 from attention_nodes.nodes.bringup.plan import checked_ros_name
 
-_SUBSCRIBER_WAIT_S = 5.0
+if TYPE_CHECKING:
+    from attention_nodes.nodes.client.client import Client
+
+_SUBSCRIBER_WAIT_S, _LISTING_WAIT_S = 5.0, 2.0
 
 
 def task(arguments: Namespace) -> None:
@@ -27,8 +32,10 @@ def task(arguments: Namespace) -> None:
 def find(arguments: Namespace) -> None:
     keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
-        for found in client.find(keywords, arguments.region, arguments.all, arguments.timeout):
-            print(_described(found))
+        finds = client.find(keywords, arguments.region, arguments.all, arguments.timeout)
+        record, with_instances = {one.id: one for one in client.recall()}, _with_instances(client)
+    for found in finds:
+        print(_described(found), *_which(record.get(found.id, found), with_instances), sep="\t")
 
 
 def follow(arguments: Namespace) -> None:
@@ -44,14 +51,38 @@ def where_is(arguments: Namespace) -> None:
         if arguments.clear:
             print(f"forgot {client.clear_remembered(arguments.name)} places")
             return
-        instances = client.where_is(arguments.name)
-    for found in instances:
-        if arguments.thumbnails and found.thumbnail is not None:
-            arguments.thumbnails.mkdir(parents=True, exist_ok=True)
-            (arguments.thumbnails / f"{found.id}.png").write_bytes(cv2.imencode(".png", found.thumbnail)[1].tobytes())
-        print(f"{_described(found)}\tid {found.id}\tlast seen {found.last_seen_ns / 1e9:.3f}")
-    if not instances:
+        record = {one.id: one for one in client.recall(arguments.name)}
+        objects = [*record.values()] if arguments.full else client.where_is(arguments.name)
+        with_instances = _with_instances(client)
+    for found in objects:
+        notes = [f"id {found.id}", f"last seen {found.last_seen_ns / 1e9:.3f}"]
+        if own := record.get(found.id):
+            notes += _which(own, with_instances) + ["not yet seen again"] * own.restored
+            notes += _evidence(own) if arguments.full else []
+            if arguments.thumbnails and own.thumbnail_jpeg:
+                arguments.thumbnails.mkdir(parents=True, exist_ok=True)
+                (arguments.thumbnails / f"{own.id}.jpg").write_bytes(own.thumbnail_jpeg)
+        print(_described(found), *notes, sep="\t")
+    if not objects:
         print("nothing is remembered; set a task, and look around")
+
+
+def _with_instances(client: Client) -> set[str]:
+    """Biasing's absence must not hold up the answer."""
+    try:
+        return {one.name for one in client.list_objects(_LISTING_WAIT_S) if one.instances}
+    except AttentionError:
+        return set()
+
+
+def _which(found: Detection, with_instances: Collection[str]) -> list[str]:
+    return [f"instance {found.instance}"] if found.instance else ["unclear which"] * (found.label in with_instances)
+
+
+def _evidence(found: Recollection) -> list[str]:
+    notes = [f"first seen {found.first_seen_ns / 1e9:.3f}", f"sightings {found.sightings}", f"best {found.best_score:.2f}"]
+    notes += [f"spread {found.spread:.3f}"] if found.position else []
+    return notes + (["size {:.3f} {:.3f} {:.3f}".format(*found.size)] if found.size else [])
 
 
 def _described(found: Detection) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from fractions import Fraction
 from itertools import chain, islice, takewhile
@@ -79,7 +80,13 @@ def teach(arguments: Namespace) -> None:
     with _learner(arguments) as learner:
         labels = {"parent": arguments.parent, "instance": arguments.instance, "negative": arguments.negative}
         example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
-    print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
+        print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
+        _advise(learner.advice(example_id))
+
+
+def _advise(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"attention: {note}", file=sys.stderr)
 
 
 def _teach_found(arguments: Namespace) -> None:
@@ -101,6 +108,7 @@ def _teach_found(arguments: Namespace) -> None:
         else:
             found = sorted(learner.find(task, None, False, _FIND_WITHIN_S), key=lambda one: -one.score)
             example_id = learner.teach_found(found[0], name, **labels)
+        _advise(learner.advice(example_id))
     print(f"taught {name!r} as example {example_id}, from the box {' '.join(f'{one:.0f}' for one in found[0].box)}")
 
 
@@ -124,10 +132,9 @@ def _teach_by_following(arguments: Namespace) -> None:
                     settings = Settings(arguments.profile, arguments.weights)
                     showing = shown(load_profile(settings), settings, frames, box)
                     ids = [learner.teach(name, view.shot.pyramid[0], [view.box], **labels) for view in showing.views]
-                    taught = TaughtViews(ids, showing.advice())
+                    taught = TaughtViews(ids, showing.advice() + learner.advice(ids[0]))
     print(f"taught {name!r} as example{'s' * (len(taught.example_ids) > 1)} {' '.join(map(str, taught.example_ids))}")
-    for advice in taught.advice:
-        print(f"attention: {advice}", file=sys.stderr)
+    _advise(taught.advice)
 
 
 def _excerpt(recording: Recording, path: Path, first: int, seconds: float) -> Iterator[tuple[Array, Fraction]]:
@@ -155,6 +162,11 @@ def _teach_labelled(arguments: Namespace) -> None:
         else:
             teaching = (learner.teach(*one, parent=arguments.parent) for one in pictures)
         ids = list(tqdm(teaching, "teaching", len(examples), unit="example", disable=None))
+        pictures_of = defaultdict(list)
+        for example, example_id in zip(examples, ids, strict=True):
+            for note in learner.advice(example_id):
+                pictures_of[example.name, note].append(example.picture.path.name)
+    _advise(f"{name!r} in {own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {note}" for (name, note), own in pictures_of.items())
     print(f"taught {len(ids)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import uninterrupted
-from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, RESTART_DELAY_S, ProcessPlan, plan_processes
+from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, RESTART_DELAY_S, ProcessPlan, plan_processes, run_environment
 
 _GRACE_S = 3.0
 _MOST_RESTARTS, _WITHIN_S = 5, 30.0
@@ -53,6 +53,7 @@ def running(arguments: Mapping[str, str]) -> Iterator[dict[str, subprocess.Popen
     """The nodes' processes, by name. They end with the block, or with this process if it is killed."""
     plans = plan_processes(arguments)
     require_ros()
+    os.environ.update(run_environment())  # for the restarts too
     nodes: dict[str, subprocess.Popen[bytes]] = {}
     with tempfile.TemporaryDirectory() as folder:
         try:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numbers
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box, centre
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.optics import UNCALIBRATED, Calibration, CameraState, Position, pixels, rays, transformed
 
 _LATEST_STAMP_S = 1e20
@@ -46,6 +46,14 @@ class Frame:
     def to_fixed(self) -> Array:
         return np.reshape(self.pose, (4, 4))
 
+    @property
+    def position_frame(self) -> str:
+        return self.fixed_frame if self.pose else self.frame_id
+
+    @property
+    def viewpoint(self) -> Position | None:
+        return Position(self.pose[3], self.pose[7], self.pose[11], self.fixed_frame) if self.pose else None
+
     def log_size(self, boxes: Array) -> Array:
         """The sizes of boxes in a form that does not depend on the resolution."""
         return np.asarray(0.5 * np.log(boxes[:, 2] * boxes[:, 3] / (self.width * self.height)))
@@ -68,12 +76,20 @@ class Frame:
         return np.hstack([pixels(self.calibration, after) - sizes / 2, sizes])
 
     def position(self, box: Box, depth: float) -> Position | None:
-        """Of the surface in the middle of a box: in the fixed frame if the pose is known, or else in the camera's."""
+        """At a depth behind the middle of a box: in the fixed frame if the pose is known, or else in the camera's."""
         if not depth or not self.calibration.fx:
             return None
         point = rays(self.calibration, centre(box))[0] * depth
         x, y, z = (transformed(self.to_fixed, point) if self.pose else point).tolist()
-        return Position(x, y, z, self.fixed_frame if self.pose else self.frame_id)
+        return Position(x, y, z, self.position_frame)
+
+
+class Shot(NamedTuple):
+    """A frame with its pixels."""
+
+    frame: Frame
+    pyramid: Pyramid
+    camera: CameraState
 
 
 def seen_by(camera: CameraState, frame: Frame) -> Frame:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.geometry import Box, centre, grown, scaled
+from attention_nodes.core.geometry import Box, centre, grown, scaled, whole_pixels
 from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
@@ -22,6 +22,7 @@ if (_threads := os.environ.get("OPENCV_FOR_THREADS_NUM", "")).isdecimal():
 SMALLEST_SIDE = 16  # pixels: one cell of the coarsest features
 CROP_SIDE = 84  # pixels: six of DINOv2's patches
 SCREENING_SIDE = 64  # pixels; only verification sees a crop at its full size
+_THUMBNAIL_SIDE = 96
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 
@@ -43,6 +44,14 @@ def checked_image(image: object) -> Array:
             Code.BAD_IMAGE,
         )
     return np.ascontiguousarray(image) if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def thumbnail_jpeg(image: Array, box: Box) -> bytes:
+    x, y, across, down = whole_pixels(box, 1.2, image.shape[1], image.shape[0])
+    zoom = min(_THUMBNAIL_SIDE / max(across, down), 1)
+    size = max(round(across * zoom), 1), max(round(down * zoom), 1)
+    small = cv2.resize(image[y : y + down, x : x + across], size, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 def is_flat(image: Array) -> bool:

@@ -59,6 +59,7 @@ class ObjectModel:
     parent: str
     matrices: tuple[Array, ...]  # their meaning is the profile's
     key: str  # changes whenever the rest does
+    instances: tuple[Model, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class Sighting:
     checked: bool  # otherwise the score is from screening alone
     depth: float = 0.0
     rival: float = 0.0  # the score of another object, if the check preferred one
+    instance: str = ""  # empty if that is unclear
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,9 @@ class Held:
     seen_ns: int
     depth: float
     requested: bool  # someone has asked for it to be followed
+    instance: str = ""
+    thumbnail_jpeg: bytes = b""  # only now and then
+    cuboid: tuple[float, ...] = ()  # with a thumbnail, if there is depth: `Cuboid.numbers`
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from attention_nodes.core.regions import Regions
 Arrays = tuple[Array, ...]
 Parameters = Mapping[str, Array]
 Describe = Callable[[Array], Array]  # from crops to a row of unit length for each
+Cells = Callable[[Array], Array]  # from an image to feature maps, as (rows, columns, channels)
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
 SecondOpinion = Callable[[Box, dict[str, float]], dict[str, float]]  # revises some of a check's scores, by name
 LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
@@ -94,12 +95,16 @@ class Learner(Protocol):
 
     def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays: ...
 
+    def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
+        """Its rivals are the object's other instances. Empty if the model cannot tell them apart."""
+
 
 class Matches(NamedTuple):
     scores: Array  # (candidates, objects), from 0 to 1
     boxes: Array  # refitted
     checked: Array  # whether each candidate's scores are final, or come from screening alone
     promise: Array  # like the scores, but for ordering: it also trusts salience, and is not lowered by a look-alike
+    instances: Sequence[Mapping[str, str]]  # by object: which one a checked candidate clearly is
 
 
 class Matcher(Protocol):
@@ -143,6 +148,7 @@ class Profile:
     matcher: Matcher
     translator: Translator
     describe: Describe | None = None  # for following. Without it, only the search holds an object.
+    cells: Cells | None = None  # for masks. Without it, they go by colour and depth.
 
     def check_version(self, version: str, sender: str) -> None:
         if version != self.version:

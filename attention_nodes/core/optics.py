@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.geometry import Box, grown
+from attention_nodes.core.geometry import Box, grown, scaled
+from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.images import Array
 
-_LEAST_VALID_DEPTH = 0.25  # of the pixels in the middle of a box
+_DEPTH_CONTEXT, _DEPTH_SAMPLES = 1.4, 32  # times a box; along a side
 _INVALID_MM = 65535  # some sensors use it as others use 0
 _FURTHEST_M = 100.0  # for the nearest part of a scene
 _NOWHERE = -1e5  # a pixel coordinate that no image has
@@ -105,19 +106,24 @@ class CameraState:
         skip = math.ceil(self.depth.shape[1] / width)
         return _metres(self.depth[skip // 2 :: skip, skip // 2 :: skip]).astype(np.float32)
 
-    def depth_within(self, box: Box, width: int) -> float:
-        """The median over the middle of a box of a picture that is so wide, in metres; 0 if it is not known."""
+    def depth_patch(self, box: Box, width: int, samples: int) -> DepthPatch | None:
+        """Around a box of a picture that is so wide, with at most so many samples along a side."""
         if self.depth is None:
-            return 0.0
-        x, y, across, down = np.multiply(grown(box, 0.5), self.depth.shape[1] / width).tolist()
-        skip = int(max(across, down)) // 24 + 1
+            return None
+        zoom = self.depth.shape[1] / width
+        x, y, across, down = scaled(grown(box, _DEPTH_CONTEXT), zoom)
         rows, columns = (
-            slice(max(int(start), 0), max(math.ceil(start + length), 0), skip)
-            for start, length in ((y, down), (x, across))
+            np.arange(max(math.floor(start), 0), min(math.ceil(start + length), most), int(length) // samples + 1)
+            for start, length, most in ((y, down, self.depth.shape[0]), (x, across, self.depth.shape[1]))
         )
-        metres = _metres(self.depth[rows, columns])
-        valid = metres[metres > 0]
-        return float(np.median(valid)) if len(valid) > _LEAST_VALID_DEPTH * metres.size else 0.0
+        if not len(rows) or not len(columns):
+            return None
+        metres = _metres(self.depth[rows[:, None], columns]).astype(np.float32)
+        return DepthPatch(metres, (columns + 0.5) / zoom, (rows + 0.5) / zoom, box, self.calibration.fx or width)
+
+    def depth_within(self, box: Box, width: int) -> float:
+        """Of the object in a box of a picture that is so wide, in metres; 0 if it is not known."""
+        return patch.depth if (patch := self.depth_patch(box, width, _DEPTH_SAMPLES)) else 0.0
 
 
 def _metres(depth: Array) -> Array:

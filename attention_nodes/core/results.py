@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import cv2
+import numpy as np
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+from attention_nodes.core.cuboids import Cuboid
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -48,8 +53,55 @@ class Fixation:
     bearing: Vector | None = None  # a unit vector in the optical frame, if the camera is calibrated
 
 
+class Shape(NamedTuple):
+    mask: Array | None = None
+    points: Array | None = None
+    colours: Array | None = None  # BGR, for each point
+    cuboid: Cuboid | None = None
+
+
+class _Shaped:
+    """The shape is no field, so that `asdict`, `vars` and pickling give plain values."""
+
+    __slots__ = ("_shape",)
+    _shape: Callable[[], Shape]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self)
+
+    @property
+    def mask(self) -> Array | None:
+        """Booleans over the box: which of its pixels are the object's. It is worked out when first asked for."""
+        return shape_of(self).mask
+
+    @property
+    def points(self) -> Array | None:
+        """A row of x, y and z for the depth under the mask, in the frame of `position`."""
+        return shape_of(self).points
+
+    @property
+    def cuboid(self) -> Cuboid | None:
+        return shape_of(self).cuboid
+
+    @property
+    def size(self) -> Vector | None:
+        return self.cuboid.size if self.cuboid else None
+
+
+_Found = TypeVar("_Found", bound=_Shaped)
+
+
+def shaped(found: _Found, shape: Callable[[], Shape]) -> _Found:
+    object.__setattr__(found, "_shape", shape)
+    return found
+
+
+def shape_of(found: _Shaped) -> Shape:
+    return getattr(found, "_shape", Shape)()
+
+
 @dataclass(frozen=True)
-class Detection:
+class Detection(_Shaped):
     id: int
     label: str
     score: float
@@ -58,6 +110,7 @@ class Detection:
     last_seen_ns: int
     bearing: Vector | None = None
     position: Position | None = None  # if there is valid depth too
+    instance: str | None = None  # None if that is unclear, or none is taught
 
 
 @dataclass(frozen=True)
@@ -72,9 +125,21 @@ class Track(Detection):
 
 @dataclass(frozen=True)
 class Recollection(Detection):
-    """What `where_is` gives in the `open` profile."""
+    """All that is remembered of one object. Its score is the mean, and its position is fused from many sightings."""
 
-    thumbnail: Array | None = field(default=None, compare=False, repr=False)  # BGR; None if it is not in the record
+    sightings: int = 1  # frames
+    best_score: float = 0.0
+    first_seen_ns: int = 0
+    spread: float = 0.0  # metres: the root mean square distance of the sightings from the position
+    cuboid: Cuboid | None = None
+    seen_from: Position | None = None  # where the camera was at the best sighting
+    restored: bool = False  # from an earlier run, and not yet seen again
+    thumbnail_jpeg: bytes = field(default=b"", repr=False)
+
+    @property
+    def thumbnail(self) -> Array | None:
+        jpeg = np.frombuffer(self.thumbnail_jpeg, np.uint8)
+        return cv2.imdecode(jpeg, cv2.IMREAD_COLOR) if len(jpeg) else None
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,14 @@ class Settings:
     fixed_frame: str = _parameter(
         "", ("salience",), "TF frame to remember objects in, such as map or odom. Empty: TF is not used."
     )
+    stable_frame: str = _parameter(
+        "",
+        ("biasing", "working_memory"),
+        "Fixed frame that is the same after a restart, such as map. Places in it come back. Empty: none is.",
+    )
+    object_frames: bool = _parameter(
+        False, ("working_memory",), "true: publish a TF frame for each remembered object.", live=True
+    )
     remember_for: float = _parameter(
         0.0, ("working_memory",), "Seconds after which an unseen object's place is forgotten. 0: never.", (0.0, 1e9)
     )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from attention_nodes.core.frames import Frame
 
 UNKNOWN = "unknown"
+INSTANCE_MARK = ":"  # the keyword "mug:mine" insists on that instance
 OPEN_ADVICE = "The profile `open` finds things by their words, with nothing taught"
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"  # which some scripts, and emoji, are spelled with
 _HIGHEST_RELEVANCE = 1000
@@ -71,6 +72,7 @@ class Target:
     size_spread: float = 0.0  # 0 if no size is expected
     corrections: int = 0  # how many things it has been taught not to be
     words: tuple[str, ...] = ()  # phrases, any of which may describe it; none for a taught object
+    only: tuple[str, ...] = ()  # for each answer, the instance that it insists on, or ""
 
     @property
     def cue(self) -> bool:
@@ -92,6 +94,9 @@ class Task:
     def relevance(self, label: str) -> float:
         """0 for what is irrelevant."""
         return target.relevance if (target := self.target(label)) else 0.0
+
+    def admits(self, label: str, instance: str | None) -> bool:
+        return not (target := self.target(label)) or not target.only or "" in target.only or instance in target.only
 
     def is_phrase(self, label: str) -> bool:
         return bool((target := self.target(label)) and target.words)

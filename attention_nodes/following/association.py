@@ -11,7 +11,8 @@ from attention_nodes.core.geometry import grown, intersection, overlaps, same_ob
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.leads import Lead
 from attention_nodes.following.oriented_box import OrientedBox
-from attention_nodes.following.track import Shot, Track
+from attention_nodes.core.frames import Shot
+from attention_nodes.following.track import Track
 from attention_nodes.following.vote import STRONG
 
 _PASSING = 0.7  # the least speed of one track past another, in sides a second
@@ -49,6 +50,8 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Track]) -> Track | None:
     for track in tracks:
         if track.label != find.label or track.state is TrackState.LOST:
             continue
+        if "" not in (find.instance, track.which.instance) and find.instance != track.which.instance:
+            continue
         views, here = track.appearance.views, same_object(track.box, find.box)
         descriptor = views.descriptor(shot.pyramid, OrientedBox.of(find.box))
         likeness, distance = views.likeness(descriptor), math.dist(track.box[:2], find.box[:2]) / shot.frame.width
@@ -68,6 +71,7 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Track]) -> Track | None:
 def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Track]) -> bool:
     """A weak find has to resemble one of its kind that is known for sure, if there is any, and not be a part of it."""
     known = [one for one in tracks if one.label == find.label and one.state is not TrackState.LOST]
+    known = [one for one in known if not find.instance or one.which.instance in ("", find.instance)]
     if not (known := [one for one in known if _is_weaker(find, one)]):
         return True
     if any(one.is_seen and same_object(grown(one.box, 1.3), find.box) for one in known):

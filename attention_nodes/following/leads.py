@@ -59,6 +59,7 @@ class Lead:
     refused: bool = False  # until its next check
     depth: float = 0.0  # at the last sighting
     velocity: tuple[float, float] = (0.0, 0.0)
+    instance: str = ""  # at the last check
 
     def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
         # Until it is confirmed it keeps its best framing, so that the check gets a fair view.
@@ -68,7 +69,7 @@ class Lead:
             afresh = self.changed or (not self.reported and sighting.score >= _CLEAR * threshold)
             self.score = (self.score + sighting.score) / 2 if self.checks and not afresh else sighting.score
             self.checks, self.rounds_unchecked, self.changed = self.checks + 1, 0, False
-            self.refused = False
+            self.refused, self.instance = False, sighting.instance
         else:
             self.changed |= bool(self.checks) and sighting.score - self.screening_score > _CHANGED
             self.screening_score = max(sighting.score, _SCREENING_FADE * self.screening_score)

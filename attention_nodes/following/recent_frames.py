@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from attention_nodes.following.track import Shot
+from attention_nodes.core.frames import Shot
 
 _LATEST, _EARLIER = 12, 24
 _EARLIER_EVERY_S = 0.09

@@ -25,10 +25,12 @@ from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.leads import Lead, Leads
 from attention_nodes.following.look_schedule import LookSchedule
 from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.portraits import Portraits
 from attention_nodes.following.recent_frames import RecentFrames
 from attention_nodes.following.schedule import Schedule
 from attention_nodes.following.showing import Showing
-from attention_nodes.following.track import Shot, Track
+from attention_nodes.core.frames import Shot
+from attention_nodes.following.track import Track
 from attention_nodes.following.vote import PhraseVote, Vote
 
 _ROUNDS_UNDER_WAY, _LOOKS_UNDER_WAY = 6, 3
@@ -51,6 +53,7 @@ class Following:
         self._rounds: deque[_UnderWay] = deque(maxlen=_ROUNDS_UNDER_WAY)
         self._looks: deque[_UnderWay] = deque(maxlen=_LOOKS_UNDER_WAY)
         self._tracks: list[Track] = []
+        self._portraits = Portraits()
         self.showings: dict[int, Showing] = {}
 
     @property
@@ -59,10 +62,11 @@ class Following:
 
     @property
     def frame(self) -> Frame:
-        return self._latest.frame
+        return self.shot.frame
 
     @property
-    def _latest(self) -> Shot:
+    def shot(self) -> Shot:
+        """The latest."""
         return self._recent.latest[-1]
 
     def step(self, image: Array, stamp_ns: int, frame_id: str, camera: CameraState) -> None:
@@ -83,7 +87,7 @@ class Following:
 
     def reacquire(self) -> None:
         """One try for one of the objects that have gone, anywhere in the latest frame. Live, it gets spare time."""
-        shot = self._latest
+        shot = self.shot
         frame, seen = shot.frame, [one for one in self._tracks if one.is_seen]
         missing = [one for one in self._tracks if one.is_sought(frame)]
         track = min(missing, key=lambda one: one.sought_s, default=None)
@@ -95,7 +99,7 @@ class Following:
 
     def learn(self) -> None:
         """From the latest frame. It is apart from `step`, so that the frame's result need not wait for it."""
-        shot = self._latest
+        shot = self.shot
         for track in self._tracks:
             track.learn(shot)
             if track.id in self.showings:
@@ -103,7 +107,7 @@ class Following:
 
     def search_round(self) -> SearchRound | None:
         """The latest frame, if it is time to search it."""
-        frame, pyramid, camera = shot = self._latest
+        frame, pyramid, camera = shot = self.shot
         seen, frame = [one for one in self._tracks if one.is_seen], replace(frame, search_round=self._schedule.rounds)
         found = tuple(dict.fromkeys(one.label for one in self.followed().tracks if one.state is TrackState.TRACKING))
         missing = [one for one in self.task.targets if not one.cue and one.name not in found]
@@ -138,7 +142,7 @@ class Following:
 
     def look_round(self) -> Picture | None:
         """The latest frame, if it is time for grounding to look at it."""
-        shot, seen = self._latest, [one for one in self._tracks if one.is_seen]
+        shot, seen = self.shot, [one for one in self._tracks if one.is_seen]
         sought = {one.name for one in self.task.targets if one.words and not one.cue}
         if picture := self._look_schedule.due(shot, self.task, bool(sought - {one.label for one in seen})):
             self._looks.append((shot, {one.id: one.motion.box for one in seen}))
@@ -176,12 +180,12 @@ class Following:
         held = [one.held(frame) for one in listed if one.id not in self._unreported] + self._leads.held(frame)
         wanted = [one for one in held if one.requested or self.task.target(one.label)]
         searched = bool(self._rounds) and self._rounds[-1][0].frame is frame
-        return Followed(frame, self._searched_task_id, tuple(wanted), searched)
+        return Followed(frame, self._searched_task_id, self._portraits.added(wanted, self.shot), searched)
 
     def follow_box(self, box: Any, earlier: tuple[Array, int] | None = None, gather: bool = False) -> int:
         """In the latest frame, or in an earlier image with its stamp. `gather` keeps views to teach from."""
         describe, box = self._require_follower(), checked_box(box)
-        shot = self._shot_of(*earlier) if earlier else self._latest
+        shot = self._shot_of(*earlier) if earlier else self.shot
         width, height = shot.frame.width, shot.frame.height
         if min((inside := clipped(box, width, height))[2:]) < _LEAST_SIDE:
             raise AttentionError(
@@ -206,9 +210,9 @@ class Following:
             track.requested = True
         return bool(track)
 
-    def image_at(self, stamp_ns: int) -> Array | None:
-        """Of one of the latest frames."""
-        return next((one.pyramid[0] for one in reversed(self._recent.latest) if one.frame.stamp_ns == stamp_ns), None)
+    def shot_at(self, stamp_ns: int) -> Shot | None:
+        """One of the latest frames."""
+        return next((one for one in reversed(self._recent.latest) if one.frame.stamp_ns == stamp_ns), None)
 
     def release(self, track_id: int) -> None:
         self.showings.pop(track_id, None)
@@ -223,7 +227,7 @@ class Following:
         return self._describe
 
     def _shot_of(self, image: Array, stamp_ns: int) -> Shot:
-        if known := next((one for one in reversed(self._recent.latest) if one.frame.stamp_ns == stamp_ns), None):
+        if known := self.shot_at(stamp_ns):
             return known
         oldest, pyramid = self._recent.latest[0].frame, Pyramid(checked_image(image))
         age_s = oldest.age_s + min(stamp_ns - oldest.stamp_ns, -1) / 1e9
@@ -247,6 +251,7 @@ class Following:
             one
             for one in self._tracks
             if (one.requested or task.wants(one.label, one.box, frame) or (not one.is_seen and task.target(one.label)))
+            and (one.requested or task.admits(one.label, one.which.instance))
             and (one.outlasts_loss or one.is_listed(frame, self._lost_after_s))
         ]
         for track in self._tracks:
@@ -290,10 +295,11 @@ class Following:
             ):
                 self._tracks.append(track)
                 self._hurry(shot.frame)
-            if lead.sightings < 2 and shot is self._latest:  # a later frame has to show it again
+            if lead.sightings < 2 and shot is self.shot:  # a later frame has to show it again
                 self._unreported.add(track.id)
         else:
             return False
+        track.which.count(lead.instance)
         track.vote.corrections = target.corrections if (target := self.task.target(lead.label)) else 0
         return True
 

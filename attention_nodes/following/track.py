@@ -11,6 +11,7 @@ from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_
 from attention_nodes.core.images import Pyramid
 from attention_nodes.core.messages import Held, Revisit, Sighting
 from attention_nodes.core.model import Describe
+from attention_nodes.core.frames import Shot
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.appearance import TO_KEEP, TO_RESUME, TO_RETURN, Appearance, Look
@@ -18,7 +19,7 @@ from attention_nodes.following.follower import ramp
 from attention_nodes.following.motion import Motion
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reacquisition import Reacquisition
-from attention_nodes.following.vote import STRONG, Vote
+from attention_nodes.following.vote import STRONG, InstanceVote, Vote
 
 COAST_S = 1.0
 _LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
@@ -32,19 +33,11 @@ _LEAST_SIDE = 6  # pixels
 _AT_REST = 0.5  # of its side each second
 
 
-class Shot(NamedTuple):
-    """A frame with its pixels."""
-
-    frame: Frame
-    pyramid: Pyramid
-    camera: CameraState
-
-
 class Track:
     def __init__(self, track_id: int, label: str, vote: Vote, shot: Shot, box: Box, describe: Describe) -> None:
         self.id, self.label, self.state = track_id, label, TrackState.TRACKING
         self.requested = False  # someone has asked for it to be followed, which no vote overrules
-        self.vote = vote
+        self.vote, self.which = vote, InstanceVote("")
         self.outlasts_loss = False  # it is all that is known of a phrase, so it is sought while the task lasts
         self.motion = Motion(OrientedBox.of(box), shot.frame)
         self.appearance = Appearance(describe, shot.pyramid, self.motion.box, shot.frame.age_s)
@@ -150,6 +143,7 @@ class Track:
         familiarity = views.familiarity(descriptor := views.descriptor(shot.pyramid, then))
         whole, rival = then.in_view(shot.pyramid, 1, 8).mean() > 0.9, max(check.rival, check.score - score)
         self.vote.count(score, rival, familiarity if whole else None, threshold, shot.frame.age_s)
+        self.which.count(check.instance if check.label == self.label else "")
         if score >= STRONG and familiarity < _NEW_ANCHOR:
             views.anchor(descriptor)
         if score >= STRONG and whole:
@@ -163,9 +157,8 @@ class Track:
     def held(self, frame: Frame) -> Held:
         velocity, age = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s
         seen_ns, depth = self._seen.stamp_ns, self.motion.depth
-        return Held(
-            self.id, self.label, self.state, self.box, self.vote.score, velocity, age, seen_ns, depth, self.requested
-        )
+        own = self.id, self.label, self.state, self.box, self.vote.score
+        return Held(*own, velocity, age, seen_ns, depth, self.requested, self.which.instance)
 
     def _look_near(self, shot: Shot, expected: OrientedBox, crossing: bool, last: Look | None) -> Look | None:
         frame, pyramid, appearance = shot.frame, shot.pyramid, self.appearance

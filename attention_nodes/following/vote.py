@@ -8,6 +8,7 @@ from attention_nodes.following.leads import HOLDING
 STRONG = 0.8  # a check's score
 _RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
 _FAMILIAR = (0.85, 0.95)  # correlation with a confirmed view, over which a bad check comes to count in full
+_INSTANCE_FADE = 0.7  # of earlier votes, at each new one
 _PHRASE_HOLDING = 0.3  # of the threshold
 
 
@@ -60,3 +61,22 @@ class PhraseVote(Vote):
         if score >= _PHRASE_HOLDING * threshold:
             self._supported_s = now_s
         self.refuted |= self.score < _PHRASE_HOLDING * threshold or rival >= 1
+
+
+class InstanceVote:
+    """On which instance a track is. One view that says nothing does not undo those that did."""
+
+    def __init__(self, first: str) -> None:
+        self._votes: dict[str, float] = {}
+        self.count(first)
+
+    @property
+    def instance(self) -> str:
+        """Empty if it is unclear."""
+        (name, most), (_, second) = [*sorted(self._votes.items(), key=lambda one: -one[1]), ("", 0.0), ("", 0.0)][:2]
+        return name if most > 2 * second else ""
+
+    def count(self, instance: str) -> None:
+        if instance:
+            self._votes = {name: _INSTANCE_FADE * votes for name, votes in self._votes.items()}
+            self._votes[instance] = self._votes.get(instance, 0.0) + 1

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import Box, centre, clipped, grown, overlaps, same_object, side, whole_pixels
-from attention_nodes.core.images import Array
+from attention_nodes.core.geometry import Box, centre, clipped, grown, overlaps, same_object, scaled, side
+from attention_nodes.core.images import Array, thumbnail_jpeg
 from attention_nodes.core.messages import Picture
 from attention_nodes.core.optics import CameraState, Position, bearing
 from attention_nodes.core.results import Recollection
@@ -27,7 +27,6 @@ _LEAST_REACH_M, _ERROR_PER_M = 0.12, 0.05
 _MISSES_TO_DROP = 2
 _LEAST_ZOOM = 0.6  # from further away than that, a miss says nothing
 _MINIATURE, _SAME_VIEW = (40, 30), 0.6  # pixels; the share of them that must agree
-_THUMBNAIL_SIDE = 96
 _ENTRY_BYTES, _LOOK_BYTES = 1000, 4000  # of Python's objects
 
 
@@ -61,13 +60,16 @@ class _Entry:
     id: int
     views: list[_View] = field(default_factory=list)  # the latest last
     thumbnail: bytes = b""
+    first_ns: int = 0
+    looks: int = 0
     misses: int = 0
     place: Position | None = None  # of the last view that had one in a fixed frame
     reach: float = 0.0
 
     def see(self, view: _View, picture: Picture) -> None:
         self.views, self.misses = [*self.views, view][-_VIEWS:], 0
-        self.thumbnail = _thumbnail(picture, view.box)
+        self.first_ns, self.looks = self.first_ns if self.looks else view.frame.stamp_ns, self.looks + 1
+        self.thumbnail = thumbnail_jpeg(picture.image, scaled(view.box, picture.image.shape[1] / picture.frame.width))
         if view.frame.pose and (position := view.frame.position(view.box, view.depth)):
             self.place = position
             size = max(view.box[2:]) * view.depth / view.frame.calibration.fx
@@ -218,25 +220,20 @@ def _may_be_one(a: _Entry, b: _Entry) -> bool:
     return math.dist(a.place[:3], b.place[:3]) < max(a.reach, b.reach)
 
 
-def _thumbnail(picture: Picture, box: Box) -> bytes:
-    height, width = picture.image.shape[:2]
-    x, y, across, down = whole_pixels(Box(*np.multiply(box, width / picture.frame.width)), 1.2, width, height)
-    zoom = min(_THUMBNAIL_SIDE / max(across, down), 1)
-    size = max(round(across * zoom), 1), max(round(down * zoom), 1)
-    small = cv2.resize(picture.image[y : y + down, x : x + across], size, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-
-
 def _recollection(entry: _Entry, label: str, log_odds: float) -> Recollection:
-    last = entry.views[-1]
+    last, score = entry.views[-1], 1 / (1 + math.exp(-log_odds))
     return Recollection(
         id=entry.id,
         label=label,
-        score=1 / (1 + math.exp(-log_odds)),
+        score=score,
         box=last.box,
         relevance=0.0,
         last_seen_ns=last.frame.stamp_ns,
         bearing=bearing(last.frame.calibration, *centre(last.box)),
         position=entry.place or last.frame.position(last.box, last.depth),
-        thumbnail=cv2.imdecode(np.frombuffer(entry.thumbnail, np.uint8), cv2.IMREAD_COLOR),
+        sightings=entry.looks,
+        best_score=score,
+        first_seen_ns=entry.first_ns,
+        seen_from=last.frame.viewpoint,
+        thumbnail_jpeg=entry.thumbnail,
     )

@@ -71,6 +71,12 @@ def find_example(store: Store, name: str, example_id: int) -> Example:
     return by_id[example_id]
 
 
+def example_by_id(store: Store, example_id: int) -> Example:
+    if example := next((one for one in store.examples if one.id == example_id), None):
+        return example
+    raise AttentionError(f"there is no example {example_id!r}; give an id that teaching returned", Code.UNKNOWN_OBJECT)
+
+
 def shown_example(store: Store, name: str, example_id: int) -> tuple[Array, tuple[Box, ...]]:
     example = find_example(store, name, example_id)
     return store.picture(example.picture), example.boxes

@@ -227,7 +227,7 @@ class Store:
                 self._clear_tombstones()
                 # What was learned about a forgotten object must not pass to a new one of its name.
                 if changed := before ^ self._names():
-                    self.saved.forget_experience(changed)
+                    self.saved.forget(changed)
             except OSError as error:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise

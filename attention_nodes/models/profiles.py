@@ -23,7 +23,7 @@ from attention_nodes.models.paper.translator import PaperTranslator
 
 def learned_profile(features: Features) -> Profile:
     parts = TileScanner(features), RegressionLearner(features), CropMatcher(features), FeatureTranslator(features)
-    return Profile(features.version, *parts, features.describe)
+    return Profile(features.version, *parts, features.describe, features.cells)
 
 
 def load_profile(settings: Settings) -> Profile:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,9 @@ from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, S
 from attention_nodes.core.model import LEAD_SCORE, Profile, SecondOpinion
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Fixation, Outcome
-from attention_nodes.core.task import UNKNOWN
+from attention_nodes.core.task import UNKNOWN, Task
+
+_UNCLEAR = 0.9  # of the threshold
 
 
 class Recognition:
@@ -34,7 +36,7 @@ class Recognition:
         sightings, width, height = [], batch.frame.width, batch.frame.height
         if self._names and fixations:
             relevances = np.array([batch.task.relevance(name) for name in self._names])
-            for n, (candidate, scores, fitted, checked, promise) in enumerate(
+            for n, (candidate, scores, fitted, checked, promise, instances) in enumerate(
                 zip(batch.candidates, *self._matcher.match(batch), strict=True)
             ):
                 proposed = batch.frame.still and candidate.track_id  # by grounding, whose box is the better one
@@ -45,9 +47,12 @@ class Recognition:
                     own = dict(zip(self._names, scores.tolist(), strict=True))
                     revised = np.array(list((own | second_opinion(box, own)).values()))
                     scores, promise = revised, np.where(revised > scores, np.maximum(promise, revised), promise)
+                if checked:
+                    scores = self._insisted(scores, instances, candidate, batch.task, threshold)
                 held = False
                 if sighting := self._sighting(candidate, scores, box, bool(checked), batch, threshold):
-                    sightings.append(sighting)
+                    sure = checked and sighting.score >= threshold
+                    sightings.append(replace(sighting, instance=instances.get(sighting.label, "") if sure else ""))
                     if held := bool(candidate.track_score and not checked):  # its checks know better than screening
                         scores = np.minimum(scores, candidate.track_score * 0.99)
                         scores[self._names.index(sighting.label)] = candidate.track_score
@@ -69,6 +74,17 @@ class Recognition:
         if (lens := batch.frame.calibration).fx:
             fixations = [replace(one, bearing=bearing(lens, one.x, one.y)) for one in fixations]
         return Sightings(batch.frame, batch.task.id, in_order(fixations), tuple(sightings), batch.examined, threshold)
+
+    def _insisted(
+        self, scores: Array, instances: Mapping[str, str], candidate: Candidate, task: Task, threshold: float
+    ) -> Array:
+        """Another instance than the task insists on scores nothing. An unclear one is no find, but may stay held."""
+        scores = scores.copy()
+        for name in (one.name for one in task.targets if one.only and one.name in self._names):
+            n, instance = self._names.index(name), instances.get(name, "")
+            if not task.admits(name, instance) and (instance or not candidate.track_score):
+                scores[n] = 0.0 if instance else min(scores[n], _UNCLEAR * threshold)
+        return scores
 
     def _sighting(
         self, candidate: Candidate, scores: Array, box: Box, checked: bool, batch: Candidates, threshold: float

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import zip_longest
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Report
@@ -35,10 +36,19 @@ class FindGoal:
     @property
     def missing(self) -> list[str]:
         """The keywords that nothing found answers, leaving out those that nothing taught could."""
-        labels = {detection.label for detection in self._found.values()}
         answerable = {name for target in self.task.targets for name in target.answers}
-        answered = {name for target in self.task.targets if target.name in labels for name in target.answers}
+        answered = {
+            name
+            for found in self._found.values()
+            for name, only in self._answers(found.label)
+            if only in ("", found.instance)
+        }
         return [keyword.name for keyword in self.task.keywords if keyword.name in answerable - answered]
+
+    def _answers(self, label: str) -> list[tuple[str, str]]:
+        """The keywords that it satisfies, each with the instance that it insists on."""
+        target = self.task.target(label)
+        return list(zip_longest(target.answers, target.only, fillvalue="")) if target else []
 
     @property
     def is_overdue(self) -> bool:
@@ -59,9 +69,8 @@ class FindGoal:
         self.frames += 1
         self._searched |= report.task_id == self.task.id
         for detection in report.detections:
-            if detection.last_seen_ns > self._start_ns and self.task.wants(
-                detection.label, detection.box, report.frame
-            ):
+            wanted = self.task.wants(detection.label, detection.box, report.frame)
+            if wanted and detection.last_seen_ns > self._start_ns and self.task.admits(detection.label, detection.instance):
                 self._found[detection.id] = detection
 
     def verdict(self) -> tuple[Code, str] | None:

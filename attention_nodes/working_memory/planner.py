@@ -13,6 +13,7 @@ from attention_nodes.core.messages import Neighbours
 from attention_nodes.core.phrases import parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.task import (
+    INSTANCE_MARK,
     OPEN_ADVICE,
     Keyword,
     Role,
@@ -62,9 +63,9 @@ class Planner:
             if keyword.name not in answered and (is_object or not answered):
                 raise self._unanswered(keyword.name)
             own = self.objects.get(entity, TaughtObject(entity, ())).instances
-            if keyword.instance and keyword.instance not in own:
+            if (instance := self.insisted(keyword.name)[1] or keyword.instance) and instance not in own:
                 raise AttentionError(
-                    f"{keyword.name!r} has no instance {keyword.instance!r}; teach it, or use one of {list(own)}",
+                    f"{entity!r} has no instance {instance!r}; teach it, or use one of {list(own)}",
                     Code.UNKNOWN_OBJECT,
                 )
         return checked
@@ -83,11 +84,19 @@ class Planner:
                 size, spread = self.experience.likely_size(name) if prior else (0.0, 0.0)
                 meant = [one.keyword for one in reasons if not one.cue]
                 answers = tuple(
-                    dict.fromkeys(typed for one in meant for typed in meanings if meanings[typed].name == one)
+                    dict.fromkeys(
+                        typed
+                        for one in meant
+                        for typed in meanings
+                        if meanings[typed].name == one and (one == name or not self.insisted(typed)[1])
+                    )
                 )
                 spread, corrections = spread / (prior or 1) ** 0.5, len(self.objects[name].negative_example_ids)
-                instance = instances.get(name, "")
-                targets.append(Target(name, _relevance(reasons[0]), answers, instance, size, spread, corrections))
+                only = tuple(self.insisted(typed)[1] for typed in answers)
+                only = only if any(only) else ()
+                instance = "" if len(only) > 1 else next(iter(only), instances.get(name, ""))
+                relevance = _relevance(reasons[0])
+                targets.append(Target(name, relevance, answers, instance, size, spread, corrections, only=only))
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue][_MOST_CUES:]
         for label, reasons in self._phrase_reasons(ontology, meanings).items():
@@ -95,6 +104,12 @@ class Planner:
             corrections = sum(len(one.negative_example_ids) for one in self._corrected if plain(one.name) in words)
             targets.append(Target(label, _relevance(reasons[0]), answers, corrections=corrections, words=words))
         return tuple(sorted((target for target in targets if target not in spare), key=lambda one: -one.relevance))
+
+    def insisted(self, name: str) -> tuple[str, str]:
+        """The object and the instance in "mug:mine". Any other name is itself, with no instance."""
+        splits = (n for n, letter in enumerate(name) if letter == INSTANCE_MARK and name not in self._ontology.entities)
+        parts = ((name[:n].strip(), name[n + 1 :].strip()) for n in splits)
+        return next(((one, instance) for one, instance in parts if instance and one in self.objects), (name, ""))
 
     def words(self, name: str) -> tuple[str, ...]:
         """By which grounding knows it; none for a taught name, which keeps its meaning."""
@@ -155,6 +170,7 @@ class Planner:
 
     def _meaning(self, name: str) -> str:
         """In `open`, "The Mug" is the mug that is taught, or else the ontology's."""
+        name = self.insisted(name)[0]
         if not self.knows_words or name in self.objects:
             return name
         text, known = plain(name), (*self.objects, *self._ontology.entities)

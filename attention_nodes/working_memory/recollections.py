@@ -14,16 +14,23 @@ _ONE_PLACE_M = 0.25
 _ONE_MOMENT_NS = 2 * 10**9
 
 
-def merged(tracked: Sequence[Detection], recorded: Sequence[Recollection]) -> list[Recollection]:
-    """An object that both know has its track's id and label, and the later of the two sightings."""
-    answers, spare = [Recollection(**vars(one)) for one in tracked], list(recorded)
+def merged(tracked: Sequence[Recollection], recorded: Sequence[Recollection]) -> list[Recollection]:
+    """The most recently seen first. An object that both know is the track's, as of the later of the two sightings."""
+    answers, spare, joined = list(tracked), list(recorded), set[int]()
     pairs = [(cost, n, other) for n, one in enumerate(tracked) for other in spare if (cost := _cost(one, other)) < 1]
     for _, n, other in sorted(pairs, key=lambda pair: pair[:2]):
-        if (own := answers[n]).thumbnail is None and other in spare:
+        if n not in joined and other in spare:
+            joined.add(n)
             spare.remove(other)
-            later = max(own, other, key=lambda one: one.last_seen_ns)
-            answers[n] = replace(later, id=own.id, label=own.label, relevance=own.relevance, thumbnail=other.thumbnail)
+            if other.last_seen_ns > (own := answers[n]).last_seen_ns:
+                seen = {name: getattr(other, name) for name in ("box", "last_seen_ns", "bearing", "position")}
+                answers[n] = replace(own, **seen, restored=False)
     return sorted(answers + spare, key=lambda one: -one.last_seen_ns)
+
+
+def surest_first(objects: Sequence[Recollection]) -> list[Recollection]:
+    """By the mean score, less up to a quarter of it for few sightings."""
+    return sorted(objects, key=lambda one: -one.score * (1 - 0.5 / (1 + one.sightings)))
 
 
 def _cost(tracked: Detection, recorded: Detection) -> float:

@@ -15,6 +15,7 @@ from attention_nodes.core.optics import Vector, bearing
 from attention_nodes.core.results import Detection, Fixation, Outcome, Track, TrackState
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import UNKNOWN, Task
+from attention_nodes.long_term.places import Place
 from attention_nodes.working_memory.gaze import Gaze
 from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.remembered import Remembered
@@ -25,15 +26,21 @@ _DETECTION_FIELDS = [one.name for one in fields(Detection)]
 
 class Scene:
     def __init__(self, settings: Settings) -> None:
-        self.marks, self.remembered, self._gaze = Marks(), Remembered(settings.remember_for), Gaze(settings)
+        self.marks, self.remembered, self._gaze = Marks(), Remembered(settings.remember_for, settings.stable_frame), Gaze(settings)
         self._latest: Report | None = None
         self._ids: dict[int, int] = {}  # from following's. They count up from 1, whatever restarts.
         self._last_id = 0
         self._most_salient: Fixation | None = None
 
-    def recall(self, snapshot: str) -> None:
-        self.remembered.restore(snapshot)
-        self._ids, self._last_id = {}, max([self._last_id, *(one.id for one in self.remembered.where_is())])
+    def restore(self, places: Collection[Place]) -> None:
+        """Each keeps its id, unless that has been given to something else since the start."""
+        given, self._last_id = self._last_id, max([self._last_id, *(one.last.id for one in places)])
+
+        def new_id(old: int) -> int:
+            self._last_id += old <= given
+            return self._last_id if old <= given else old
+
+        self.remembered.restore(places, new_id)
 
     def id_of(self, own_id: int) -> int:
         """The id that users see for one of following's tracks."""
@@ -64,10 +71,17 @@ class Scene:
             _detection(one) for one in tracks.values() if one.state is TrackState.TRACKING and one.label != UNKNOWN
         ]
         self.remembered.observe(frame, taught, self._ids.values())
+        for one in wanted:
+            if one.thumbnail_jpeg:
+                self.remembered.portray(one, self.id_of(one.id), frame)
         # A hidden track may have passed its id on, to a new one at its place.
         owners = {self.id_of(own): own for own in reversed(tracks)}
         tracks = {own: replace(one, id=self.id_of(own)) for own, one in tracks.items() if own in owners.values()}
-        remembered = [one for one in self.remembered.placed(frame) if (own := task.target(one.label)) and not own.cue]
+        remembered = [
+            one
+            for one in self.remembered.placed(frame)
+            if (own := task.target(one.label)) and not own.cue and task.admits(one.label, one.instance)
+        ]
         requested = {tracks[one.id].id for one in wanted if one.requested and one.id in tracks}
         distraction = None if task.keywords else self._most_salient
         aim = self._gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction)
@@ -97,6 +111,7 @@ class Scene:
             last_seen_ns=held.seen_ns,
             bearing=bearing(frame.calibration, *centre(box)),
             position=position,
+            instance=held.instance or None,
             state=held.state,
             velocity=(held.velocity[0], held.velocity[1]),
             age=held.age,
@@ -106,6 +121,8 @@ class Scene:
 
 def _is_wanted(held: Held, task: Task, frame: Frame) -> bool:
     """Following may not have heard of a new task yet."""
+    if not held.requested and not task.admits(held.label, held.instance):
+        return False
     if held.requested or held.state is not TrackState.TRACKING:
         return held.requested or task.target(held.label) is not None
     return task.wants(held.label, held.box, frame)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
+from attention_nodes.long_term.places import Place
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
@@ -18,8 +20,11 @@ from attention_nodes.long_term.experience import Experience
 from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
-from attention_nodes.working_memory.recollections import merged
+from attention_nodes.working_memory.recollections import merged, surest_first
 from attention_nodes.working_memory.scene import Scene
+
+
+_Seen = TypeVar("_Seen", bound=Detection)
 
 
 class WorkingMemory:
@@ -52,11 +57,16 @@ class WorkingMemory:
         self._planner.neighbours = before if neighbours is None else neighbours
         if self._restored:  # otherwise the objects are not new, only new to us
             self.experience.forget(changed)
-            self.scene.remembered.clear(changed)
+            self.scene.remembered.clear(self.scene.remembered.where_is(changed))
         if self._planner.set_objects(objects) or self._planner.neighbours != before:
             self._plan_again(prior_too=bool(changed))
         if not self.knows_words:
-            self.scene.remembered.clear({one.label for one in self.where_is("")} - {one.name for one in objects})
+            self._drop_untaught()
+
+    def restore_places(self, places: Collection[Place]) -> None:
+        self.scene.restore(places)
+        if self._restored and not self.knows_words:
+            self._drop_untaught()
 
     def targets_of(self, keywords: Iterable[Keyword]) -> tuple[Target, ...]:
         """What a task would search for. It refuses what `set_task` would, and changes nothing."""
@@ -86,15 +96,20 @@ class WorkingMemory:
 
     def where_is(self, name: str) -> list[Detection]:
         """Of an object, of the members of a class, of a phrase, or, with no name, of everything."""
-        return self.scene.remembered.where_is(self._labels(name))
+        return self._named(name, self.scene.remembered.where_is)
 
     def recorded_as(self, name: str) -> tuple[str, ...] | None:
         """The words to ask grounding's record for: none for everything, and None if it is not to be asked."""
         return (self._planner.words(name) or None) if name else () if self.knows_words else None
 
-    def with_recorded(self, name: str, recorded: Sequence[Recollection]) -> list[Recollection]:
-        """`where_is`, together with the record's answer, and each object once."""
-        return merged(self.where_is(name), [one for one in recorded if self.scene.remembered.is_fresh(one)])
+    def recall(self, name: str, recorded: Sequence[Recollection]) -> list[Recollection]:
+        """The full record of `where_is`, with grounding's answer: each object once, and the surest first."""
+        return surest_first(self._with(recorded, self._named(name, self.scene.remembered.recollections)))
+
+    def last_seen(self, name: str, recorded: Sequence[Recollection]) -> list[Recollection]:
+        """As `recall`, but with each object's last score and position, and the most recently seen first."""
+        evidence = {one.id: one for one in self._named(name, self.scene.remembered.recollections)}
+        return self._with(recorded, [replace(evidence[one.id], **vars(one)) for one in self.where_is(name)])
 
     def require_taught(self, name: str) -> None:
         """Refuses a word of the ontology under which nothing is taught."""
@@ -103,8 +118,8 @@ class WorkingMemory:
 
     def clear_remembered(self, name: str, recorded: Sequence[Recollection] = ()) -> int:
         """`recorded` has been cleared from grounding's record. Returns how many objects went in all."""
-        count = len(self.with_recorded(name, recorded))
-        self.scene.remembered.clear(self._labels(name))
+        count = len(self.recall(name, recorded))
+        self.scene.remembered.clear(self.where_is(name))
         return count
 
     def likely_places(self) -> Array:
@@ -126,6 +141,16 @@ class WorkingMemory:
         self.scene.remembered.drop_at(places, sightings.frame, self._planner.objects)
         if sightings.task_id == self.targets.current.id:
             self.scene.marks.observe(sightings, self.targets.current)
+
+    def _with(self, recorded: Sequence[Recollection], tracked: Sequence[Recollection]) -> list[Recollection]:
+        return merged(tracked, [one for one in recorded if self.scene.remembered.is_fresh(one)])
+
+    def _named(self, name: str, of_labels: Callable[[set[str] | None], list[_Seen]]) -> list[_Seen]:
+        instance = name and self._planner.insisted(checked_name(name))[1]
+        return [one for one in of_labels(self._labels(name)) if instance in ("", one.instance)]
+
+    def _drop_untaught(self) -> None:
+        self.scene.remembered.clear([one for one in self.where_is("") if one.label not in self._planner.objects])
 
     def _labels(self, name: str) -> set[str] | None:
         if not name:

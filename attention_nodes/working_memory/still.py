@@ -65,6 +65,7 @@ class Still:
                 last_seen_ns=frame.stamp_ns,
                 bearing=bearing(frame.calibration, *centre(one.box)),
                 position=frame.position(one.box, one.depth),
+                instance=one.instance or None,
             )
             for key, one in self._finds.items()
         ]

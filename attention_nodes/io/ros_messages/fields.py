@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import is_dataclass
+import dataclasses
 from enum import Enum
 from typing import Any
 
 import numpy as np
 
+from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.optics import Position
-from attention_nodes.core.results import Detection, Fixation, Track, TrackState
+from attention_nodes.core.results import Detection, Fixation, Recollection, Track, TrackState
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
@@ -37,19 +38,48 @@ def fields_of(value: Any) -> Any:
         return {"dtype": value.dtype.str, "shape": list(value.shape), "data": value.tobytes()}
     if isinstance(value, (list, tuple)):
         return [fields_of(item) for item in value]
-    if not is_dataclass(value):
+    if not dataclasses.is_dataclass(value):
         return value
-    fields = {name: fields_of(item) for name, item in vars(value).items() if name != "thumbnail"}
+    fields = {name: fields_of(item) for name, item in vars(value).items()}
     if isinstance(value, (Fixation, Detection)):
         fields |= {"has_bearing": bool(value.bearing), "bearing": value.bearing._asdict() if value.bearing else {}}
     if isinstance(value, Detection):
         fields["last_seen"] = time_fields(fields.pop("last_seen_ns"))
         position = point_fields(value.position, value.last_seen_ns) if value.position else {}
         fields |= {"has_position": bool(position), "position": position}
+        del fields["instance"]  # Detection.msg has none
     if isinstance(value, Track):
+        fields["instance"] = value.instance or ""
         fields["velocity"] = np.array(value.velocity, np.float32)
         fields["linear_velocity"] = value.linear_velocity._asdict() if value.linear_velocity else {}
     return fields
+
+
+def detection_fields(found: Detection) -> dict[str, Any]:
+    """A Detection message, also of what is more than a detection."""
+    return dict(fields_of(Detection(**{one.name: getattr(found, one.name) for one in dataclasses.fields(Detection)})))
+
+
+def cuboid_fields(cuboid: Cuboid | None, stamp_ns: int) -> dict[str, Any]:
+    """`has_cuboid` and `cuboid`."""
+    if cuboid is None:
+        return {"has_cuboid": False}
+    where = point_fields(cuboid.centre, stamp_ns)
+    centre = {"position": where["point"], "orientation": dict(zip("xyzw", cuboid.orientation, strict=True))}
+    return {"has_cuboid": True, "cuboid": {"header": where["header"], "centre": centre, "size": cuboid.size._asdict()}}
+
+
+def recollection_fields(one: Recollection) -> dict[str, Any]:
+    return {
+        "detection": detection_fields(one),
+        "instance": one.instance or "",
+        **{name: getattr(one, name) for name in ("restored", "sightings", "best_score", "spread")},
+        "first_seen": time_fields(one.first_seen_ns),
+        **cuboid_fields(one.cuboid, one.last_seen_ns),
+        "has_seen_from": bool(one.seen_from),
+        "seen_from": point_fields(one.seen_from, one.last_seen_ns) if one.seen_from else {},
+        "thumbnail": {"format": "jpeg", "data": one.thumbnail_jpeg},
+    }
 
 
 def gaze_fields(frame: Frame, state: TrackState, track_id: int, target: Position | None) -> dict[str, Any]:

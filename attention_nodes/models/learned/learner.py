@@ -54,3 +54,6 @@ class RegressionLearner:
     def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays:
         own = list(map(LabelledCrops.from_flat, samples))
         return fit_crop_models(own, self._clutter.crops, [Descriptors(*one) for one in rivals])
+
+    def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
+        return np.concatenate([matrix[:, 0] for matrix in self.object_model(samples, rivals)[:2]])

@@ -71,3 +71,6 @@ class ViewLearner:
         groups += [(BACKGROUND, background) for _, background, _ in samples]
         groups += [(REFUSED, refused) for _, _, refused in samples]
         return (np.vstack([np.insert(views, 0, number, axis=1) for number, views in groups]).astype(np.float32),)
+
+    def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
+        return np.zeros(0, np.float32)

@@ -54,4 +54,4 @@ class HierarchyMatcher:
                     log_odds = min(log_odds, (likelihood - self._background.log_likelihood(features)) / _TEMPERATURE)
                 row[[one.name for one in self._objects].index(node.name)] = 0.5 + 0.5 * np.tanh(log_odds / 2)
         boxes = np.array([candidate.box for candidate in batch.candidates])
-        return Matches(scores, boxes, np.ones(len(scores), bool), np.zeros_like(scores))
+        return Matches(scores, boxes, np.ones(len(scores), bool), np.zeros_like(scores), [{}] * len(scores))

@@ -11,6 +11,7 @@ from task_attention.msg import InternalGains, InternalModelIndex, InternalObject
 from task_attention.srv import InternalGetModels
 
 from attention_nodes.biasing.stage import Backlog, Biasing, Knowledge
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.messages import Targets
 from attention_nodes.core.model import Profile
 from attention_nodes.core.process import return_freed_memory
@@ -54,6 +55,12 @@ class Learning:
 
     async def run(self, change: Callable[[], _Result]) -> _Result:
         return await self._node.result_of(self._worker.submit(change))
+
+    async def advice(self, example_id: int) -> list[str]:
+        try:
+            return await self.run(lambda: self._stage.advice(example_id))
+        except AttentionError:  # it has been forgotten meanwhile
+            return []
 
     async def set_targets(self, targets: Targets) -> None:
         self.targets, self._first = targets, ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -26,7 +27,8 @@ from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.biasing.learning import Learning
 from attention_nodes.nodes.biasing.word_server import WordServer
-from attention_nodes.nodes.bringup.plan import memory_folder
+from attention_nodes.nodes.bringup.plan import RUN_VARIABLE, memory_folder
+from attention_nodes.long_term.places import from_json, to_json
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -53,8 +55,8 @@ class BiasingNode(StageNode):
         self._saves_state = self._store.folder.claim()
         if not self._saves_state:
             self.warn(
-                f"another running system uses {folder}. What is taught is stored for both, but this one's task and "
-                "experience will not outlast a restart; give it a folder of its own with memory:="
+                f"another running system uses {folder}. What is taught is stored for both, but this one's task, "
+                "experience and places will not outlast a restart; give it a folder of its own with memory:="
             )
         self.get_logger().info(f"learning {len(self._store.examples)} examples from {folder}")
         self._learning = Learning(self, profile, self._store, [keyword.name for keyword in self._standing.keywords])
@@ -62,8 +64,10 @@ class BiasingNode(StageNode):
 
         self._long_term = self.create_publisher(ros.InternalLongTerm, "internal/long_term", qos.LATCHED)
         self._share_objects()
-        remembered = self.create_publisher(String, "internal/relayed_remembered", qos.LATCHED)
-        self.create_subscription(String, "internal/remembered", remembered.publish, qos.NEWEST)
+        self._run, self._stable_frame = os.environ.get(RUN_VARIABLE, ""), settings.stable_frame
+        self._places = self.create_publisher(String, "internal/saved_places", qos.LATCHED)
+        self._places.publish(String(data=to_json(self._store.saved.places().for_start(self._run, self._stable_frame))))
+        self.create_subscription(String, "internal/remembered", self._on_remembered, qos.LATCHED)
         self.create_subscription(
             ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
         )
@@ -110,12 +114,18 @@ class BiasingNode(StageNode):
         targets = from_message(Targets, message)
         if targets.standing != self._standing:
             self._standing = targets.standing
+            self._publish_long_term()
             self._save("task", lambda: self._store.saved.save_task(targets.standing))
         await self._learning.set_targets(targets)
 
     def _on_experience(self, message: Any) -> None:
         self._experience = Experience.from_document(json.loads(message.data))
+        self._publish_long_term()
         self._save("experience", lambda: self._store.saved.save_experience(self._experience.to_document()))
+
+    def _on_remembered(self, message: Any) -> None:
+        self._places.publish(message)
+        self._save("places", lambda: self._store.saved.save_places(from_json(message.data), self._run, self._stable_frame))
 
     def _save(self, what: str, save: Callable[[], None]) -> None:
         def try_to_save() -> None:
@@ -124,7 +134,6 @@ class BiasingNode(StageNode):
             except Exception as error:
                 self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
 
-        self._publish_long_term()
         if self._saves_state:
             self._saver.submit(try_to_save)
 
@@ -153,7 +162,8 @@ class BiasingNode(StageNode):
             request.name, image, boxes, mask, request.parent, request.instance, request.negative
         )
         reply.example_id = await self._change(lambda: add_example(self._store, teaching, self._phrases), teaching.name)
-        return f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
+        done = f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
+        return "\n".join([done, *await self._learning.advice(reply.example_id)])
 
     async def _caption(self, request: Any, reply: Any) -> str:
         words = checked_words(request.words)

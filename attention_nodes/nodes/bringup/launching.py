@@ -11,7 +11,7 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from attention_nodes.nodes.bringup.plan import ARGUMENTS, REFUSED_STATUS, RESTART_DELAY_S, plan_processes
+from attention_nodes.nodes.bringup.plan import ARGUMENTS, REFUSED_STATUS, RESTART_DELAY_S, plan_processes, run_environment
 
 
 def attention_actions(**defaults: str) -> list[Any]:
@@ -25,6 +25,7 @@ def attention_actions(**defaults: str) -> list[Any]:
 def _nodes(context: Any) -> list[Any]:
     plans = plan_processes({name: context.launch_configurations[name] for name in ARGUMENTS})
     atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp()), ignore_errors=True)
+    environment = run_environment()
     return [
         Node(
             package="task_attention",
@@ -32,6 +33,7 @@ def _nodes(context: Any) -> list[Any]:
             namespace=plan.namespace,
             parameters=plan.files_in(folder),
             remappings=plan.remappings,
+            additional_env=environment,
             output="screen",
             respawn=True,
             respawn_delay=RESTART_DELAY_S,

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import re
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -18,9 +19,10 @@ from attention_nodes.nodes.bringup.parameter_file import ParameterFile, read_par
 TOGETHER = "together"  # the executable that runs all the stages' nodes
 REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.
 RESTART_DELAY_S = 0.2
+RUN_VARIABLE = "TASK_ATTENTION_RUN"  # the same for a node that is restarted, and another at each start of the system
 _TOPICS = ("image", "camera_info", "depth", "pose", "/tf", "/tf_static")
 _PATHS = ("memory", "weights", "ontology")
-_NAMES = (*_PATHS, "profile", "fixed_frame", "record_megabytes", "autostart", "console_host", "console_port")
+_NAMES = (*_PATHS, "profile", "fixed_frame", "stable_frame", "object_frames", "record_megabytes", "autostart", "console_host", "console_port")
 _ALL_NODES = ",".join((*NODES, GROUNDING))
 _SETTINGS = [setting for setting in fields(Settings) if setting.name in _NAMES]
 
@@ -56,6 +58,10 @@ class ProcessPlan:
         document = {f"{prefix}/{node}": {"ros__parameters": own} for node, own in self.parameters.items() if own}
         (file := folder / f"{self.name}.yaml").write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
         return [*self.parameter_files, *([str(file)] if document else [])]
+
+
+def run_environment() -> dict[str, str]:
+    return {RUN_VARIABLE: uuid.uuid4().hex}
 
 
 def checked_ros_name(name: str, what: str) -> str:

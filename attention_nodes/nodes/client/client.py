@@ -21,6 +21,7 @@ from task_attention.srv import (
     Recall,
     SetTask,
     Teach,
+    WhereIs,
 )
 from tqdm import tqdm
 
@@ -50,7 +51,7 @@ from attention_nodes.io.ros_messages.fields import fields_of, time_fields
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.nodes.bringup.plan import absolute_namespace
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollections
+from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollection_of
 from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 _REPLY_WAIT_S = 120.0
@@ -104,6 +105,7 @@ class Client:
             "pause": Pause,
             "explain": Explain,
             "caption": Caption,
+            "where_is": WhereIs,
             "recall": Recall,
             "clear_remembered": ClearRemembered,
             "get_example": GetExample,
@@ -114,6 +116,7 @@ class Client:
             for name, kind in services.items()
         }
         self._actions: dict[str, Any] = {}
+        self._advice: dict[int, list[str]] = {}
 
     def teach(
         self,
@@ -128,21 +131,25 @@ class Client:
     ) -> int:
         """With no image, from the camera's latest frame."""
         labels = {"parent": parent, "instance": instance, "negative": negative}
-        return int(self._call("teach", _example_fields(name, image, boxes, mask) | labels).example_id)
+        return self._taught(self._call("teach", _example_fields(name, image, boxes, mask) | labels))
 
     def teach_found(self, found: Detection, name: str = "", **labels: str) -> int:
         """From the detection's own frame, which the system keeps for a few seconds."""
         fields = _example_fields(name or found.label, None, [found.box], None)
-        return int(self._call("teach", {**fields, **labels, "stamp": time_fields(found.last_seen_ns)}).example_id)
+        return self._taught(self._call("teach", {**fields, **labels, "stamp": time_fields(found.last_seen_ns)}))
 
     def teach_each(self, examples: Iterable[_Example], parent: str = "") -> Iterator[int]:
         """Yields the examples' ids. Several are sent at once, since the system then learns them together."""
         requests = (_example_fields(*example) | {"parent": parent} for example in examples)
         while replies := [self._send("teach", fields) for fields in islice(requests, _TAUGHT_AT_ONCE)]:
-            yield from (int(self._await("teach", reply).example_id) for reply in replies)
+            yield from (self._taught(self._await("teach", reply)) for reply in replies)
 
-    def list_objects(self) -> list[TaughtObject]:
-        return [from_message(TaughtObject, one) for one in self._call("list_objects", {}).objects]
+    def advice(self, example_id: int) -> list[str]:
+        """What came with the reply, for an example that this client has taught."""
+        return self._advice.get(example_id, [])
+
+    def list_objects(self, within_s: float = _REPLY_WAIT_S) -> list[TaughtObject]:
+        return [from_message(TaughtObject, one) for one in self._call("list_objects", {}, within_s).objects]
 
     def forget(self, name: str, example_id: int | None = None) -> str:
         """Returns what was done, and what that means for the task."""
@@ -155,8 +162,12 @@ class Client:
         reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
         return from_message(Explanation, reply.explanation)
 
-    def where_is(self, name: str = "") -> list[Recollection]:
-        return recollections(self._call("recall", {"name": name and checked_name(name)}))
+    def where_is(self, name: str = "") -> list[Detection]:
+        reply = self._call("where_is", {"name": name and checked_name(name)})
+        return [from_message(Detection, one) for one in reply.instances]
+
+    def recall(self, name: str = "") -> list[Recollection]:
+        return list(map(recollection_of, self._call("recall", {"name": name and checked_name(name)}).objects))
 
     def clear_remembered(self, name: str = "") -> int:
         return int(self._call("clear_remembered", {"name": name and checked_name(name)}).removed)
@@ -208,6 +219,10 @@ class Client:
             )
         return LearnedWords(list(result.words), list(result.warnings))
 
+    def _taught(self, reply: Any) -> int:
+        self._advice[reply.example_id] = reply.message.splitlines()[1:]
+        return int(reply.example_id)
+
     def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
         if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
             self._actions[name] = ThreadSafeActionClient(self._node, _ACTIONS[name], self._prefix + name)
@@ -226,17 +241,17 @@ class Client:
             raise
         return _successful(result.result().result)
 
-    def _call(self, name: str, fields: dict[str, Any]) -> Any:
-        return self._await(name, self._send(name, fields))
+    def _call(self, name: str, fields: dict[str, Any], within_s: float = _REPLY_WAIT_S) -> Any:
+        return self._await(name, self._send(name, fields, within_s), within_s)
 
-    def _send(self, name: str, fields: dict[str, Any]) -> Any:
+    def _send(self, name: str, fields: dict[str, Any], within_s: float = _REPLY_WAIT_S) -> Any:
         client = self._clients[name]
-        if not client.wait_for_service(self._patience_s):
+        if not client.wait_for_service(min(self._patience_s, within_s)):
             raise self._absent(name)
         return client.call_async(filled(client.srv_type.Request(), fields))
 
-    def _await(self, name: str, reply: Any) -> Any:
-        if not _finished(reply, _REPLY_WAIT_S):
+    def _await(self, name: str, reply: Any, within_s: float = _REPLY_WAIT_S) -> Any:
+        if not _finished(reply, within_s):
             raise self._absent(name)
         return _successful(reply.result())
 

@@ -18,7 +18,8 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector
 from attention_nodes.core.results import Detection, Recollection
 from attention_nodes.core.task import Keyword, Region, checked_region
-from attention_nodes.io.ros_messages.fields import fields_of, time_fields
+from attention_nodes.io.ros_messages.fields import fields_of, recollection_fields
+from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
 from attention_nodes.io.ros_messages.poses import xyz
 
@@ -49,7 +50,7 @@ def from_message(value_type: type[_Value], message: Any) -> _Value:
 
 
 def _restored(value_type: Any, message: Any) -> Any:
-    if value_type in (bool, int, float, str):
+    if value_type in (bool, int, float, str, bytes):
         return value_type(message)
     if isinstance(value_type, EnumMeta):
         members: list[Any] = list(value_type)
@@ -68,6 +69,8 @@ def _restored(value_type: Any, message: Any) -> Any:
 def _field(message: Any, name: str, kind: Any) -> Any:
     if name == "last_seen_ns":
         return stamp_ns(message.last_seen)
+    if name == "instance" and kind is not str:
+        return getattr(message, name, "") or None
     if name == "bearing":
         return Vector(*xyz(message.bearing)) if message.has_bearing else None
     if name == "linear_velocity":
@@ -85,18 +88,21 @@ def image_message(image: Array, header: Any) -> Any:
     return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})
 
 
-def thumbnail_message(seen: Detection) -> Any:
-    """Empty if it has none."""
-    if not isinstance(seen, Recollection) or seen.thumbnail is None:
-        return Image()
-    return image_message(seen.thumbnail, {"stamp": time_fields(seen.last_seen_ns)})
+def recollection_message(one: Recollection, in_view: bool = False) -> Any:
+    return filled(task_attention.msg.Recollection(in_view=in_view), recollection_fields(one))
 
 
-def recollections(reply: Any) -> list[Recollection]:
-    return [
-        Recollection(**vars(from_message(Detection, one)), thumbnail=decode_image(image) if image.width else None)
-        for one, image in zip(reply.instances, reply.thumbnails, strict=True)
-    ]
+def recollection_of(message: Any) -> Recollection:
+    box, turn, seen_from = message.cuboid, message.cuboid.centre.orientation, message.seen_from
+    cuboid = Cuboid.of([*xyz(box.centre.position), *xyz(turn), turn.w, *xyz(box.size)], box.header.frame_id)
+    return Recollection(
+        **vars(from_message(Detection, message.detection)) | {"instance": message.instance or None},
+        **{name: getattr(message, name) for name in ("restored", "sightings", "best_score", "spread")},
+        first_seen_ns=stamp_ns(message.first_seen),
+        cuboid=cuboid if message.has_cuboid else None,
+        seen_from=Position(*xyz(seen_from.point), seen_from.header.frame_id) if message.has_seen_from else None,
+        thumbnail_jpeg=bytes(message.thumbnail.data),
+    )
 
 
 def task_of(request: Any) -> tuple[list[Keyword], Region]:

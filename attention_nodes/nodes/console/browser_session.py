@@ -86,7 +86,7 @@ class BrowserSession:
     def _ask_found(self) -> list[dict[str, Any]]:
         now_ns = self._watcher.newest_stamp_ns
         return [
-            asdict(replace(one, thumbnail=None)) | {"age_s": now_ns and (now_ns - one.last_seen_ns) / 1e9}
+            asdict(one) | {"age_s": now_ns and (now_ns - one.last_seen_ns) / 1e9}
             for one in self._client.where_is()
         ]
 

@@ -24,7 +24,7 @@ from attention_nodes.grounding.stage import Grounding
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.models.profiles import load_detector
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import from_message, thumbnail_message, to_message
+from attention_nodes.nodes.common.convert import from_message, recollection_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
 
 _BIASING_WAIT_S = 3.0
@@ -109,6 +109,5 @@ class GroundingNode(StageNode):
                 return self._stage.recall(request.label, request.words, self.settings().threshold, request.clear)
 
         found = await self.result_of(self._recalls.submit(recall))
-        reply.instances = [to_message(ros.Detection, one) for one in found]
-        reply.thumbnails = list(map(thumbnail_message, found))
+        reply.objects = list(map(recollection_message, found))
         return ""

@@ -12,6 +12,7 @@ from task_attention.msg import InternalFollowed, InternalFrame, InternalPicture,
 from task_attention.srv import InternalFollow, InternalGetViews
 
 from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.frames import Shot
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Followed, Sightings
@@ -53,6 +54,10 @@ class FollowLoop:
         return next(
             ((one.pyramid[0], header_fields(one.frame)) for one in shots if one.frame.stamp_ns == wanted_ns), None
         )
+
+    def shot_at(self, wanted_ns: int) -> Shot | None:
+        with self._turn:
+            return self._stage.shot_at(wanted_ns)
 
     def _process_frames(self) -> None:
         """On its own thread, so that the executor stays free to receive, and the frame taken next is the newest."""

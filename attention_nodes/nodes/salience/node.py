@@ -20,6 +20,8 @@ from attention_nodes.nodes.salience.camera import Camera
 from attention_nodes.nodes.salience.follow_loop import FollowLoop
 from attention_nodes.nodes.salience.overlay import Overlay
 from attention_nodes.nodes.salience.search import Search
+from attention_nodes.nodes.salience.shapes import ShapeTopics
+from attention_nodes.shape.stage import Shaping
 from attention_nodes.salience.stage import Salience
 
 
@@ -34,6 +36,7 @@ class SalienceNode(StageNode):
         self._search = Search(self, self._salience, self._camera.topic)
         self._loop = FollowLoop(self, self._following, self._camera, self._search)
         self._overlay = Overlay(self, self._camera)
+        self._shapes = ShapeTopics(self, Shaping(profile.cells), self._loop.shot_at)
         self._annotator = Annotator(self, self._camera, profile)
         self.serve(Pause, "pause", self._pause)
         self.serve(InternalGetFrame, "internal/get_frame", self._get_frame)

@@ -112,5 +112,6 @@ class FollowServer:
             requests = [Teach.Request(boxes=[view.box], stamp=view.stamp, **labels) for view in gathered.views]
             replies = await self._node.ask_together(self._teacher, requests, "biasing", _TEACHING_WAIT_S)
         result.example_ids = [reply.example_id for reply in replies]
-        result.advice = [*gathered.advice, *([f"it ended early: {outcome[1]}"] if outcome[0] is not Code.OK else [])]
+        of_the_box = replies[0].message.splitlines()[1:]
+        result.advice = [*gathered.advice, *of_the_box, *([f"it ended early: {outcome[1]}"] if outcome[0] is not Code.OK else [])]
         return Code.OK, f"taught {wish.name!r} from {len(replies)} views"

@@ -1,0 +1,1 @@
+"""Shape: the mask, the points and the 3-D box of a detection, for whoever asks."""
