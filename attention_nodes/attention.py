@@ -6,7 +6,6 @@ import numbers
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.frames import Shot, nanoseconds
 from attention_nodes.core.images import Array, Pyramid, checked_image
-from attention_nodes.core.messages import Picture, Recipe, Sightings
+from attention_nodes.core.messages import Recipe, Sightings
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
 from attention_nodes.core.results import (
     Annotation,
@@ -52,11 +51,11 @@ from attention_nodes.models.profiles import load_detector, load_profile, load_wo
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
 from attention_nodes.shape.stage import Shaping
+from attention_nodes.still_search import searched
 from attention_nodes.words.stage import Words, annotate, checked_recipe
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.scene import held_fixations
 from attention_nodes.working_memory.stage import WorkingMemory
-from attention_nodes.working_memory.still import Still
 
 _PICTURES_WORTH_A_BAR = 10
 
@@ -221,22 +220,19 @@ class Attention:
         image, threshold = checked_image(image).copy(), self._settings.threshold
         camera = _camera(image, calibration, depth)
         scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
-        still, remaining, opinion = Still(scan.frame, task := scan.gains.task), int(fixations), None
-        if self._grounding and task.targets:
-            grounding = self._grounding.stage
-            look = grounding.look(Picture.of(scan.frame, Pyramid(image), camera))
-            still.add(grounding.sightings(look, task, threshold))
-            opinion = grounding.second_opinion(look, task)
-            remaining = max(remaining - len(still.scanpath) * task.is_all_phrases, 0)
-        while remaining:
-            scan = replace(scan, found=tuple(one.label for one in still.detections()))
-            batch = scan.candidates(min(self._profile.scanner.fixations_per_round, remaining), still.feedback)
-            still.add(self._recognition.recognise(batch, threshold, opinion))
-            remaining = remaining - len(batch.candidates) if batch.candidates else 0
-        if opinion and (proposals := still.unexplained(grounding.proposals(look, task))):
-            still.add(self._recognition.recognise(scan.proposed(proposals), threshold, opinion))
+        grounding = self._grounding.stage if self._grounding and scan.gains.task.targets else None
+        still = searched(
+            scan,
+            Shot(scan.frame, pyramid := Pyramid(image), camera),
+            int(fixations),
+            threshold,
+            self._profile,
+            self._recognition,
+            grounding,
+        )
+        task = scan.gains.task
         self._last_still = image, (found := still.detections())
-        self._shaping.attach(Shot(scan.frame, Pyramid(image), camera), found)
+        self._shaping.attach(Shot(scan.frame, pyramid, camera), found)
         scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
         return Glance(scanpath, list(found), scan.field.salience, relevance, self._warning(scan.flat))
 

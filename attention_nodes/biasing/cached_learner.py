@@ -74,7 +74,9 @@ class CachedLearner:
         def fit() -> Arrays:
             samples = [self._samples(own.instances[name], "for_model") for name in names]
             rivals = list(map(self._learner.as_rival, samples))
-            return tuple(self._learner.instance_model(one, rivals[:n] + rivals[n + 1 :]) for n, one in enumerate(samples))
+            return tuple(
+                self._learner.instance_model(one, rivals[:n] + rivals[n + 1 :]) for n, one in enumerate(samples)
+            )
 
         names = sorted(filter(None, own.instances))
         matrices = self._fitted(instances_key(own), fit) if names else ()

@@ -8,8 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_nodes.biasing.advice import box_advice, look_alike_advice, view_advice
-from attention_nodes.long_term.examples import Example
-from attention_nodes.biasing.cached_learner import PICTURES_AT_ONCE, CachedLearner, instances_key, model_key, object_keys, sample_keys
+from attention_nodes.biasing.cached_learner import (
+    PICTURES_AT_ONCE,
+    CachedLearner,
+    instances_key,
+    model_key,
+    object_keys,
+    sample_keys,
+)
 from attention_nodes.biasing.model_cache import cache_key
 from attention_nodes.biasing.training_set import Material, TrainingObject, TrainingSet, material
 from attention_nodes.core.images import Array

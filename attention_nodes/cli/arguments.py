@@ -102,9 +102,7 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument("--frame", type=index, metavar="N", help="With --follow: the frame of --image, from 0.")
     teach.add_argument("--topic", default="", help="With --follow: the camera's topic in a bag that has several.")
     teach.add_argument("--parent", default="", metavar="CLASS", help="Place the object under this class.")
-    teach.add_argument(
-        "--instance", default="", metavar="NAME", help="Which one this is, so that finds can say."
-    )
+    teach.add_argument("--instance", default="", metavar="NAME", help="Which one this is, so that finds can say.")
     teach.add_argument("--negative", action="store_true", help="A correction: what is marked is not this object.")
     _add_memory_or_namespace(teach)
     _add_settings(teach, "profile", "weights")

@@ -8,8 +8,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import cv2
-
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
@@ -80,7 +78,11 @@ def _which(found: Detection, with_instances: Collection[str]) -> list[str]:
 
 
 def _evidence(found: Recollection) -> list[str]:
-    notes = [f"first seen {found.first_seen_ns / 1e9:.3f}", f"sightings {found.sightings}", f"best {found.best_score:.2f}"]
+    notes = [
+        f"first seen {found.first_seen_ns / 1e9:.3f}",
+        f"sightings {found.sightings}",
+        f"best {found.best_score:.2f}",
+    ]
     notes += [f"spread {found.spread:.3f}"] if found.position else []
     return notes + (["size {:.3f} {:.3f} {:.3f}".format(*found.size)] if found.size else [])
 

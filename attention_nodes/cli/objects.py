@@ -166,7 +166,10 @@ def _teach_labelled(arguments: Namespace) -> None:
         for example, example_id in zip(examples, ids, strict=True):
             for note in learner.advice(example_id):
                 pictures_of[example.name, note].append(example.picture.path.name)
-    _advise(f"{name!r} in {own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {note}" for (name, note), own in pictures_of.items())
+    _advise(
+        f"{name!r} in {own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {note}"
+        for (name, note), own in pictures_of.items()
+    )
     print(f"taught {len(ids)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 

@@ -17,7 +17,13 @@ from pathlib import Path
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import uninterrupted
-from attention_nodes.nodes.bringup.plan import REFUSED_STATUS, RESTART_DELAY_S, ProcessPlan, plan_processes, run_environment
+from attention_nodes.nodes.bringup.plan import (
+    REFUSED_STATUS,
+    RESTART_DELAY_S,
+    ProcessPlan,
+    plan_processes,
+    run_environment,
+)
 
 _GRACE_S = 3.0
 _MOST_RESTARTS, _WITHIN_S = 5, 30.0

@@ -20,6 +20,7 @@ Arrays = tuple[Array, ...]
 Parameters = Mapping[str, Array]
 Describe = Callable[[Array], Array]  # from crops to a row of unit length for each
 Cells = Callable[[Array], Array]  # from an image to feature maps, as (rows, columns, channels)
+Cut = Callable[[list[Candidate]], Array]  # what recognition needs to see of each candidate
 Progress = Callable[[float], object]  # told what share is done. It may raise, to stop the work.
 SecondOpinion = Callable[[Box, dict[str, float]], dict[str, float]]  # revises some of a check's scores, by name
 LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a track alive
@@ -29,7 +30,7 @@ LEAD_SCORE = 0.05  # a screening score this high is worth a check, and keeps a t
 class Field:
     salience: Array  # of `map_shape`
     peaks: Peaks
-    samples: Callable[[list[Candidate]], Array]  # what recognition needs to see of each candidate
+    samples: Cut
     checks: int  # how many of them the budget lets recognition check
 
 
@@ -57,6 +58,7 @@ class ScanRequest:
 
 class Scanner(Protocol):
     fixations_per_round: int  # of a still, between answers from working memory
+    target_share: float  # of a still's fixations: so many of each target's best peaks are looked at, whatever the rest
 
     def restart(self) -> None:
         """The stream or the task is a new one."""
@@ -109,10 +111,12 @@ class Matches(NamedTuple):
 
 class Matcher(Protocol):
     reorders: bool  # whether its opinion may move fixations
+    repeat_doubt: float  # in a still: the share of its log odds behind its object's best find that a find loses
 
     def set_models(self, models: Sequence[ObjectModel]) -> None: ...
 
-    def match(self, batch: Candidates) -> Matches: ...
+    def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
+        """`cut` is given for a still, which is at hand."""
 
 
 class Translator(Protocol):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, grown, scaled
-from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.images import Array
 
 _DEPTH_CONTEXT, _DEPTH_SAMPLES = 1.4, 32  # times a box; along a side

@@ -21,6 +21,9 @@ class Peaks:
     salience: Array
     targets: Array  # whose gains raised the peak; empty for a bottom-up one
 
+    def chosen(self, rows: Array) -> Peaks:
+        return Peaks(*(column[rows] for column in vars(self).values()))
+
     @staticmethod
     def joined(parts: Sequence[Peaks]) -> Peaks:
         return Peaks(

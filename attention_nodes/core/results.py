@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import cv2
-import numpy as np
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
-from attention_nodes.core.cuboids import Cuboid
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple, TypeVar
 
+import cv2
+import numpy as np
+
+from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector

@@ -6,12 +6,11 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import grown, intersection, overlaps, same_object, side
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.leads import Lead
 from attention_nodes.following.oriented_box import OrientedBox
-from attention_nodes.core.frames import Shot
 from attention_nodes.following.track import Track
 from attention_nodes.following.vote import STRONG
 

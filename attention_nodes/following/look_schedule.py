@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.messages import Picture
 from attention_nodes.core.task import Task
 from attention_nodes.following.ego_motion import EgoMotion
-from attention_nodes.core.frames import Shot
 
 _MISSING_S, _SETTLED_S = 0.5, 1.0  # between looks, by whether a phrase has yet to be found
 _UNCHANGED_S = 30.0  # so that a grounding node that has restarted sees the scene too

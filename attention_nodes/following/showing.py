@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attention_nodes.core.frames import Shot
 from attention_nodes.core.geometry import Box, clipped
 from attention_nodes.core.images import Array
 from attention_nodes.core.model import Describe
-from attention_nodes.core.frames import Shot
 from attention_nodes.following.track import Track
 
 _MOST_VIEWS = 6

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.frames import Frame, nanoseconds
+from attention_nodes.core.frames import Frame, Shot, nanoseconds
 from attention_nodes.core.geometry import Box, clipped, overlaps, same_object
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.limits import MOST_TRACKS, within_limit
@@ -29,9 +29,8 @@ from attention_nodes.following.portraits import Portraits
 from attention_nodes.following.recent_frames import RecentFrames
 from attention_nodes.following.schedule import Schedule
 from attention_nodes.following.showing import Showing
-from attention_nodes.core.frames import Shot
 from attention_nodes.following.track import Track
-from attention_nodes.following.vote import PhraseVote, Vote
+from attention_nodes.following.vote import Expectations, PhraseVote, Vote
 
 _ROUNDS_UNDER_WAY, _LOOKS_UNDER_WAY = 6, 3
 _LEAST_SIDE = 8  # pixels, of a box to follow
@@ -53,7 +52,7 @@ class Following:
         self._rounds: deque[_UnderWay] = deque(maxlen=_ROUNDS_UNDER_WAY)
         self._looks: deque[_UnderWay] = deque(maxlen=_LOOKS_UNDER_WAY)
         self._tracks: list[Track] = []
-        self._portraits = Portraits()
+        self._portraits, self._expectations = Portraits(), Expectations()
         self.showings: dict[int, Showing] = {}
 
     @property
@@ -131,6 +130,8 @@ class Following:
         shot, boxes = search_round
         if not self.task.is_all_phrases:
             self._searched_task_id = sightings.task_id
+        if self._describe:
+            sightings = self._expectations.applied(sightings, {one.label for one in self._tracks})
         others = [one for one in sightings.sightings if not self._is_of_a_track(one, shot, boxes, sightings.threshold)]
         self._leads.update(replace(sightings, sightings=tuple(others)), self.task)
         if self._describe:

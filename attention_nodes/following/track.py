@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_object
-from attention_nodes.core.images import Pyramid
 from attention_nodes.core.messages import Held, Revisit, Sighting
 from attention_nodes.core.model import Describe
-from attention_nodes.core.frames import Shot
-from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.appearance import TO_KEEP, TO_RESUME, TO_RETURN, Appearance, Look
 from attention_nodes.following.follower import ramp

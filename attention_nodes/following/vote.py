@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import replace
+
+from attention_nodes.core.messages import Sighting, Sightings
+from attention_nodes.core.scores import SURE, log_odds_of, score_of
 from attention_nodes.following.follower import ramp
 from attention_nodes.following.leads import HOLDING
 
+_EXCESS_SHARE = 0.6  # tuned on the videos (docs/benchmarks.md)
 STRONG = 0.8  # a check's score
 _RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
 _FAMILIAR = (0.85, 0.95)  # correlation with a confirmed view, over which a bad check comes to count in full
@@ -80,3 +86,21 @@ class InstanceVote:
         if instance:
             self._votes = {name: _INSTANCE_FADE * votes for name, votes in self._votes.items()}
             self._votes[instance] = self._votes.get(instance, 0.0) + 1
+
+
+class Expectations:
+    """Scores make allowance for new views. An object that this stream shows just as it was taught needs none."""
+
+    def __init__(self) -> None:
+        self._excess: dict[str, float] = {}  # log odds
+
+    def applied(self, sightings: Sightings, held: Collection[str]) -> Sightings:
+        self._excess = {label: excess for label, excess in self._excess.items() if label in held}
+        for one in sightings.sightings:
+            if one.checked:
+                self._excess[one.label] = max(self._excess.get(one.label, 0.0), log_odds_of(one.score) - SURE)
+        return replace(sightings, sightings=tuple(map(self._lowered, sightings.sightings)))
+
+    def _lowered(self, one: Sighting) -> Sighting:
+        excess = self._excess.get(one.label, 0.0)
+        return replace(one, score=score_of(log_odds_of(one.score) - _EXCESS_SHARE * excess)) if excess else one

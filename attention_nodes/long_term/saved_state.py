@@ -1,4 +1,4 @@
-"""The standing task, the experience and the places in a memory folder. Each can be done without, so damage only warns."""
+"""The standing task, experience and places in a memory folder. Each can be done without, so damage only warns."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from attention_nodes.core.geometry import Box
 from attention_nodes.core.task import Keyword, Region, Task, checked_keywords, checked_region
 from attention_nodes.long_term.damage import Damage
 from attention_nodes.long_term.experience import Experience
-from attention_nodes.long_term.places import Place, SavedPlaces
 from attention_nodes.long_term.folder import Folder, UnreadableError
+from attention_nodes.long_term.places import Place, SavedPlaces
 
 _TASK, _EXPERIENCE, _PLACES = "task.json", "experience.json", "places.json"
 _Parsed = TypeVar("_Parsed")
@@ -68,7 +68,9 @@ class SavedState:
             self._damage.note(name, f"{error}. Meanwhile {loss}")
         return None
 
-    def _replace(self, name: str, parse: Callable[[Any], _Parsed], new: Callable[[_Parsed | None], dict[str, Any]]) -> None:
+    def _replace(
+        self, name: str, parse: Callable[[Any], _Parsed], new: Callable[[_Parsed | None], dict[str, Any]]
+    ) -> None:
         """A damaged file is set aside first. One of a later format stays, and the saving fails."""
         with self._folder.locked():
             try:

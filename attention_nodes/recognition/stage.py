@@ -11,7 +11,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, clipped, same_object
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, ObjectModels, Sighting, Sightings
-from attention_nodes.core.model import LEAD_SCORE, Profile, SecondOpinion
+from attention_nodes.core.model import LEAD_SCORE, Cut, Profile, SecondOpinion
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Fixation, Outcome
 from attention_nodes.core.task import UNKNOWN, Task
@@ -30,14 +30,16 @@ class Recognition:
         if self._names:
             self._matcher.set_models(models.models)
 
-    def recognise(self, batch: Candidates, threshold: float, second_opinion: SecondOpinion | None = None) -> Sightings:
+    def recognise(
+        self, batch: Candidates, threshold: float, second_opinion: SecondOpinion | None = None, cut: Cut | None = None
+    ) -> Sightings:
         self._profile.check_version(batch.feature_version, "salience")
         fixations = [_unrecognised(candidate, batch.frame) for candidate in batch.candidates]
         sightings, width, height = [], batch.frame.width, batch.frame.height
         if self._names and fixations:
             relevances = np.array([batch.task.relevance(name) for name in self._names])
             for n, (candidate, scores, fitted, checked, promise, instances) in enumerate(
-                zip(batch.candidates, *self._matcher.match(batch), strict=True)
+                zip(batch.candidates, *self._matcher.match(batch, cut), strict=True)
             ):
                 proposed = batch.frame.still and candidate.track_id  # by grounding, whose box is the better one
                 box = clipped(candidate.box if proposed else Box(*fitted.tolist()), width, height)

@@ -39,6 +39,9 @@ class Selection:
         self._strengths = self._strengths * math.exp((self._frame.age_s - frame.age_s) / _RETURN_S)
         self._frame = frame
 
+    def visits(self, target: str) -> int:
+        return int((self._targets == target).sum())
+
     def winners(self, peaks: Peaks, guidance: Array, tracked: Sequence[Revisit], count: int) -> list[Candidate]:
         """The peaks of highest guidance, each inhibiting its surroundings. What is tracked needs no finding."""
         inhibition, (peak, box) = np.zeros(len(guidance)), _same_thing(peaks, self._boxes, self._targets)

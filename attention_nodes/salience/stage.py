@@ -66,10 +66,23 @@ class Scan:
             self.field.checks,
         )
 
+    def neglected(self, each: int, feedback: Feedback) -> Candidates:
+        """In a still, the best peaks of the targets that others have crowded out."""
+        peaks, chosen = self.field.peaks, []
+        values = guidance(peaks, self.gains, self.frame, feedback.marks, ())
+        for name in (model.name for model in self.gains.models):
+            own = peaks.targets == name
+            chosen += self.selection.winners(peaks.chosen(own), values[own], (), each - self.selection.visits(name))
+        return self._checked(
+            [replace(one, depth=self.camera.depth_within(one.box, self.frame.width)) for one in chosen]
+        )
+
     def proposed(self, candidates: Sequence[Candidate]) -> Candidates:
         """Others' candidates in a still, each to be checked on its own merits."""
-        chosen, version = [replace(one, salience=0.5) for one in candidates], self.gains.feature_version
-        samples = self.field.samples(chosen)
+        return self._checked([replace(one, salience=0.5) for one in candidates])
+
+    def _checked(self, chosen: list[Candidate]) -> Candidates:
+        samples, version = self.field.samples(chosen), self.gains.feature_version
         return Candidates(self.frame, version, self.gains.task, tuple(chosen), samples, (), len(chosen))
 
 

@@ -6,7 +6,6 @@ import weakref
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -23,7 +22,6 @@ from attention_nodes.shape.outline import CONTEXT, SIDE, outline
 _MOST_WAITING = 600  # windows, of about 0.15 MB, however many detections the caller keeps
 _DEPTH_SAMPLES = 128  # along a side
 _FOR_DEPTH, _AGAINST_DEPTH = 3.0, -6.0  # log odds
-
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,11 @@ class FindGoal:
         self._searched |= report.task_id == self.task.id
         for detection in report.detections:
             wanted = self.task.wants(detection.label, detection.box, report.frame)
-            if wanted and detection.last_seen_ns > self._start_ns and self.task.admits(detection.label, detection.instance):
+            if (
+                wanted
+                and detection.last_seen_ns > self._start_ns
+                and self.task.admits(detection.label, detection.instance)
+            ):
                 self._found[detection.id] = detection
 
     def verdict(self) -> tuple[Code, str] | None:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, box_around, clipped, overlaps, same_object, side
 from attention_nodes.core.messages import Held, Revisit, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE
-from attention_nodes.core.optics import Position, Vector, pixels, transformed
+from attention_nodes.core.optics import Position, pixels, transformed
 from attention_nodes.core.results import Detection, Recollection, Shape, shaped
-from functools import partial
-from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.long_term.evidence import Evidence
 from attention_nodes.long_term.places import Place
 
@@ -117,7 +116,8 @@ class Remembered:
             if one.is_placed_in(frame)
             and one.last.label in taught
             and one.last.id not in self.in_view
-            and min(abs(frame.stamp_ns - then) for then in (one.probed_ns, one.last.last_seen_ns)) >= _PROBE_EVERY_S * 1e9
+            and min(abs(frame.stamp_ns - then) for then in (one.probed_ns, one.last.last_seen_ns))
+            >= _PROBE_EVERY_S * 1e9
         ]
         if due:  # most are far out of view, and one projection rules them out
             points = transformed(np.linalg.inv(frame.to_fixed), np.array([one.point for one in due]))

@@ -26,7 +26,11 @@ _DETECTION_FIELDS = [one.name for one in fields(Detection)]
 
 class Scene:
     def __init__(self, settings: Settings) -> None:
-        self.marks, self.remembered, self._gaze = Marks(), Remembered(settings.remember_for, settings.stable_frame), Gaze(settings)
+        self.marks, self.remembered, self._gaze = (
+            Marks(),
+            Remembered(settings.remember_for, settings.stable_frame),
+            Gaze(settings),
+        )
         self._latest: Report | None = None
         self._ids: dict[int, int] = {}  # from following's. They count up from 1, whatever restarts.
         self._last_id = 0

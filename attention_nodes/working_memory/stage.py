@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
-from attention_nodes.long_term.places import Place
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
@@ -17,12 +16,12 @@ from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import UNKNOWN, Keyword, Region, Target, Task, checked_name, unknown_object
 from attention_nodes.long_term.catalogue import changed_objects
 from attention_nodes.long_term.experience import Experience
+from attention_nodes.long_term.places import Place
 from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
 from attention_nodes.working_memory.recollections import merged, surest_first
 from attention_nodes.working_memory.scene import Scene
-
 
 _Seen = TypeVar("_Seen", bound=Detection)
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import centre, same_object
 from attention_nodes.core.messages import Candidate, Feedback, Sighting, Sightings
 from attention_nodes.core.optics import bearing
-from attention_nodes.core.results import Detection, Fixation
-from attention_nodes.core.task import Task
+from attention_nodes.core.results import Detection, Fixation, Outcome
+from attention_nodes.core.scores import SURE, log_odds_of, score_of
+from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.working_memory.marks import Marks
 
 
@@ -52,6 +54,18 @@ class Still:
             )
         }
 
+    def doubt_repeats(self, share: float, threshold: float) -> None:
+        """An object's best find shows how well it is seen here. One far behind that is likely another thing."""
+        best: dict[str, float] = {}
+        for key, one in sorted(self._finds.items(), key=lambda item: -item[1].score):
+            own = log_odds_of(one.score)
+            behind = best.setdefault(one.label, min(own, SURE)) - own
+            if behind > 0 and share and not self._task.is_phrase(one.label):
+                self._finds[key] = replace(one, score=(score := score_of(own - share * behind)))
+                if score < threshold:
+                    del self._finds[key]
+                    self.scanpath = [_unnamed(other, one, score) for other in self.scanpath]
+
     def detections(self) -> list[Detection]:
         """The most relevant first, and among equals the surest."""
         frame, task = self._frame, self._task
@@ -70,6 +84,11 @@ class Still:
             for key, one in self._finds.items()
         ]
         return sorted(found, key=lambda one: (-one.relevance, -one.score))
+
+
+def _unnamed(fixation: Fixation, dropped: Sighting, score: float) -> Fixation:
+    on_it = fixation.label == dropped.label and same_object(fixation.box, dropped.box)
+    return replace(fixation, label=UNKNOWN, outcome=Outcome.UNKNOWN, score=score) if on_it else fixation
 
 
 def _same(a: Sighting, b: Sighting) -> bool:

@@ -13,6 +13,7 @@ class Features(Protocol):
     origin: float  # x and y of the first cell's centre
     screening_cost: int  # the work of screening a crop, in pixels of `cells`
     check_cost: int  # and of checking a find
+    one_view_gain: float  # on the responses of an object with one view, so that its scores mean what others' do
 
     def cells(self, image: Array) -> Array:
         """Feature maps as float32 (rows, columns, channels)."""

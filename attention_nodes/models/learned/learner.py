@@ -11,7 +11,7 @@ from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.model import Arrays, TrainingSample
 from attention_nodes.models.learned.cells import LabelledCells
-from attention_nodes.models.learned.crop_model import fit_crop_models, rival_crops
+from attention_nodes.models.learned.crop_model import Rival, fit_crop_models, inexperience
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.gains import fit_gains
 from attention_nodes.models.learned.pooling import unit_rows
@@ -22,6 +22,8 @@ from attention_nodes.models.learned.training_samples import (
     generic_clutter,
     training_sample,
 )
+
+_STAGED_DOUBT = 0.08  # real clutter is more like an object than any that is generated
 
 
 class RegressionLearner:
@@ -49,11 +51,17 @@ class RegressionLearner:
         return np.asarray(unit_rows((target.mean(axis=0) - other.mean(axis=0))[None])[0])
 
     def as_rival(self, samples: Sequence[Arrays]) -> Arrays:
-        return rival_crops(list(map(LabelledCrops.from_flat, samples)))
+        rival = Rival.of(list(map(LabelledCrops.from_flat, samples)))
+        return *rival.target, *rival.other
 
     def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays:
+        """The crop models, and then the gain on their responses."""
         own = list(map(LabelledCrops.from_flat, samples))
-        return fit_crop_models(own, self._clutter.crops, [Descriptors(*one) for one in rivals])
+        others = [Rival(Descriptors(*one[:3]), Descriptors(*one[3:])) for one in rivals]
+        gain = 1 + (self._features.one_view_gain - 1) * inexperience(own)
+        gain *= 1 - _STAGED_DOUBT * np.mean([one.staged for one in own if len(one.target.looks)])
+        return *fit_crop_models(own, self._clutter.crops, others), np.array([gain], np.float32)
 
     def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
-        return np.concatenate([matrix[:, 0] for matrix in self.object_model(samples, rivals)[:2]])
+        screening, looks, _, gain = self.object_model(samples, rivals)
+        return np.asarray(gain * np.concatenate([screening[:, 0], looks[:, 0]]))

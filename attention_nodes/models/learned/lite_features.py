@@ -52,6 +52,7 @@ class LiteFeatures:
     origin = 4.0
     screening_cost = 6_500  # cutting and judging a crop takes longer than these features of it
     check_cost = 20_000
+    one_view_gain = 1.1
 
     def cells(self, image: Array) -> Array:
         maps = np.sqrt(_halved(_local_maps(_halved(image, 1)), 1))

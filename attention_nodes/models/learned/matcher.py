@@ -2,80 +2,119 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from attention_nodes.core.geometry import Box, centre, decoded_boxes
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Candidate, Candidates, ObjectModel
-from attention_nodes.core.model import LEAD_SCORE, Matches
+from attention_nodes.core.messages import Candidate, Candidates, Model, ObjectModel
+from attention_nodes.core.model import LEAD_SCORE, Cut, Matches
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.top_down import log_odds
+from attention_nodes.models.learned.training_samples import Descriptors
 from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
 # A model answers 1 for its taught crops and 0 for the rest. What led attention there is a second, weaker opinion.
 # Tuned together for F1 on the search sets (docs/benchmarks.md).
-_EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.55  # the responses that score 0.5
+_EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.565  # the responses that score 0.5
 _STEEPNESS = 8.0  # log odds of the score for each unit of response
 _PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
 _MOST_SUPPORT = 0.4  # response that the peak can add
-_CHECK_SHARE = 0.7  # verification's weight against screening's
+_CHECK_SHARE = 0.8  # verification's weight against screening's
 _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
-_LOOK_ALIKE = 0.55  # an object that gets this share of the best response
-_CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike costs this share of the shortfall
+_WORTH_A_SECOND_LOOK = 0.2  # score
+_UNWANTED = 0.7  # the weight, in a contest, of an object that the task does not ask for
+_LOOK_ALIKE = 0.5  # an object that gets this share of the best response
+_CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike, or less detail, costs this share of the shortfall
+_INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.75  # responses
 
 
 class CropMatcher:
     reorders = True
+    repeat_doubt = 0.25
 
     def __init__(self, features: Features) -> None:
         self._features = features
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
-        self._names = [model.name for model in models]
+        self._names, self._instances = [model.name for model in models], [model.instances for model in models]
         self._box_fits = [model.matrices[0][:, 1:] for model in models]  # views: only one is needed for each crop
-        self._screening, self._looks, self._details = (
-            np.stack([matrix[:, 0] for matrix in kind]).T
-            for kind in zip(*(one.matrices for one in models), strict=True)
-        )
+        self._crop_models = [np.stack([one.matrices[kind][:, 0] for one in models]).T for kind in range(3)]
+        self._gains = np.concatenate([model.matrices[3] for model in models])
 
-    def match(self, batch: Candidates) -> Matches:
-        candidates = batch.candidates
-        descriptors = self._features.describe(batch.samples)
-        responses, support = _applied(self._screening, descriptors), np.array(list(map(_support, candidates)))[:, None]
+    def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
+        candidates, screening = batch.candidates, self._features.describe(batch.samples)
+        responses = self._gains * _applied(self._crop_models[0], screening)
+        support = np.array(list(map(_support, candidates)))[:, None]
         scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_SCREENING)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
-        leads = np.where(wanted, scores, 0) if wanted.any() else scores
-        likeliest = leads.argmax(axis=1)
+        wanted |= not wanted.any()
+        likeliest = (scores * wanted).argmax(axis=1)
         for n, candidate in enumerate(candidates):
             if candidate.track_id and candidate.target in self._names:
                 likeliest[n] = self._names.index(candidate.target)
-        codes = np.array([_applied(self._box_fits[n], row) for n, row in zip(likeliest, descriptors, strict=True)])
+        codes, checked = self._codes(screening, likeliest), _to_check(batch, (scores * wanted).max(axis=1))
+        boxes, merits = _refitted(np.array([one.box for one in candidates]), codes), responses - _UNCHECKED_DOUBT
+        instances: list[Mapping[str, str]] = [{} for _ in candidates]
+        if len(rows := np.flatnonzero(checked)):
+            in_crops = decoded_boxes(codes[rows], centre(WHOLE_BOX), WHOLE_BOX.width).tolist()
+            verified = describe_for_verification(self._features, batch.samples[rows], [Box(*one) for one in in_crops])
+            seen = Descriptors(screening[rows], *verified)
+            scores[rows] = self._checked_scores(seen, support[rows], wanted)
+            if cut and (again := (scores[rows] * wanted).max(axis=1) >= _WORTH_A_SECOND_LOOK).any():
+                # A check depends much on the framing, so a still's is repeated at the refitted box.
+                some = rows[again]
+                crops = cut([replace(candidates[n], box=Box(*boxes[n].tolist())) for n in some])
+                verified = describe_for_verification(self._features, crops, [WHOLE_BOX] * len(crops))
+                for first, second in zip(seen, (framed := self._features.describe(crops), *verified), strict=True):
+                    first[again] = (first[again] + second) / 2
+                scores[rows] = self._checked_scores(seen, support[rows], wanted)
+                boxes[some] = _refitted(boxes[some], self._codes(framed, (scores[some] * wanted).argmax(axis=1)))
+            merits[rows] = (responses[rows] + self._gains * _applied(self._crop_models[1], seen.looks)) / 2
+            for n, *own in zip(rows.tolist(), seen.screening, seen.looks, strict=True):
+                best = int(scores[n].argmax())
+                instances[n] = {self._names[best]: _clear_instance(self._instances[best], *own)}
+        return Matches(scores, boxes, checked, _score(merits + support, _EVEN_SCREENING), instances)
 
-        due = np.array(
-            [
-                one.check_due if one.track_id else own >= LEAD_SCORE
-                for one, own in zip(candidates, leads.max(axis=1), strict=True)
-            ]
-        )
-        order = np.argsort(-leads.max(axis=1) - list(map(_precedence, candidates)), kind="stable")
-        checked = np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
-        merits = responses - _UNCHECKED_DOUBT
-        if checked.any():
-            in_crops = decoded_boxes(codes[checked], centre(WHOLE_BOX), WHOLE_BOX.width)
-            seen = describe_for_verification(
-                self._features, batch.samples[checked], [Box(*box) for box in in_crops.tolist()]
-            )
-            looks = _applied(self._looks, seen.looks)
-            merits[checked] = (responses[checked] + looks) / 2
-            both = (1 - _CHECK_SHARE) * responses[checked] + _CHECK_SHARE * looks
-            settled = np.array(list(map(_told_apart, both, _applied(self._details, seen.details))))
-            scores[checked] = _score(settled + np.minimum(support[checked], _MOST_SUPPORT) / 2, _EVEN_CHECK)
-        boxes = np.array([candidate.box for candidate in candidates])
-        fitted = decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
-        return Matches(scores, fitted, checked, _score(merits + support, _EVEN_SCREENING))
+    def _codes(self, screening: Array, objects: Array) -> Array:
+        return np.array([_applied(self._box_fits[n], row) for n, row in zip(objects, screening, strict=True)])
+
+    def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array) -> Array:
+        """The gain comes after the contest, or things with one picture each would win it by their number."""
+        screening, looks, details = map(_applied, self._crop_models, seen)
+        both, weights = (1 - _CHECK_SHARE) * screening + _CHECK_SHARE * looks, np.where(wanted, 1, _UNWANTED)
+        # Between real look-alikes the task has no say.
+        weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _EVEN_CHECK, 1, weights)
+        settled = np.array(list(map(_told_apart, both * weights, details * weights)))
+        winners = settled.argmax(axis=1)
+        gains = self._gains[winners] / weights[np.arange(len(winners)), winners]
+        return _score(gains[:, None] * settled + np.minimum(support, _MOST_SUPPORT) / 2, _EVEN_CHECK)
+
+
+def _to_check(batch: Candidates, leads: Array) -> Array:
+    candidates = batch.candidates
+    due = np.array(
+        [one.check_due if one.track_id else own >= LEAD_SCORE for one, own in zip(candidates, leads, strict=True)]
+    )
+    order = np.argsort(-leads - list(map(_precedence, candidates)), kind="stable")
+    return np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
+
+
+def _refitted(boxes: Array, codes: Array) -> Array:
+    return decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
+
+
+def _clear_instance(instances: Sequence[Model], screening: Array, looks: Array) -> str:
+    """A sole instance has had no other to learn against, so it must fit far better."""
+    row = np.concatenate([(1 - _CHECK_SHARE) * np.append(screening, 1), _CHECK_SHARE * np.append(looks, 1)])
+    ranked = sorted(((float(one.matrix @ row), one.name) for one in instances), reverse=True)
+    if not ranked:
+        return ""
+    least = max(ranked[1][0] + _INSTANCE_LEAD, _LEAST_INSTANCE) if len(ranked) > 1 else _LEAST_SOLE_INSTANCE
+    return ranked[0][1] if ranked[0][0] >= least else ""
 
 
 def _applied(matrix: Array, descriptors: Array) -> Array:
@@ -93,7 +132,8 @@ def _told_apart(responses: Array, details: Array) -> Array:
         return responses
     merits = responses + details
     second, first = np.sort(merits[alike])[-2:]
-    best = responses.max() - _DOUBT * max(_CLEAR_LEAD - (first - second), 0)
+    shortfall = max(_CLEAR_LEAD - (first - second), 0) + max(_CLEAR_LEAD - details[alike][merits[alike].argmax()], 0)
+    best = responses.max() - _DOUBT * shortfall
     return np.asarray(np.where(alike, best - (first - merits), np.minimum(responses, best)))
 
 

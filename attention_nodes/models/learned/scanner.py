@@ -32,6 +32,7 @@ _CHECK_SHARE = 0.25  # of a budget that is not tight
 
 class TileScanner:
     fixations_per_round = 5
+    target_share = 0.5
 
     def __init__(self, features: Features) -> None:
         self._features = features

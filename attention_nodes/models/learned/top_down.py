@@ -17,7 +17,7 @@ from attention_nodes.models.learned.tiles import Tile
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
 _ODDS_PER_UNIT = 2.0
-_MOST_MAPS = 3  # many targets share the peaks of so many maps, so that they cost little more than a few
+_MOST_MAPS = 3  # in a stream, many targets share the peaks of so many maps, which bounds their cost
 
 
 def _salience(log_odds: Array) -> Array:
@@ -43,7 +43,7 @@ class BiasedSalience:
         )
         # An object of about one cell raises a clear peak only in the doubled picture.
         self.small = np.array([request.smallest.get(name, np.inf) < 1.25 * features.stride for name in self._names])
-        self._most_peaks = request.most_peaks * min(len(self._names), _MOST_MAPS)
+        self._most_peaks = request.most_peaks * (len(self._names) if frame.still else min(len(self._names), _MOST_MAPS))
         self._peaks, self._region = [NO_PEAKS], gains.task.area(frame)
         self.map: Array = np.zeros(map_shape(frame), np.float32)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,11 +10,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention_nodes.core.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps
+from attention_nodes.core.geometry import Box, box_around, box_codes, centre, covered, decoded_boxes, overlaps, side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.model import Arrays, TrainingSample
 from attention_nodes.core.peaks import local_maxima
 from attention_nodes.models.backbones.dead_leaves import dead_leaves
+from attention_nodes.models.learned.backdrops import collage, cut_out_mask, laid_on, staged
 from attention_nodes.models.learned.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.gains import fit_gains
@@ -51,13 +52,15 @@ class LabelledCrops(NamedTuple):
     target_boxes: Array  # per screened crop of the target: the code of the true box
     other: Descriptors
     refused: Descriptors  # what the user has said is not the object
+    staged: bool = False  # its background is generated
 
     def flat(self) -> Arrays:
-        return *self.target, self.target_boxes, *self.other, *self.refused
+        return *self.target, self.target_boxes, *self.other, *self.refused, np.array([self.staged])
 
     @staticmethod
     def from_flat(arrays: Arrays) -> LabelledCrops:
-        return LabelledCrops(Descriptors(*arrays[:3]), arrays[3], Descriptors(*arrays[4:7]), Descriptors(*arrays[7:]))
+        target, other, refused = (Descriptors(*arrays[n : n + 3]) for n in (0, 4, 7))
+        return LabelledCrops(target, arrays[3], other, refused, bool(arrays[10][0]))
 
 
 def _described(
@@ -89,9 +92,7 @@ def training_sample(
     cells = LabelledCells(clutter.cells[:0], np.zeros(0), np.zeros((0, 4)), clutter.cells[:0])
     labelled_crops = LabelledCrops(nothing, np.zeros((0, 4)), nothing, nothing)
     if boxes:
-        cells, labelled_crops = _shown(
-            features, picture, boxes, None if mask is None else Pyramid(mask), clutter, random
-        )
+        cells, labelled_crops = _shown(features, _scene(picture, boxes, mask, random), clutter, random)
     if not refused:
         return TrainingSample(cells, labelled_crops.flat())
     # Only the marked boxes count: the rest of a corrected picture may well show the object.
@@ -101,18 +102,44 @@ def training_sample(
     return TrainingSample(cells, labelled_crops._replace(refused=_described(features, crops, crops, None)).flat())
 
 
+class _Scene(NamedTuple):
+    picture: Pyramid
+    boxes: Sequence[Box]
+    mask: Pyramid | None = None
+    backdrop: Pyramid | None = None  # with a mask
+    staged: bool = False
+
+
+def _scene(picture: Pyramid, boxes: Sequence[Box], mask: Array | None, random: np.random.Generator) -> _Scene:
+    cut_out = cut_out_mask(picture[0], boxes)
+    if (mask := cut_out if mask is None else mask) is None:
+        return _Scene(picture, boxes)
+    backdrop = collage(picture, max(boxes, key=side), random)
+    if cut_out is not None:
+        image, boxes, mask = staged(picture[0], boxes, mask, backdrop)
+        picture = Pyramid(image)
+    return _Scene(picture, boxes, Pyramid(mask), Pyramid(backdrop), cut_out is not None)
+
+
+def _target_crops(scene: _Scene, boxes: Sequence[Box], random: np.random.Generator) -> list[Array]:
+    """Of a masked object, all but every third are on other backgrounds."""
+    crops = list(map(scene.picture.crop, boxes))
+    if scene.mask and scene.backdrop:
+        for n in (n for n in range(len(boxes)) if n % 3):
+            behind = scene.backdrop.crop(_anywhere(Box(0, 0, 60, 60), scene.backdrop, random))
+            crops[n] = laid_on(behind, crops[n], scene.mask.crop(boxes[n]))
+    return crops
+
+
 def _shown(
-    features: Features,
-    picture: Pyramid,
-    boxes: Sequence[Box],
-    mask: Pyramid | None,
-    clutter: Clutter,
-    random: np.random.Generator,
+    features: Features, scene: _Scene, clutter: Clutter, random: np.random.Generator
 ) -> tuple[LabelledCells, LabelledCrops]:
     """Most of the time goes on the features, which a second thread shares. Only this one draws random numbers."""
 
-    def varied(screened: list[Box]) -> list[Array]:
-        return [_varied(picture.crop(box), n, random) for n, box in enumerate(screened)]
+    picture, boxes, mask, *_ = scene
+
+    def varied(crops: Iterable[Array]) -> list[Array]:
+        return [_varied(crop, n, random) for n, crop in enumerate(crops)]
 
     def clear(some: list[Box]) -> list[Box]:
         return [box for box in some if overlaps(box, boxes).max() < 0.2]
@@ -125,15 +152,17 @@ def _shown(
         codes = box_codes(truths, np.array(list(map(centre, jittered))), np.array(jittered)[:, 2:])
         anywhere = clear([_anywhere(box, picture, random) for box in truths[:_RANDOM_CROPS]])
         beside = clear([_near_miss(box, random) for box in truths[:_NEAR_MISSES]])
-        checked = list(map(picture.crop, _around(boxes, _CHECKED_TARGETS, 0.1, random)))
-        target = _described(features, varied(jittered), checked, None)
+        checked = _target_crops(scene, _around(boxes, _CHECKED_TARGETS, 0.1, random), random)
+        target = _described(features, varied(_target_crops(scene, jittered, random)), checked, None)
 
     cells = labelled(features, [*views.result(), *near_views])
     gains = fit_gains([cells], clutter.cells, rounds=1)
     distractors = clear(_distractors(features, views.result(), gains, boxes))
     checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
-    other = _described(features, varied(distractors + beside + anywhere), checked, clutter.crops)
-    return _thinned(cells, gains), LabelledCrops(target, codes, other, _described(features, [], [], clutter.crops))
+    other = _described(features, varied(map(picture.crop, distractors + beside + anywhere)), checked, clutter.crops)
+    return _thinned(cells, gains), LabelledCrops(
+        target, codes, other, _described(features, [], [], clutter.crops), scene.staged
+    )
 
 
 def _around(boxes: Sequence[Box], count: int, spread: float, random: np.random.Generator) -> list[Box]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.messages import Candidates, ObjectModel
-from attention_nodes.core.model import Matches
+from attention_nodes.core.model import Cut, Matches
 from attention_nodes.models.paper.hierarchy import Node, best_match, merged
 from attention_nodes.models.paper.learner import BACKGROUND, REFUSED
 
@@ -32,6 +32,7 @@ class HierarchyMatcher:
     """The paper always names something. To say "unknown", a match must also be close, and beat the background."""
 
     reorders = False
+    repeat_doubt = 0.0
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._objects = [_object(model) for model in models]
@@ -43,7 +44,7 @@ class HierarchyMatcher:
         self._refused = {model.name: _views(model, REFUSED) for model in models}
         self._background = merged(background) if background else None
 
-    def match(self, batch: Candidates) -> Matches:
+    def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         scores = np.zeros((len(batch.candidates), len(self._objects)))
         for row, features in zip(scores, batch.samples.astype(float), strict=True):
             node, likelihood = best_match(self._root, features)

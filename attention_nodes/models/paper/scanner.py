@@ -22,6 +22,7 @@ _PEAKS_PER_FRAME = 8  # enough for the fixations after inhibition
 
 
 class ChannelScanner:
+    target_share = 0.0
     fixations_per_round = 1  # working memory answers every fixation
 
     def __init__(self) -> None:

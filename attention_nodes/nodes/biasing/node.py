@@ -23,12 +23,12 @@ from attention_nodes.long_term.captions import checked_caption, checked_words
 from attention_nodes.long_term.catalogue import add_example, changed_objects, forget, shown_example, taught_objects
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.experience import Experience
+from attention_nodes.long_term.places import from_json, to_json
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.biasing.learning import Learning
 from attention_nodes.nodes.biasing.word_server import WordServer
 from attention_nodes.nodes.bringup.plan import RUN_VARIABLE, memory_folder
-from attention_nodes.long_term.places import from_json, to_json
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -125,7 +125,9 @@ class BiasingNode(StageNode):
 
     def _on_remembered(self, message: Any) -> None:
         self._places.publish(message)
-        self._save("places", lambda: self._store.saved.save_places(from_json(message.data), self._run, self._stable_frame))
+        self._save(
+            "places", lambda: self._store.saved.save_places(from_json(message.data), self._run, self._stable_frame)
+        )
 
     def _save(self, what: str, save: Callable[[], None]) -> None:
         def try_to_save() -> None:

@@ -11,7 +11,13 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from attention_nodes.nodes.bringup.plan import ARGUMENTS, REFUSED_STATUS, RESTART_DELAY_S, plan_processes, run_environment
+from attention_nodes.nodes.bringup.plan import (
+    ARGUMENTS,
+    REFUSED_STATUS,
+    RESTART_DELAY_S,
+    plan_processes,
+    run_environment,
+)
 
 
 def attention_actions(**defaults: str) -> list[Any]:

@@ -22,7 +22,17 @@ RESTART_DELAY_S = 0.2
 RUN_VARIABLE = "TASK_ATTENTION_RUN"  # the same for a node that is restarted, and another at each start of the system
 _TOPICS = ("image", "camera_info", "depth", "pose", "/tf", "/tf_static")
 _PATHS = ("memory", "weights", "ontology")
-_NAMES = (*_PATHS, "profile", "fixed_frame", "stable_frame", "object_frames", "record_megabytes", "autostart", "console_host", "console_port")
+_NAMES = (
+    *_PATHS,
+    "profile",
+    "fixed_frame",
+    "stable_frame",
+    "object_frames",
+    "record_megabytes",
+    "autostart",
+    "console_host",
+    "console_port",
+)
 _ALL_NODES = ",".join((*NODES, GROUNDING))
 _SETTINGS = [setting for setting in fields(Settings) if setting.name in _NAMES]
 

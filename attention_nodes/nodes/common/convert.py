@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import dataclasses
 import functools
 import typing
 from enum import EnumMeta
@@ -12,6 +13,7 @@ import numpy as np
 import task_attention.msg
 from sensor_msgs.msg import Image
 
+from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
@@ -19,8 +21,7 @@ from attention_nodes.core.optics import Position, Vector
 from attention_nodes.core.results import Detection, Recollection
 from attention_nodes.core.task import Keyword, Region, checked_region
 from attention_nodes.io.ros_messages.fields import fields_of, recollection_fields
-from attention_nodes.core.cuboids import Cuboid
-from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
+from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import xyz
 
 _Value = TypeVar("_Value")
@@ -96,7 +97,7 @@ def recollection_of(message: Any) -> Recollection:
     box, turn, seen_from = message.cuboid, message.cuboid.centre.orientation, message.seen_from
     cuboid = Cuboid.of([*xyz(box.centre.position), *xyz(turn), turn.w, *xyz(box.size)], box.header.frame_id)
     return Recollection(
-        **vars(from_message(Detection, message.detection)) | {"instance": message.instance or None},
+        **vars(dataclasses.replace(from_message(Detection, message.detection), instance=message.instance or None)),
         **{name: getattr(message, name) for name in ("restored", "sightings", "best_score", "spread")},
         first_seen_ns=stamp_ns(message.first_seen),
         cuboid=cuboid if message.has_cuboid else None,

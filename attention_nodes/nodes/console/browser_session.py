@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from attention_nodes.console.pictures import frame_url, thumbnail_url
@@ -86,8 +86,7 @@ class BrowserSession:
     def _ask_found(self) -> list[dict[str, Any]]:
         now_ns = self._watcher.newest_stamp_ns
         return [
-            asdict(one) | {"age_s": now_ns and (now_ns - one.last_seen_ns) / 1e9}
-            for one in self._client.where_is()
+            asdict(one) | {"age_s": now_ns and (now_ns - one.last_seen_ns) / 1e9} for one in self._client.where_is()
         ]
 
     def _frozen(self, number: int) -> Array:

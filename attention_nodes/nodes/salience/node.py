@@ -21,8 +21,8 @@ from attention_nodes.nodes.salience.follow_loop import FollowLoop
 from attention_nodes.nodes.salience.overlay import Overlay
 from attention_nodes.nodes.salience.search import Search
 from attention_nodes.nodes.salience.shapes import ShapeTopics
-from attention_nodes.shape.stage import Shaping
 from attention_nodes.salience.stage import Salience
+from attention_nodes.shape.stage import Shaping
 
 
 class SalienceNode(StageNode):

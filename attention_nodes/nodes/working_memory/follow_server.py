@@ -113,5 +113,9 @@ class FollowServer:
             replies = await self._node.ask_together(self._teacher, requests, "biasing", _TEACHING_WAIT_S)
         result.example_ids = [reply.example_id for reply in replies]
         of_the_box = replies[0].message.splitlines()[1:]
-        result.advice = [*gathered.advice, *of_the_box, *([f"it ended early: {outcome[1]}"] if outcome[0] is not Code.OK else [])]
+        result.advice = [
+            *gathered.advice,
+            *of_the_box,
+            *([f"it ended early: {outcome[1]}"] if outcome[0] is not Code.OK else []),
+        ]
         return Code.OK, f"taught {wish.name!r} from {len(replies)} views"

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from std_msgs.msg import ColorRGBA, String
+from std_msgs.msg import String
 from task_attention.msg import Detection
 from task_attention.srv import ClearRemembered, InternalRecall, Recall, WhereIs
-from visualization_msgs.msg import Marker, MarkerArray
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.results import Detection as Seen
 from attention_nodes.core.results import Recollection
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.core.task import checked_name
 from attention_nodes.io.ros_messages.fields import detection_fields
 from attention_nodes.long_term.places import from_json, to_json
-from attention_nodes.nodes.working_memory.object_map import ObjectMap
-from collections.abc import Callable, Sequence
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, recollection_message, recollection_of
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.working_memory.object_map import ObjectMap
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _RECORD_WAIT_S, _SAVED_WAIT_S, _SHOW_EVERY_S = 3.0, 3.0, 1.0
@@ -63,7 +61,9 @@ class WhereIsServer:
         request = InternalRecall.Request(label=name and checked_name(name), words=words, clear=clear)
         wait_s = _RECORD_WAIT_S if self._node.health.is_heard(GROUNDING) or self._record.service_is_ready() else 0.0
         try:
-            return list(map(recollection_of, (await self._node.ask(self._record, request, GROUNDING, wait_s)).objects)), ""
+            return list(
+                map(recollection_of, (await self._node.ask(self._record, request, GROUNDING, wait_s)).objects)
+            ), ""
         except AttentionError as error:
             return [], str(error)
 
