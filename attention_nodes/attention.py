@@ -6,6 +6,7 @@ import numbers
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -119,7 +120,7 @@ class Attention:
         self._grounding: DelayedGrounding | None = None
         if self._settings.knows_words:
             stage = Grounding(load_detector(self._settings), partial(shown_example, self._store), record_megabytes)
-            self._grounding = DelayedGrounding(stage, threshold)
+            self._grounding = DelayedGrounding(stage)
         self._last_still: tuple[Array, list[Detection]] | None = None
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
@@ -129,6 +130,15 @@ class Attention:
         self._working_memory.restore(Task(), self._store.saved.experience())
         if stable_frame:
             self._working_memory.restore_places(self._store.saved.places().for_start("", stable_frame))
+
+    @property
+    def threshold(self) -> float:
+        """The least score of a find. It may be changed at any time."""
+        return self._settings.threshold
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        self._settings = replace(self._settings, threshold=value)
 
     def teach(
         self,
@@ -370,11 +380,11 @@ class Attention:
     def _ground(self) -> None:
         if self._grounding is None:
             return
-        if sightings := self._grounding.result(self._following.frame, self._gains.task):
+        if sightings := self._grounding.result(self._following.frame, self._gains.task, self.threshold):
             self._following.land_look(sightings)
             self._working_memory.observe_look(sightings)
         if picture := self._following.look_round():
-            self._grounding.start(picture, self._gains.task)
+            self._grounding.start(picture, self._gains.task, self.threshold)
 
     def _search(self) -> Sightings | None:
         if (search_round := self._following.search_round()) is None:

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from attention_nodes import Attention
-from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre
 from attention_nodes.io.datasets.labelled import Labelled, Picture
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
 from attention_nodes.io.pictures import read_picture
+from attention_nodes.review.picture_scores import is_on
 
 Scenes = Mapping[Picture, Sequence[Labelled]]
 PATCH = (350, 250, 100, 100)
@@ -22,7 +22,8 @@ def right_and_wrong(attention: Attention, task: Sequence[str], names: Sequence[s
     attention.set_task(dict.fromkeys(task, 2.0))
     right = claimed = present = 0
     for picture, objects in scenes.items():
-        finds = [one for one in attention.look(image := picture.read()).detections if one.label in names]
+        image = picture.read()
+        finds = [one for one in attention.look(image).detections if one.label in names]
         claimed += len(finds)
         for name, box in ((one.name, box) for one in objects for box in one.boxes):
             present += 1

@@ -12,7 +12,7 @@ import cv2
 
 from attention_nodes import Attention, Box, Position
 from attention_nodes.core.images import Array
-from attention_nodes.io.recordings.bag_topics import BagTopics
+from attention_nodes.io.recordings.recording import BagTopics
 from attention_nodes.io.recordings.sources import open_recording
 
 FPS = 30

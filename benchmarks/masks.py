@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from attention_nodes import Attention, Detection
-from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre, whole_pixels
 from attention_nodes.core.images import Array
 from attention_nodes.io.datasets.labelled import checked_mask
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
+from attention_nodes.review.picture_scores import is_on
 
 
 def placed(found: Detection, image: Array, mask: Array | None) -> Array:

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from peer_methods import BackProjection, DenseDino, SiftVoting
 from photographs import taught
 
-from attention_nodes.cli.evaluation import MOST_FIXATIONS, is_on
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import PROFILES
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
+from attention_nodes.review.picture_scores import MOST_FIXATIONS, is_on
 
 _Search = Callable[[Array, str], list[tuple[float, float]]]
 _INHIBITED = 0.04  # of the longer side, around a peer's earlier peak

@@ -13,7 +13,6 @@ from intervals import print_table, stated
 from photographs import taught
 
 from attention_nodes import Attention, Glance
-from attention_nodes.cli.evaluation import MOST_FIXATIONS, fixations_needed, is_on
 from attention_nodes.core.geometry import side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.peaks import local_maxima
@@ -21,6 +20,7 @@ from attention_nodes.io.datasets.labelled import Labelled
 from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.models.paper.channels import UNBIASED, Channels
 from attention_nodes.models.paper.learner import ViewLearner, feature_weights
+from attention_nodes.review.picture_scores import MOST_FIXATIONS, fixations_needed, is_on
 
 _SMALL_SIDE = 48  # three cells of the salience map
 

@@ -11,10 +11,10 @@ from intervals import print_table
 from photographs import taught
 
 from attention_nodes import Box, Glance
-from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre, shifted, side
 from attention_nodes.core.images import Array
 from attention_nodes.io.datasets.labels import read_examples
+from attention_nodes.review.picture_scores import is_on
 
 _SIZE, _SIDES, _MOST_FRAMES = (1920, 1080), (23, 27), 120
 

@@ -13,11 +13,11 @@ from intervals import print_table
 from photographs import taught
 
 from attention_nodes import Attention
-from attention_nodes.cli.evaluation import is_on
 from attention_nodes.core.geometry import centre
 from attention_nodes.core.images import Array
 from attention_nodes.io.datasets.labelled import Labelled
 from attention_nodes.io.datasets.labels import read_scenes
+from attention_nodes.review.picture_scores import is_on
 
 _SWAY_PX, _SWAY_FRAMES, _NOISE = 12, 20, 4
 _PAINT_MARGIN_PX = 6

@@ -23,9 +23,10 @@ MAY_IMPORT = {
     "still_search": {"core", *_STAGES},
     "attention": {"core", "long_term", "models", "still_search", *_STAGES},
     "io": {"core", "long_term"},
+    "review": {"core", "long_term", "attention", "io"},
     "console": {"core", "io"},
     "nodes": {"core", "long_term", "models", "io", "console", *_STAGES},
-    "cli": {"core", "long_term", "models", "following", "attention", "io", "nodes"},
+    "cli": {"core", "long_term", "models", "following", "attention", "io", "review", "nodes"},
     "__init__": {"core", "attention"},
     "__main__": {"cli"},
 }

@@ -10,9 +10,10 @@ import numpy as np
 from attention_nodes.core.geometry import Box, side, whole_pixels
 from attention_nodes.core.images import CROP_SIDE, SMALLEST_SIDE, Array
 
+# Set between the search sets' own examples (docs/benchmarks.md) and spoiled copies of them.
 _PLAIN = 6.0  # the spread of grey levels, in the channel that varies most
-_BLURRED = 0.85  # the share of its steepest slopes that a further blur leaves
-_SAME_VIEW, _LOOK_ALIKE = 0.9, 0.7  # cosines of signatures
+_BLURRED = 0.82  # the share of its steepest slopes that a further blur leaves
+_SAME_VIEW, _LOOK_ALIKE = 0.86, 0.7  # cosines of signatures
 
 
 def box_advice(image: Array, boxes: Sequence[Box]) -> list[str]:

@@ -28,6 +28,7 @@ from attention_nodes.long_term.store import MissingFileError, Store
 # An object learns to refuse only the objects most like it. So a new picture changes about this many models, however
 # many there are. None of the search sets (docs/benchmarks.md) has more objects.
 _MOST_RIVALS = 12
+_MOST_UNRELATED, _RELATED = 5, 0.3  # rivals, and a cosine of signatures. Each unrelated one costs some finds.
 _VIEWS_COMPARED = 16
 _FITS_IN_A_STEP = 2 * _MOST_RIVALS  # a new picture's usually fit in one
 
@@ -153,7 +154,11 @@ class Biasing:
             return {}
         signatures = np.array([self._signatures[one.key] for one in read])
         eligible = np.array([one.is_rival for one in read]) & ~np.eye(len(read), dtype=bool) & bool(signatures.size)
-        nearest = np.argsort(np.where(eligible, -signatures @ signatures.T, np.inf), kind="stable")[:, :_MOST_RIVALS]
+        cosines = np.where(eligible, signatures @ signatures.T, -np.inf)
+        nearest = np.argsort(-cosines, kind="stable")[:, :_MOST_RIVALS]
+        eligible &= cosines >= np.minimum(
+            np.take_along_axis(cosines, nearest[:, :_MOST_UNRELATED][:, -1:], 1), _RELATED
+        )
         return {
             own.name: [read[n] for n in sorted(others) if allowed[n]]
             for own, others, allowed in zip(read, nearest.tolist(), eligible, strict=True)

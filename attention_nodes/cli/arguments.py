@@ -33,6 +33,18 @@ def rate(text: str) -> float:
     return float(text)
 
 
+def seconds(text: str) -> float:
+    if not 0 <= float(text) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give seconds from 0")
+    return float(text)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is out of range; give a number above 0 and at most 1")
+    return float(text)
+
+
 def _add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
     for setting in fields(Settings):
         if setting.name in names:
@@ -51,8 +63,7 @@ def _add_memory_or_namespace(parser: argparse.ArgumentParser) -> None:
     _add_namespace(either)
 
 
-def _add_input(parser: argparse.ArgumentParser, kinds: str) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help=kinds)
+def _add_recording_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
     parser.add_argument("--fps", type=rate, help="Take a folder's pictures as a stream at this rate.")
     parser.add_argument("--camera-info", default="", metavar="TOPIC", help="In a bag. Default: beside the camera's.")
@@ -74,14 +85,14 @@ def build_parser() -> argparse.ArgumentParser:
         added.set_defaults(handler=handler)
         return added
 
-    prepare = command("prepare", "offline:prepare", "Download and convert a profile's weights.")
+    prepare = command("prepare", "prepare:prepare", "Download and convert a profile's weights.")
     prepare.add_argument("--profile", choices=("deep", "open"), default="deep", help="Default: %(default)s.")
     prepare.add_argument("--weights", type=Path, metavar="DIR", help="A folder to fill, in place of the cache.")
 
     teach = command("teach", "objects:teach", "Teach an object from a picture or the camera, or all of a labelled set.")
     teach.add_argument("name", nargs="?", metavar="NAME")
     teach.add_argument(
-        "--image", type=Path, metavar="FILE", help="With --follow, a recording. Default: the running system's camera."
+        "--image", type=Path, metavar="FILE", help="A picture, a video or a bag. Default: the running system's camera."
     )
     teach.add_argument("--box", action="append", **_BOX, help="In pixels from the top left. Once for each instance.")
     teach.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is black except on the object.")
@@ -99,8 +110,10 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument(
         "--follow", type=rate, metavar="SECONDS", help="Follow the box for so long, and keep a few varied views."
     )
-    teach.add_argument("--frame", type=index, metavar="N", help="With --follow: the frame of --image, from 0.")
-    teach.add_argument("--topic", default="", help="With --follow: the camera's topic in a bag that has several.")
+    when = teach.add_mutually_exclusive_group()
+    when.add_argument("--frame", type=index, metavar="N", help="Of a recording, from 0.")
+    when.add_argument("--time", type=seconds, metavar="S", help="Or seconds from its first frame.")
+    teach.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
     teach.add_argument("--parent", default="", metavar="CLASS", help="Place the object under this class.")
     teach.add_argument("--instance", default="", metavar="NAME", help="Which one this is, so that finds can say.")
     teach.add_argument("--negative", action="store_true", help="A correction: what is marked is not this object.")
@@ -129,23 +142,62 @@ def build_parser() -> argparse.ArgumentParser:
     for labelling in (words, annotate):
         _add_settings(labelling, "profile", "weights")
 
-    run = command("run", "offline:run", "Process every frame of a recording, without ROS.")
-    _add_input(run, "A ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures.")
+    run = command("run", "run:run", "Search recordings, without ROS.")
+    run.add_argument(
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUT",
+        help="ROS 2 or ROS 1 bags, videos, pictures, or folders of any of them.",
+    )
+    _add_recording_options(run)
+    run.add_argument("--start", type=seconds, default=0.0, metavar="S", help="Seconds from a recording's first frame.")
+    run.add_argument("--end", type=seconds, default=math.inf, metavar="S", help="Likewise.")
+    run.add_argument("--stride", type=count, default=1, metavar="N", help="Search only every Nth frame.")
+    run.add_argument("--jobs", type=count, default=1, metavar="N", help="Search so many recordings at once.")
     run.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
     run.add_argument(
         "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="Once for each object."
     )
     run.add_argument("--follow", action="append", default=[], **_BOX, help="A box of the first frame, to follow.")
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
+    run.add_argument("--events", type=Path, metavar="FILE", help="A line of JSON for each appearance of an object.")
+    run.add_argument("--report", type=Path, metavar="FILE", help="An HTML page of the events.")
+    run.add_argument(
+        "--labels-out",
+        type=Path,
+        metavar="PATH",
+        help="Chosen frames with their boxes: COCO for NAME.json, or else YOLO.",
+    )
     run.add_argument("--video", type=Path, metavar="FILE", help="An annotated video.")
     run.add_argument("--bag", type=Path, metavar="DIR", help="A ROS 2 bag of fixations and detections.")
     _add_settings(
         run, "profile", "weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior"
     )
 
-    evaluate = command("evaluate", "evaluate:evaluate", "Measure search and detection on your own labelled pictures.")
-    evaluate.add_argument("scenes", type=Path, metavar="SCENES", help="COCO, YOLO or VOC labels of every instance.")
-    source = evaluate.add_mutually_exclusive_group(required=True)
+    evaluate = command("evaluate", "evaluate:evaluate", "Measure it on your own labelled pictures or recording.")
+    evaluate.add_argument(
+        "scenes", type=Path, metavar="SCENES", help="COCO, YOLO or VOC labels of every instance; or a recording."
+    )
+    evaluate.add_argument(
+        "--tracks", "--labels", type=Path, metavar="FILE", help="The recording's labelled tracks, in MOT format."
+    )
+    evaluate.add_argument(
+        "--find",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="An object, or in open a phrase. Default: all that is taught.",
+    )
+    evaluate.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
+    evaluate.add_argument("--fps", type=rate, help="Of a recording that is a folder of pictures. Default: 30.")
+    evaluate.add_argument(
+        "--overlap", type=share, default=0.5, help="With a track's box, of a right find. Default: %(default)s."
+    )
+    evaluate.add_argument(
+        "--precision", type=share, default=0.9, help="Name the threshold for it. Default: %(default)s."
+    )
+    source = evaluate.add_mutually_exclusive_group()
     source.add_argument("--teach", type=Path, metavar="FILE", help="Labels of other pictures, to teach from.")
     source.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
     evaluate.add_argument("--shots", type=count, metavar="N", help="Use each object's first N pictures of --teach.")
@@ -153,7 +205,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--partly-labelled", action="append", default=[], metavar="NAME", help="Leave it out of precision and recall."
     )
     evaluate.add_argument("--sheet", type=Path, metavar="FILE", help="A picture of the worst failures.")
-    evaluate.add_argument("--json", type=Path, metavar="FILE", help="The figures, for programs.")
+    evaluate.add_argument("--json", type=Path, metavar="FILE", help="The figures and each error, for programs.")
+    evaluate.add_argument("--curve", type=Path, metavar="FILE", help="A picture of precision against recall.")
+    evaluate.add_argument("--compare", type=Path, metavar="FILE", help="An earlier --json, to say what has changed.")
     _add_settings(evaluate, "profile", "weights", "threads", "provider", "threshold")
 
     doctor = command("doctor", "doctor:doctor", "Check versions, weights, the memory folder and the camera.")
@@ -229,7 +283,8 @@ def build_parser() -> argparse.ArgumentParser:
         _add_namespace(live)
 
     play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")
-    _add_input(play, "What `run` takes, or a webcam such as /dev/video0.")
+    play.add_argument("input", type=Path, metavar="INPUT", help="What `run` takes, or a webcam such as /dev/video0.")
+    _add_recording_options(play)
     play.add_argument("--to", default=CAMERA_TOPIC, metavar="TOPIC", help="Where to publish. Default: %(default)s.")
     play.add_argument("--rate", type=rate, default=1.0, help="Playback speed. Default: %(default)s.")
     play.add_argument("--loop", action="store_true", help="Play again and again.")

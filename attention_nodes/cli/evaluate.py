@@ -1,96 +1,167 @@
-"""evaluate: how well search and detection work on the user's own pictures."""
+"""evaluate: how well it works on the user's own pictures, or on a recording."""
 
 from __future__ import annotations
 
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import cv2
-import numpy as np
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import existing_memory
-from attention_nodes.cli.evaluation import Evaluation, Failure
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
-from attention_nodes.io.drawing import close_up
+from attention_nodes.io.datasets.mot import read_tracks
 from attention_nodes.io.pictures import WRITABLE_SUFFIXES
+from attention_nodes.io.recordings.bags import is_bag
+from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics
+from attention_nodes.io.recordings.sources import open_recording
+from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES
+from attention_nodes.review.charts import precision_against_recall, sheet
+from attention_nodes.review.comparison import Result, changes
+from attention_nodes.review.picture_scores import PictureScores
+from attention_nodes.review.scores import Figures, point_for
+from attention_nodes.review.search import Search, Summary, glances
+from attention_nodes.review.track_scores import TrackScores
 
-_COLUMNS, _OF_EACH_KIND = 6, 12
+_WHOLE_NUMBERS = ("searches", "cpu_ms", "boxes", "switches")
 
 
 def evaluate(arguments: Namespace) -> None:
+    earlier = Result.read(arguments.compare) if arguments.compare else None
+    scores = _of_recording(arguments) if arguments.tracks else _of_pictures(arguments)
+    figures, curve = {name: tally.figures() for name, tally in scores.by_object.items()}, scores.overall.curve()
+    point = point_for(arguments.precision, curve)
+    document = {
+        "all": scores.overall.figures(),
+        "objects": figures,
+        "for_precision": point and point._asdict(),
+        "curve": [one._asdict() for one in curve],
+        "errors": [one.to_document() for one in scores.mistakes],
+    }
+    _print_table({**figures, "(all)": scores.overall.figures()})
+    remarks = [f"no threshold gives a precision of {arguments.precision:g}"]
+    if point:
+        remarks = [
+            f"--threshold {point.threshold:g} gives precision {point.precision:.3f} and recall {point.recall:.3f}"
+        ]
+    if earlier:
+        remarks += [
+            f"compared with {arguments.compare}:",
+            *(f"  {line}" for line in changes(earlier, Result.of(document))),
+        ]
+    print(*remarks, sep="\n", file=sys.stderr)
+    if arguments.json:
+        arguments.json.write_text(json.dumps(document, indent=1) + "\n")
+    if arguments.curve:
+        curves = {"(all)": curve, **({"(earlier)": earlier.curve} if earlier else {})}
+        _write(
+            arguments.curve,
+            precision_against_recall(curves | {name: one.curve() for name, one in scores.by_object.items()}),
+        )
+
+
+def _print_table(rows: Mapping[str, Figures]) -> None:
+    width = max(map(len, [*rows, "object"]))
+    print(f"{'object':{width}}", *(f"{key:>9}" for key in rows["(all)"]))
+    for name, row in rows.items():
+        cells = (
+            f"{'-':>9}" if value is None else f"{value:9.{3 * (key not in _WHOLE_NUMBERS)}f}"
+            for key, value in row.items()
+        )
+        print(f"{name:{width}}", *cells, flush=True)
+
+
+def _write(path: Path, picture: Array) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())
+
+
+def _of_pictures(arguments: Namespace) -> PictureScores:
+    if arguments.scenes.suffix.lower() in VIDEO_SUFFIXES or is_bag(arguments.scenes):
+        raise AttentionError(f"{arguments.scenes} is a recording; give its labelled tracks with --tracks")
     scenes = read_scenes(arguments.scenes)
+    pictures = {str(picture.path): picture for picture in scenes}
     _check_outputs(arguments, [picture.path for picture in scenes])
     if missing := [picture.path for picture in scenes if not picture.path.is_file()]:
         raise AttentionError(
             f"{arguments.scenes} names {missing[0]}, which is missing; file_name is relative to the file"
         )
-    partly_labelled = list(map(checked_name, arguments.partly_labelled))
-    evaluation = Evaluation(_taught(arguments), partly_labelled)
-    labelled, taught = {one.name for objects in scenes.values() for one in objects}, evaluation.by_object
-    if strangers := set(partly_labelled) - set(taught):
-        raise unknown_object(min(strangers), taught)
-    if not labelled & set(taught):
-        raise AttentionError(
-            f"{arguments.scenes} labels none of the taught objects ({', '.join(taught)}); match the names"
-        )
-    if untaught := labelled - set(taught):
-        print(f"attention: not taught, so left out: {', '.join(sorted(untaught))}", file=sys.stderr)
+    (attention, names), partly_labelled = _taught(arguments), list(map(checked_name, arguments.partly_labelled))
+    if strangers := set(partly_labelled) - set(names):
+        raise unknown_object(min(strangers), names)
+    _check_names(arguments.scenes, {one.name for objects in scenes.values() for one in objects}, names)
+    scores = PictureScores(attention, names, partly_labelled)
     for picture, objects in tqdm(scenes.items(), desc="searching", unit="picture", disable=None):
         with about(picture.path.name):
-            evaluation.add(picture, objects)
-
-    figures, overall = {name: tally.figures() for name, tally in taught.items()}, evaluation.overall.figures()
-    width = max(map(len, [*figures, "object"]))
-    print(f"{'object':{width}}", *(f"{key:>9}" for key in overall))
-    for name, row in (*figures.items(), ("(all)", overall)):
-        print(f"{name:{width}}", *(_cell(key, value) for key, value in row.items()))
-    if arguments.json:
-        arguments.json.write_text(json.dumps({"all": overall, "objects": figures}, indent=1) + "\n")
-    if arguments.sheet and evaluation.failures:
-        arguments.sheet.write_bytes(cv2.imencode(arguments.sheet.suffix, _sheet(evaluation.failures))[1].tobytes())
+            scores.add(picture, objects)
+    if arguments.sheet and scores.mistakes:
+        _write(arguments.sheet, sheet(scores.mistakes, lambda path: pictures[path].read()))
     elif arguments.sheet:
         print("attention: nothing failed, so there is no sheet", file=sys.stderr)
+    return scores
 
 
-def _cell(key: str, value: float | None) -> str:
-    return f"{'-':>9}" if value is None else f"{value:9.{0 if key in ('searches', 'cpu_ms') else 3}f}"
+def _of_recording(arguments: Namespace) -> TrackScores:
+    if arguments.sheet or arguments.partly_labelled:
+        raise AttentionError("--sheet and --partly-labelled are for pictures; leave them out, and choose with --find")
+    tracks, path = read_tracks(arguments.tracks), arguments.scenes
+    _check_outputs(arguments, [arguments.tracks, *(path.iterdir() if path.is_dir() else ())])
+    (attention, names), labelled = _taught(arguments), {one.name for own in tracks.values() for one in own}
+    if any(labelled):
+        _check_names(arguments.tracks, labelled, names)
+    attention.set_task(dict.fromkeys(names, DEFAULT_RELEVANCE))
+    scores, summary = TrackScores(names if any(labelled) else (), arguments.overlap), Summary()
+    fps = arguments.fps or (DEFAULT_FPS if path.is_dir() and not is_bag(path) else None)
+    with open_recording(path, BagTopics(arguments.topic), fps) as recording:
+        for frame, _, glance in glances(Search({}, ()), attention, recording, path, summary):
+            scores.add(
+                frame.index, glance.detections, [one for one in tracks.get(frame.index, ()) if one.name in ("", *names)]
+            )
+    if max(tracks) >= (count := summary.processed + summary.skipped):
+        raise AttentionError(
+            f"{arguments.tracks} labels frame {max(tracks) + 1}, and {path} has {count}; give its own tracks"
+        )
+    return scores
 
 
-def _check_outputs(arguments: Namespace, pictures: list[Path]) -> None:
-    if arguments.sheet and arguments.sheet.suffix.lower() not in WRITABLE_SUFFIXES:
-        raise AttentionError(f"{arguments.sheet} is not a picture's name; end it in .png or .jpg")
+def _check_names(path: Path, labelled: set[str], names: Collection[str]) -> None:
+    if labelled.isdisjoint(names):
+        raise AttentionError(f"{path} labels none of the taught objects ({', '.join(names)}); match the names")
+    if others := labelled.difference(names):
+        print(f"attention: not taught, so left out: {', '.join(sorted(others))}", file=sys.stderr)
+
+
+def _check_outputs(arguments: Namespace, others: list[Path]) -> None:
+    for path in filter(None, (arguments.sheet, arguments.curve)):
+        if path.suffix.lower() not in WRITABLE_SUFFIXES:
+            raise AttentionError(f"{path} is not a picture's name; end it in .png or .jpg")
     taught = [one.picture.path for one in read_examples(arguments.teach)] if arguments.teach else []
-    inputs = {path.resolve() for path in (arguments.scenes, arguments.teach, *pictures, *taught) if path}
-    for path in filter(None, (arguments.sheet, arguments.json)):
+    taken = {
+        path.resolve() for path in (arguments.scenes, arguments.teach, arguments.compare, *others, *taught) if path
+    }
+    for path in filter(None, (arguments.sheet, arguments.curve, arguments.json)):
         in_memory = arguments.memory and path.resolve().is_relative_to(arguments.memory.expanduser().resolve())
-        if path.resolve() in inputs or in_memory or not path.parent.is_dir():
+        if path.resolve() in taken or in_memory or not path.parent.is_dir():
             raise AttentionError(f"{path} is an input, or its folder does not exist; choose another name")
+        taken.add(path.resolve())
 
 
-def _taught(arguments: Namespace) -> Attention:
+def _taught(arguments: Namespace) -> tuple[Attention, list[str]]:
+    """With the names to look for."""
     settings = {name: getattr(arguments, name) for name in ("weights", "threads", "provider", "threshold")}
-    if arguments.memory and arguments.shots:
+    if not (arguments.teach or arguments.memory or arguments.find):
+        raise AttentionError("there is nothing to look for; give --memory or --teach, or in the profile open --find")
+    if arguments.shots and not arguments.teach:
         raise AttentionError("--shots is for --teach; leave it out")
     attention = Attention(arguments.profile, arguments.memory and existing_memory(arguments.memory), **settings)
     for example in read_examples(arguments.teach, arguments.shots) if arguments.teach else ():
         with about(f"{arguments.teach}, {example.name!r} in {example.picture.path.name}"):
             attention.teach(example.name, *example.shown())
-    return attention
-
-
-def _sheet(failures: Sequence[Failure]) -> Array:
-    """The surest wrong finds, and then the largest objects that were missed."""
-    tiles: list[Array] = []
-    for missed in (False, True):
-        worst = sorted((one for one in failures if one.missed == missed), key=lambda one: -one.badness)[:_OF_EACH_KIND]
-        tiles += [close_up(one.picture.read(), one.box, (*one.notes, one.picture.path.name)) for one in worst]
-        tiles += [np.zeros_like(tiles[0]) for _ in range(-len(tiles) % _COLUMNS)]
-    return np.vstack([np.hstack(tiles[start : start + _COLUMNS]) for start in range(0, len(tiles), _COLUMNS)])
+    return attention, list(map(checked_name, arguments.find)) or [one.name for one in attention.list_objects()]

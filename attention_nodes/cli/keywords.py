@@ -1,4 +1,4 @@
-"""A task's keywords, from the command line."""
+"""A task's keywords and a bag's topics, from the command line."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from argparse import Namespace
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import Keyword, Role
+from attention_nodes.io.recordings.recording import BagTopics
 
 
 def name_and_relevance(text: str) -> tuple[str, float]:
@@ -27,3 +28,7 @@ def given_keywords(arguments: Namespace) -> list[Keyword]:
             f"--instance is about {min(strangers)!r}, which the task does not name; add it to the task"
         )
     return [Keyword(name, relevance, role, instances.get(name, "")) for name, relevance, role in parts]
+
+
+def given_topics(arguments: Namespace) -> BagTopics:
+    return BagTopics(arguments.topic, arguments.camera_info, arguments.depth, arguments.pose, arguments.fixed_frame)

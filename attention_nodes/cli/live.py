@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from attention_nodes.cli.connecting import connected, require_ros
-from attention_nodes.cli.keywords import given_keywords
+from attention_nodes.cli.keywords import given_keywords, given_topics
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Detection, Recollection, Track
 from attention_nodes.nodes.bringup.plan import checked_ros_name
@@ -106,7 +106,6 @@ def resume(arguments: Namespace) -> None:
 
 def play(arguments: Namespace) -> None:
     require_ros()
-    from attention_nodes.io.recordings.bag_topics import BagTopics
     from attention_nodes.io.recordings.bags import is_bag
     from attention_nodes.io.recordings.sources import open_recording
     from attention_nodes.nodes.client.spinning import spinning_node
@@ -117,9 +116,7 @@ def play(arguments: Namespace) -> None:
 
     with spinning_node("attention_play") as node:
         player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
-        topics = BagTopics(
-            arguments.topic, arguments.camera_info, arguments.depth, arguments.pose, arguments.fixed_frame
-        )
+        topics = given_topics(arguments)
         if is_bag(arguments.input) and not (topics.pose or topics.fixed_frame):
             with open_recording(arguments.input, topics) as recording:  # no harm, as it keeps its name
                 topics = replace(topics, pose=recording.pose_topics[0]) if len(recording.pose_topics) == 1 else topics

@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from fractions import Fraction
-from itertools import chain, islice, takewhile
-from pathlib import Path
+from itertools import chain, takewhile
 from typing import Any
 
 from tqdm import tqdm
@@ -24,9 +23,11 @@ from attention_nodes.core.task import checked_showing_time
 from attention_nodes.following.stage import shown
 from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.io.pictures import read_mask, read_picture
-from attention_nodes.io.recordings.bag_topics import BagTopics
-from attention_nodes.io.recordings.recording import Recording
+from attention_nodes.io.recordings.bags import is_bag
+from attention_nodes.io.recordings.excerpt import Excerpt
+from attention_nodes.io.recordings.recording import BagTopics, Recording
 from attention_nodes.io.recordings.sources import open_recording
+from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.models.profiles import load_profile
 
@@ -52,14 +53,15 @@ def _keeper(arguments: Namespace) -> AbstractContextManager[Any]:
 
 
 def teach(arguments: Namespace) -> None:
+    in_a_recording = arguments.frame is not None or arguments.time is not None or arguments.topic
+    if in_a_recording and not arguments.image:
+        raise AttentionError("--frame, --time and --topic need a recording; give --image, or leave them out")
     if arguments.find:
         _teach_found(arguments)
         return
     if arguments.follow:
         _teach_by_following(arguments)
         return
-    if arguments.frame is not None or arguments.topic:
-        raise AttentionError("--frame and --topic are for a recording; add --follow SECONDS")
     if arguments.labels:
         if (
             arguments.name
@@ -76,7 +78,7 @@ def teach(arguments: Namespace) -> None:
         raise AttentionError("give NAME with --box or --mask; or --labels FILE, with --shots if you like")
     if arguments.memory and not arguments.image:
         raise AttentionError(_NO_CAMERA)
-    image, mask = arguments.image and read_picture(arguments.image), arguments.mask and read_mask(arguments.mask)
+    image, mask = arguments.image and _picture(arguments), arguments.mask and read_mask(arguments.mask)
     with _learner(arguments) as learner:
         labels = {"parent": arguments.parent, "instance": arguments.instance, "negative": arguments.negative}
         example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
@@ -90,9 +92,7 @@ def _advise(notes: Iterable[str]) -> None:
 
 
 def _teach_found(arguments: Namespace) -> None:
-    if any(
-        getattr(arguments, one) for one in ("box", "mask", "labels", "shots", "negative", "follow", "frame", "topic")
-    ):
+    if any(getattr(arguments, one) for one in ("box", "mask", "labels", "shots", "negative", "follow")):
         raise AttentionError("--find says where the object is; give it with NAME, and with --image if you like")
     if arguments.memory and not arguments.image:
         raise AttentionError(_NO_CAMERA)
@@ -100,7 +100,7 @@ def _teach_found(arguments: Namespace) -> None:
     labels = {"parent": arguments.parent, "instance": arguments.instance}
     if arguments.image:
         (finder := Attention("open", weights=arguments.weights)).set_task(task)
-        if not (found := finder.look(image := read_picture(arguments.image)).detections):
+        if not (found := finder.look(image := _picture(arguments)).detections):
             raise AttentionError(f"{arguments.image} shows no {arguments.find!r}; try other words, or give --box")
     with _learner(arguments) as learner:
         if arguments.image:
@@ -116,8 +116,8 @@ def _teach_by_following(arguments: Namespace) -> None:
     others = arguments.mask or arguments.labels or arguments.shots or arguments.negative
     if arguments.name is None or len(arguments.box or ()) != 1 or others:
         raise AttentionError("--follow takes NAME and one --box; leave out --mask, --labels, --shots and --negative")
-    if not arguments.image and (arguments.memory or arguments.frame is not None or arguments.topic):
-        raise AttentionError("--memory, --frame and --topic need a recording; give --image, or leave them out")
+    if arguments.memory and not arguments.image:
+        raise AttentionError(_NO_CAMERA)
     name, (box,), seconds = arguments.name, arguments.box, checked_showing_time(arguments.follow)
     labels = {"parent": arguments.parent, "instance": arguments.instance}
     with _learner(arguments) as learner:
@@ -125,7 +125,7 @@ def _teach_by_following(arguments: Namespace) -> None:
             taught = learner.teach_by_following(name, box, seconds, **labels)
         else:
             with open_recording(arguments.image, BagTopics(arguments.topic)) as recording:
-                frames = _excerpt(recording, arguments.image, arguments.frame or 0, seconds)
+                frames = _excerpt(recording, arguments, seconds)
                 if arguments.memory:
                     taught = learner.teach_by_following(name, frames, box, **labels)
                 else:  # the following is done here, and the running system gets the views
@@ -137,10 +137,19 @@ def _teach_by_following(arguments: Namespace) -> None:
     _advise(taught.advice)
 
 
-def _excerpt(recording: Recording, path: Path, first: int, seconds: float) -> Iterator[tuple[Array, Fraction]]:
-    frames = islice(recording.frames, first, None)
+def _picture(arguments: Namespace) -> Array:
+    path, plain = arguments.image, arguments.frame is None and arguments.time is None
+    if plain and not (path.is_dir() or is_bag(path) or path.suffix.lower() in VIDEO_SUFFIXES):
+        return read_picture(path)
+    with open_recording(path, BagTopics(arguments.topic)) as recording:
+        return next(_excerpt(recording, arguments, 0))[0]
+
+
+def _excerpt(recording: Recording, arguments: Namespace, seconds: float) -> Iterator[tuple[Array, Fraction]]:
+    frames = Excerpt(arguments.time or 0, first_index=arguments.frame or 0).frames(recording, arguments.image)
     if (start := next(frames, None)) is None:
-        raise AttentionError(f"{path} has no frame {first}; frames count from 0")
+        wanted = f"at {arguments.time:g} s" if arguments.time else arguments.frame or 0
+        raise AttentionError(f"{arguments.image} has no frame {wanted}; frames and times count from 0")
     for frame in takewhile(lambda one: 0 <= one.stamp_ns - start.stamp_ns <= seconds * 1e9, chain([start], frames)):
         try:
             yield frame.load(), Fraction(frame.stamp_ns, 10**9)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -16,7 +14,7 @@ from pathlib import Path
 
 from attention_nodes.cli.connecting import require_ros
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.process import uninterrupted
+from attention_nodes.core.process import end_with_parent, uninterrupted
 from attention_nodes.nodes.bringup.plan import (
     REFUSED_STATUS,
     RESTART_DELAY_S,
@@ -27,7 +25,6 @@ from attention_nodes.nodes.bringup.plan import (
 
 _GRACE_S = 3.0
 _MOST_RESTARTS, _WITHIN_S = 5, 30.0
-_PR_SET_PDEATHSIG = 1
 
 
 def up(arguments: Namespace) -> None:
@@ -80,8 +77,7 @@ def running(arguments: Mapping[str, str]) -> Iterator[dict[str, subprocess.Popen
 
 def _detach() -> None:
     os.setpgid(0, 0)  # so that Ctrl-C reaches a node once, through us
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    end_with_parent()
 
 
 def _command(plan: ProcessPlan, folder: Path) -> list[str]:

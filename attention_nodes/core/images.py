@@ -46,9 +46,9 @@ def checked_image(image: object) -> Array:
     return np.ascontiguousarray(image) if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
-def thumbnail_jpeg(image: Array, box: Box) -> bytes:
+def thumbnail_jpeg(image: Array, box: Box, longest: int = _THUMBNAIL_SIDE) -> bytes:
     x, y, across, down = whole_pixels(box, 1.2, image.shape[1], image.shape[0])
-    zoom = min(_THUMBNAIL_SIDE / max(across, down), 1)
+    zoom = min(longest / max(across, down), 1)
     size = max(round(across * zoom), 1), max(round(down * zoom), 1)
     small = cv2.resize(image[y : y + down, x : x + across], size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

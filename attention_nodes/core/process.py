@@ -11,6 +11,7 @@ from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SEARCH_NICENESS = 8
+_PR_SET_PDEATHSIG = 1
 _signalled = _deferring = False
 
 
@@ -30,6 +31,16 @@ def set_up_process() -> None:
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we report unreadable files ourselves
+
+
+def end_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def set_up_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent ends it
+    end_with_parent()
 
 
 def yield_to_following() -> None:

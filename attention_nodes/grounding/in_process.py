@@ -14,19 +14,19 @@ _DELAY_S = 0.5
 
 
 class DelayedGrounding:
-    def __init__(self, stage: Grounding, threshold: float) -> None:
-        self.stage, self._threshold = stage, threshold
+    def __init__(self, stage: Grounding) -> None:
+        self.stage = stage
         self._under_way: tuple[Look, tuple[Sighting, ...]] | None = None
 
-    def start(self, picture: Picture, task: Task) -> None:
+    def start(self, picture: Picture, task: Task, threshold: float) -> None:
         look = self.stage.look(picture)
-        self._under_way = look, self.stage.remember(picture, look, task, self._threshold)
+        self._under_way = look, self.stage.remember(picture, look, task, threshold)
 
-    def result(self, frame: Frame, task: Task) -> Sightings | None:
+    def result(self, frame: Frame, task: Task, threshold: float) -> Sightings | None:
         if self._under_way is None:
             return None
         look, gone = self._under_way
         if look.frame.epoch == frame.epoch and frame.age_s - look.frame.age_s < _DELAY_S - 1e-6:
             return None
-        self._under_way, found = None, self.stage.sightings(look, task, self._threshold)
+        self._under_way, found = None, self.stage.sightings(look, task, threshold)
         return replace(found, sightings=found.sightings + gone) if look.frame.epoch == frame.epoch else None

@@ -41,8 +41,8 @@ class Evidence:
         if self.points and abs(stamp_ns - self.point_ns) < _POINT_EVERY_NS:
             return
         self.points, self.point_ns = [*self.points, position][-_MOST_POINTS:], stamp_ns
-        middle, latest = _median(self.points), self.points[-_POINTS_TO_MOVE:]
-        if all(math.dist(one[:3], middle[:3]) > reach for one in latest):
+        earlier, latest = self.points[:-_POINTS_TO_MOVE], self.points[-_POINTS_TO_MOVE:]
+        if earlier and all(math.dist(one[:3], _median(earlier)[:3]) > reach for one in latest):
             self.points, self.cuboids, self.thumbnail_score = latest, self.cuboids[-1:], 0.0
 
     def portray(self, jpeg: bytes, cuboid: Cuboid | None, score: float, viewpoint: Position | None) -> None:

@@ -17,8 +17,8 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.process import uninterrupted
-from attention_nodes.io.recordings.bag_topics import BagTopics, without_transport
-from attention_nodes.io.recordings.recording import Recording
+from attention_nodes.io.recordings.bag_topics import without_transport
+from attention_nodes.io.recordings.recording import BagTopics, Recording
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.fields import time_fields
 from attention_nodes.nodes.common import qos

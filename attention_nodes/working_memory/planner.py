@@ -32,10 +32,16 @@ _MOST_CUES = 2  # more would crowd the targets out of the fixations
 
 
 class Planner:
-    def __init__(self, ontology: Ontology, experience: Experience, check_words: Callable[[str], None] | None) -> None:
+    def __init__(
+        self,
+        ontology: Ontology,
+        experience: Experience,
+        check_words: Callable[[str], None] | None,
+        tells_instances: bool,
+    ) -> None:
         """`check_words` refuses a text that grounding cannot read. Without it, only what is taught can be sought."""
         self._written, self._ontology, self._check_words = ontology, ontology.with_taught(()), check_words
-        self.experience = experience
+        self.experience, self._tells_instances = experience, tells_instances
         self.objects: dict[str, TaughtObject] = {}
         self._corrected: list[TaughtObject] = []  # phrases, which have nothing but corrections
         self.neighbours: Sequence[Neighbours] = ()
@@ -62,6 +68,8 @@ class Planner:
             is_object = self._role(entity) is Role.OBJECT and not (self.knows_words and keyword.role is Role.SUBJECT)
             if keyword.name not in answered and (is_object or not answered):
                 raise self._unanswered(keyword.name)
+            if self.insisted(keyword.name)[1] and not self._tells_instances:
+                raise AttentionError("the paper's model does not tell instances apart; use the profile deep or lite")
             own = self.objects.get(entity, TaughtObject(entity, ())).instances
             if (instance := self.insisted(keyword.name)[1] or keyword.instance) and instance not in own:
                 raise AttentionError(

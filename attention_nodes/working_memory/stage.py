@@ -33,7 +33,10 @@ class WorkingMemory:
         self, ontology: Ontology, settings: Settings, check_words: Callable[[str], None] | None = None
     ) -> None:
         """`check_words` is given in `open`. It refuses a text that grounding cannot read."""
-        self._planner, self._prior = Planner(ontology, Experience(), check_words), settings.prior
+        self._planner, self._prior = (
+            Planner(ontology, Experience(), check_words, settings.profile != "paper"),
+            settings.prior,
+        )
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
         self.scene = Scene(settings)
         self._last_task_id, self._restored = 0, False

@@ -38,7 +38,7 @@ def test_teaching_follows_from_the_given_frame_for_the_given_time(video, tmp_pat
         (["--follow", 1, "--frame", 99], "has no frame 99"),
         (["--follow", 1, "--negative"], "leave out"),
         (["--follow", 1e9], "at most 600"),
-        (["--frame", 1], "add --follow"),
+        (["--time", 99], "has no frame at 99 s"),
     ],
 )
 def test_bad_options_store_nothing(video, tmp_path, options, words):

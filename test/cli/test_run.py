@@ -25,7 +25,7 @@ from bags import (
 )
 from rooms import MATRIX, quaternion, view, wall
 from rosbags.highlevel import AnyReader
-from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, contents, scene, sideways_jpeg
+from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, attention_command, contents, scene, sideways_jpeg, write_video
 
 IMAGES = [scene(1, cup=(400 + 3 * n, 90, 48, 60)) for n in range(10)]
 MESSAGES = [image_message(image, n=n) for n, image in enumerate(IMAGES)]
@@ -50,14 +50,6 @@ def lines(result):
 
 def shows_cup(line, box=CUP_ELSEWHERE):
     return [(one["label"], one["box"]) for one in line["detections"]] == [("cup", pytest.approx(box, abs=14))]
-
-
-def write_video(path, images):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 20, (640, 480))
-    for image in images:
-        writer.write(image)
-    writer.release()
-    return path
 
 
 def test_every_kind_of_bag_gives_the_same_lines(run, bag, tmp_path):

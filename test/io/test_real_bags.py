@@ -11,7 +11,7 @@ from rosbags.rosbag2.reader import zstd
 from scenes import attention_command
 
 from attention_nodes import AttentionError, Box
-from attention_nodes.io.recordings.bag_topics import BagTopics
+from attention_nodes.io.recordings.recording import BagTopics
 from attention_nodes.io.recordings.sources import open_recording
 
 IMAGE, METRES, POSE = view(wall(0.5))

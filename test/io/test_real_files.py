@@ -16,7 +16,7 @@ from scenes import CUP_BOX, attention_command, scene, sideways_jpeg
 from attention_nodes import Attention, AttentionError
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
 from attention_nodes.io.pictures import read_picture
-from attention_nodes.io.recordings.bag_topics import BagTopics
+from attention_nodes.io.recordings.recording import BagTopics
 from attention_nodes.io.recordings.sources import open_recording
 
 IMAGE = scene(0, cup=CUP_BOX)

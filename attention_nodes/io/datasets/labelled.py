@@ -90,3 +90,10 @@ def checked_mask(shape: Any, size: tuple[int, ...]) -> Array:
         raise AttentionError(
             f"a segmentation is neither polygons nor RLE ({error}); export the labels again"
         ) from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise AttentionError(f"it cannot be read as UTF-8 text ({error})") from error

@@ -12,7 +12,7 @@ import yaml
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.geometry import box_around
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, Picture, located
+from attention_nodes.io.datasets.labelled import Mark, Picture, located, read_text
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, picture_size
 
 NAME_LISTS = ("classes.txt", "obj.names")  # of labelImg and Label Studio, and of Darknet and CVAT
@@ -23,12 +23,12 @@ def read_yolo(path: Path, splits: Sequence[str]) -> dict[Picture, list[Mark]]:
     """From a data.yaml, the first of the splits that it has; or from a list of names, every picture under it."""
     with about(str(path)):
         if path.name in NAME_LISTS:
-            names, has_keypoints = dict(enumerate(_text(path).rstrip().splitlines())), False
+            names, has_keypoints = dict(enumerate(read_text(path).rstrip().splitlines())), False
             beside = path.absolute().parent.with_name("images")
             pictures = _pictures_in(path.parent) or _pictures_in(beside)
         else:
             try:
-                document = yaml.load(_text(path), yaml.BaseLoader)
+                document = yaml.load(read_text(path), yaml.BaseLoader)
                 listed, has_keypoints = document["names"], "kpt_shape" in document
                 names = {
                     int(n): name for n, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
@@ -39,13 +39,6 @@ def read_yolo(path: Path, splits: Sequence[str]) -> dict[Picture, list[Mark]]:
             except (yaml.YAMLError, RecursionError, LookupError, TypeError, AttributeError, ValueError) as error:
                 raise AttentionError(f"it is not a YOLO data file ({error}); it needs `names` and `train`") from error
     return {Picture(one, (0, 0)): _marks(one, names, has_keypoints) for one in pictures}
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise AttentionError(f"it cannot be read as UTF-8 text ({error})") from error
 
 
 def _pictures_in(folder: Path) -> list[Path]:
@@ -66,7 +59,9 @@ def _split(document: Any, path: Path, splits: Sequence[str]) -> list[Path]:
             pictures += _pictures_in(source)
         else:
             pictures += [
-                located(line.strip(), [source.parent, *roots]) for line in _text(source).splitlines() if line.strip()
+                located(line.strip(), [source.parent, *roots])
+                for line in read_text(source).splitlines()
+                if line.strip()
             ]
     return pictures
 
@@ -78,7 +73,9 @@ def _marks(picture: Path, names: Mapping[int, Any], has_keypoints: bool) -> list
     if (file := next((one.with_suffix(".txt") for one in places if one.with_suffix(".txt").is_file()), None)) is None:
         return []
     with about(str(file)):
-        rows = [(number, line.split()) for number, line in enumerate(_text(file).splitlines(), start=1) if line.strip()]
+        rows = [
+            (number, line.split()) for number, line in enumerate(read_text(file).splitlines(), start=1) if line.strip()
+        ]
     marks, size = [], picture_size(picture)
     for number, row in rows:
         with about(f"{file}, line {number}"):

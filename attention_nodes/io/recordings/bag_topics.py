@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -11,22 +10,12 @@ from typing import Any
 from rosbags.highlevel import AnyReader
 
 from attention_nodes.core.errors import AttentionError
+from attention_nodes.io.recordings.recording import BagTopics
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.images import is_depth, lost_colour, normalised
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _NO_DEPTH = re.compile("confidence|disparity|amplitude|variance|noise|mask|segment|label", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class BagTopics:
-    """What is left empty is chosen where the bag leaves no doubt."""
-
-    image: str = ""
-    camera_info: str = ""
-    depth: str = ""
-    pose: str = ""
-    fixed_frame: str = ""
 
 
 def without_transport(topic: str) -> str:

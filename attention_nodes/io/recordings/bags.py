@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 import shutil
 import sys
 import tempfile
@@ -19,8 +20,8 @@ from rosbags.typesys import Stores, get_typestore
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.io.pictures import in_counting_order
-from attention_nodes.io.recordings.bag_topics import BagTopics, chosen_topics, of_type, tf_ranks
-from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
+from attention_nodes.io.recordings.bag_topics import chosen_topics, of_type, tf_ranks
+from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.images import decode_image, normalised, stamp_ns
 from attention_nodes.io.ros_messages.one_camera import OneCamera
 from attention_nodes.io.ros_messages.poses import Transforms
@@ -46,6 +47,12 @@ def _storage(path: Path) -> list[Path]:
 
 def is_bag(path: Path) -> bool:
     return bool(_storage(path)) or (path / "metadata.yaml").is_file()
+
+
+def is_one_bag(folder: Path) -> bool:
+    """And not several, each in a file. A recorder names the parts of one NAME_0, NAME_1 and so on."""
+    names = {re.sub(r"_\d+(?=\.\w+$)", "", file.name.removesuffix(_PACKED)) for file in _storage(folder)}
+    return (folder / "metadata.yaml").is_file() or len(names) == 1
 
 
 def _damaged(path: Path, cause: str) -> AttentionError:
@@ -101,7 +108,7 @@ def _refused(objection: str) -> Array:
 
 
 def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[RecordedFrame]:
-    transforms, one_camera = Transforms(), OneCamera()
+    transforms, one_camera, first_ns = Transforms(), OneCamera(), 0
     synchroniser, waiting, count = Synchroniser(topics.fixed_frame, transforms.pose), deque[RecordedFrame](), 0
     takers: dict[str, Callable[[Any], None]] = {
         topics.camera_info: synchroniser.set_info,
@@ -126,7 +133,11 @@ def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[Record
                 load, state = partial(decode_image, message), partial(synchroniser.state, topics.image, header)
                 if objection := one_camera.objection(header.frame_id, recorded_ns / 1e9):
                     load = partial(_refused, objection)
-                waiting.append(RecordedFrame(stamp_ns(header.stamp), recorded_ns, load, header.frame_id, camera=state))
+                first_ns = recorded_ns if count == 1 else first_ns
+                when = count - 1, (recorded_ns - first_ns) / 1e9
+                waiting.append(
+                    RecordedFrame(stamp_ns(header.stamp), recorded_ns, load, *when, header.frame_id, camera=state)
+                )
     except AttentionError:
         yield from waiting
         raise

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Protocol, TextIO
 
 import cv2
 
@@ -19,28 +19,33 @@ from attention_nodes.io.recordings.recording import RecordedFrame
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     if isinstance(value, Position):
-        return {name: _rounded(part) for name, part in value._asdict().items()}
+        return {name: rounded(part) for name, part in value._asdict().items()}
     if isinstance(value, tuple):
         return [round(number, 1 if isinstance(value, Box) else 4) for number in value]
     return round(value, 3) if isinstance(value, float) else value
 
 
+class Output(Protocol):
+    def write(self, source: RecordedFrame, image: Array, glance: Glance, /) -> None: ...
+
+
 class JsonLines:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
+    def __init__(self, file: TextIO, source: Path | None = None) -> None:
+        """`source` is named on each line."""
+        self._file, self._head = file, {"input": str(source)} if source else {}
 
     def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
-        line: dict[str, Any] = {"stamp": source.stamp_ns / 10**9}
+        line: dict[str, Any] = {**self._head, "stamp": source.stamp_ns / 10**9, "frame": source.index}
         for name, items in (
             ("fixations", glance.fixations),
             ("detections", glance.detections),
             ("tracks", glance.tracks),
         ):
-            line[name] = [{key: _rounded(value) for key, value in vars(item).items()} for item in items]
+            line[name] = [{key: rounded(value) for key, value in vars(item).items()} for item in items]
         line |= {"gaze_state": glance.gaze_state, "gaze_id": glance.gaze_id}
-        extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": _rounded(glance.gaze_target)}
+        extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": rounded(glance.gaze_target)}
         line |= {key: value for key, value in extras.items() if value}
         print(json.dumps(line), file=self._file)
 

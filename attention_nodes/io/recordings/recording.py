@@ -7,19 +7,33 @@ from dataclasses import dataclass, field
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
-from attention_nodes.io.recordings.bag_topics import BagTopics
 
 DEFAULT_FPS = 30.0
+
+
+@dataclass(frozen=True)
+class BagTopics:
+    """What is left empty is chosen where the bag leaves no doubt."""
+
+    image: str = ""
+    camera_info: str = ""
+    depth: str = ""
+    pose: str = ""
+    fixed_frame: str = ""
 
 
 @dataclass(frozen=True)
 class RecordedFrame:
     stamp_ns: int  # when it was taken
     recorded_ns: int  # when it was written, which paces playback
-    load: Callable[[], Array]  # separate, so that one bad frame does not end the recording
+    # Separate, so that one bad frame does not end the recording, and one that is passed over costs little.
+    # Like `camera`, it holds only until the next frame is taken.
+    load: Callable[[], Array]
+    index: int  # from 0
+    time_s: float  # since the recording's first frame
     frame_id: str = "camera"
     file_name: str = ""
-    # From the image's width and height, with any problems. It holds only until the next frame is taken.
+    # From the image's width and height, with any problems.
     camera: Callable[[int, int], tuple[CameraState, list[str]]] | None = None
 
 
@@ -33,3 +47,4 @@ class Recording:
     warnings: Sequence[str] = ()
     topics: BagTopics = field(default_factory=BagTopics)  # of a bag, as they have been chosen
     pose_topics: Sequence[str] = ()  # all that it has
+    skip_to: Callable[[float], None] | None = None  # a time_s, before the first frame is taken; it may stop short

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, read_picture
-from attention_nodes.io.recordings.bag_topics import BagTopics
-from attention_nodes.io.recordings.bags import is_bag, open_bag
-from attention_nodes.io.recordings.mp4 import playing_time
-from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
+from attention_nodes.io.recordings.bags import is_bag, is_one_bag, open_bag
+from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
+from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES, open_video
 
 _MOST_NAMED = 10
 _KINDS = "a ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures"
@@ -33,47 +28,61 @@ def open_recording(path: Path, topics: BagTopics, fps: float | None = None) -> A
         return open_bag(path, topics)
     if topics != BagTopics():
         raise AttentionError(f"topics and frames are for a bag, and {path} is not a bag; leave them out")
-    return nullcontext(_pictures(path, fps)) if pictures else _open_video(path)
+    return nullcontext(_pictures(path, fps)) if pictures else open_video(path)
 
 
 def _pictures(path: Path, fps: float | None) -> Recording:
     files, others = [path], []
     if path.is_dir():
-        visible = sorted((file for file in path.iterdir() if not file.name.startswith(".")), key=in_counting_order)
-        files = [file for file in visible if file.suffix.lower() in PICTURE_SUFFIXES and not file.is_dir()]
+        files = list(filter(is_picture, visible := _visible(path)))
         others = [file.name for file in sorted(set(visible) - set(files), key=in_counting_order)]
     if not files:
         raise AttentionError(f"{path} holds no pictures and no bag; name {_KINDS}")
-    times = (round(n * 1e9 / (fps or DEFAULT_FPS)) for n in itertools.count())
     frames = (
-        RecordedFrame(time, time, partial(read_picture, file), file_name=file.name)
-        for file, time in zip(files, times, strict=False)
+        RecordedFrame(time, time, partial(read_picture, file), n, time / 1e9, file_name=file.name)
+        for n, file in enumerate(files)
+        for time in [round(n * 1e9 / (fps or DEFAULT_FPS))]
     )
-    named = ", ".join(others[:_MOST_NAMED]) + f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-    warnings = [f"left out, as they are not named as pictures: {named}"] * bool(others)
+    warnings = [f"left out, as they are not named as pictures: {_listed(others)}"] * bool(others)
     return Recording(frames, len(files), fps or DEFAULT_FPS, stills=not fps, warnings=warnings)
 
 
-@contextmanager
-def _open_video(path: Path) -> Iterator[Recording]:
-    live = path.is_char_device()
-    capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_V4L2 if live else cv2.CAP_FFMPEG)
-    try:
-        if not capture.isOpened():
-            remedy = "check that it is a camera and that nothing else uses it" if live else f"name {_KINDS}"
-            raise AttentionError(f"{path} cannot be opened as a video; {remedy}")
-        fps, count = capture.get(cv2.CAP_PROP_FPS), int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-        fps = fps if 0 < fps < 1000 else DEFAULT_FPS
-        if path.is_file() and (seconds := playing_time(path)):
-            count = min(count, round(seconds * fps))
-        yield Recording(_video_frames(capture, fps), count if count > 0 else None, fps, live=live)
-    finally:
-        capture.release()
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir()
 
 
-def _video_frames(capture: cv2.VideoCapture, fps: float) -> Iterator[RecordedFrame]:
-    time = -1
-    while (read := capture.read())[0]:
-        stated = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)  # phones vary their frame rate
-        time = stated if stated > time else time + round(1e9 / fps)
-        yield RecordedFrame(time, time, partial(np.asarray, read[1]))
+def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
+    """Each once, with warnings. A folder is one recording if it is a bag or is mostly pictures."""
+    found: dict[Path, Path] = {}
+    seen, strays = {one.resolve() for one in outputs}, list[str]()
+
+    def add(path: Path) -> None:
+        entries = [one for one in _visible(path) if one.resolve() not in seen] if path.is_dir() else []
+        seen.add(path.resolve())  # or a link could lead in a circle
+        inner = [one for one in entries if one.is_dir() or is_bag(one) or one.suffix.lower() in VIDEO_SUFFIXES]
+        one_bag = path.is_dir() and is_one_bag(path) and all(one.is_file() and is_bag(one) for one in inner)
+        if not inner or one_bag or (path / "metadata.yaml").is_file() or sum(map(is_picture, entries)) >= len(inner):
+            if path in paths or path.is_file() or is_bag(path) or any(map(is_picture, entries)):
+                found.setdefault(path.resolve(), path)
+            else:
+                strays.append(str(path))
+            return
+        strays.extend(str(one) for one in entries if one not in inner)
+        for one in inner:
+            add(one)
+
+    for path in paths:
+        if not path.exists():
+            raise AttentionError(f"{path} does not exist; name {_KINDS}")
+        add(path)
+    return [*found.values()] or [*paths], [f"left out, as they are not named as recordings: {_listed(strays)}"] * bool(
+        strays
+    )
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted((one for one in folder.iterdir() if not one.name.startswith(".")), key=in_counting_order)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)

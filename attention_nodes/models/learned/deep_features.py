@@ -26,7 +26,7 @@ class DeepFeatures:
     origin = 0.5
     screening_cost = SCREENING_SIDE**2
     check_cost = 45_000
-    one_view_gain = 1.4
+    one_view_gain = 1.41
 
     def __init__(self, settings: Settings, download: bool = True) -> None:
         resnet, dino = (load_network(source, settings, download) for source in (RESNET, DINO))

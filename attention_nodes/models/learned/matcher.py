@@ -26,7 +26,7 @@ _CHECK_SHARE = 0.8  # verification's weight against screening's
 _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
 _WORTH_A_SECOND_LOOK = 0.2  # score
-_UNWANTED = 0.7  # the weight, in a contest, of an object that the task does not ask for
+_UNWANTED, _UNMISTAKABLE = 0.6, 0.85  # the weight in a contest of what the task does not ask for, below this response
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike, or less detail, costs this share of the shortfall
 _INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.75  # responses
@@ -86,8 +86,7 @@ class CropMatcher:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
         screening, looks, details = map(_applied, self._crop_models, seen)
         both, weights = (1 - _CHECK_SHARE) * screening + _CHECK_SHARE * looks, np.where(wanted, 1, _UNWANTED)
-        # Between real look-alikes the task has no say.
-        weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _EVEN_CHECK, 1, weights)
+        weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)
         settled = np.array(list(map(_told_apart, both * weights, details * weights)))
         winners = settled.argmax(axis=1)
         gains = self._gains[winners] / weights[np.arange(len(winners)), winners]
