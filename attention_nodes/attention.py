@@ -44,7 +44,14 @@ from attention_nodes.following.stage import Following, shown
 from attention_nodes.grounding.in_process import DelayedGrounding
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.long_term.captions import checked_caption
-from attention_nodes.long_term.catalogue import add_example, forget, shown_example, smallest_sides, taught_objects
+from attention_nodes.long_term.catalogue import (
+    add_example,
+    forget,
+    latest_corrections,
+    shown_example,
+    smallest_sides,
+    taught_objects,
+)
 from attention_nodes.long_term.damage import log_warning
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.store import Store
@@ -159,6 +166,7 @@ class Attention:
         teaching = checked_teaching(name, image, boxes, mask, parent, instance, negative)
         example_id = add_example(self._store, teaching, self._settings.knows_words)
         self._share_objects()
+        self._working_memory.correct(one for one in latest_corrections(self._store) if one.example_id == example_id)
         return example_id
 
     def advice(self, example_id: int) -> list[str]:

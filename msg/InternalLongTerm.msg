@@ -3,3 +3,4 @@ InternalTask standing
 string experience
 TaughtObject[] objects
 InternalNeighbours[] neighbours
+InternalCorrection[] corrections

@@ -28,7 +28,8 @@ from attention_nodes.long_term.store import MissingFileError, Store
 # An object learns to refuse only the objects most like it. So a new picture changes about this many models, however
 # many there are. None of the search sets (docs/benchmarks.md) has more objects.
 _MOST_RIVALS = 12
-_MOST_UNRELATED, _RELATED = 5, 0.3  # rivals, and a cosine of signatures. Each unrelated one costs some finds.
+# Each unrelated rival costs some finds, so only a few count of those that have fewer pictures than the object.
+_MOST_UNRELATED, _RELATED, _WELL_TAUGHT = 5, 0.3, 3  # rivals, a cosine of signatures, and pictures
 _VIEWS_COMPARED = 16
 _FITS_IN_A_STEP = 2 * _MOST_RIVALS  # a new picture's usually fit in one
 
@@ -156,9 +157,9 @@ class Biasing:
         eligible = np.array([one.is_rival for one in read]) & ~np.eye(len(read), dtype=bool) & bool(signatures.size)
         cosines = np.where(eligible, signatures @ signatures.T, -np.inf)
         nearest = np.argsort(-cosines, kind="stable")[:, :_MOST_RIVALS]
-        eligible &= cosines >= np.minimum(
-            np.take_along_axis(cosines, nearest[:, :_MOST_UNRELATED][:, -1:], 1), _RELATED
-        )
+        least = np.minimum(np.take_along_axis(cosines, nearest[:, :_MOST_UNRELATED][:, -1:], 1), _RELATED)
+        pictures = np.array([min(len(one.pictures), _WELL_TAUGHT) for one in read])
+        eligible &= (cosines >= least) | (pictures >= pictures[:, None])
         return {
             own.name: [read[n] for n in sorted(others) if allowed[n]]
             for own, others, allowed in zip(read, nearest.tolist(), eligible, strict=True)

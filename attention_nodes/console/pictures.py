@@ -23,6 +23,11 @@ def _url(image: Array, kind: str) -> str:
     )
 
 
+def jpeg_url(jpeg: bytes) -> str:
+    """Empty for no picture."""
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" * bool(jpeg)
+
+
 def _fitted(image: Array, longest: int) -> Array:
     zoom = longest / max(image.shape[:2])
     size = [max(round(length * zoom), 1) for length in image.shape[1::-1]]

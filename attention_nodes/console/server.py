@@ -24,11 +24,8 @@ MOST_REQUEST_BYTES = 65_536
 _MOST_BROWSERS, _MOST_OPEN_REQUESTS = 16, 16
 _COOKIE = "attention_token"
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
-_SIGN_IN = (
-    '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Attention</title>'
-    '<form><label>This console needs its token <input name="token" type="password"></label>'
-    "<button>Open</button></form>"
-)
+_PAGE = Path(__file__).parent / "page"
+_PUBLIC = ("/style.css", "/icon.svg", "/sign-in.js")  # the sign-in form needs them
 
 
 class BrowserSession(Protocol):
@@ -48,18 +45,19 @@ class _Guarded(web.RequestHandler):
 
     def prepare(self) -> None:
         guards: Guards = self.settings["guards"]
-        request, offered = self.request, self.get_query_argument("token", "")
+        request, offered = self.request, self.get_argument("token", "")
         if not guards.expects(request.host_name.strip("[]")):
             raise web.HTTPError(403, reason="Unexpected Host: use the robot's address or its own name")
         if not same_origin(request.headers.get("Origin"), request.host):
             raise web.HTTPError(403, reason="Request from another origin")
-        cookie = guards.token.encode().hex()
+        kept = self.get_cookie(_COOKIE) or ""
         if guards.token and offered and guards.accepts(offered):
-            self.set_cookie(_COOKIE, cookie, httponly=True, samesite="Lax")
-            self.redirect("/")  # so that the token leaves the address bar
-        elif not guards.accepts(_from_hex(self.get_cookie(_COOKIE) or "")):
+            self.set_cookie(_COOKIE, guards.token.encode().hex(), httponly=True, samesite="Lax")
+            self.redirect("/", status=303)  # so that the token leaves the address bar
+        elif not guards.accepts(_from_hex(kept)) and request.path not in _PUBLIC:
+            problem = "That token is wrong." if offered else "The token that you gave is no longer valid." * bool(kept)
             self.set_status(401)
-            self.finish(_SIGN_IN)
+            self.finish((_PAGE / "sign-in.html").read_text().replace("{problem}", problem))
 
 
 def _from_hex(text: str) -> str:
@@ -70,7 +68,9 @@ def _from_hex(text: str) -> str:
 
 
 class _Page(_Guarded, web.StaticFileHandler):
-    pass
+    def post(self, _: str) -> None:
+        """From a sign-in form that is no longer needed."""
+        self.redirect("/", status=303)
 
 
 class _Socket(_Guarded, websocket.WebSocketHandler):
@@ -125,7 +125,7 @@ def serve(guards: Guards, port: int, begin_session: Callable[[], BrowserSession]
     logging.getLogger("tornado.access").disabled = True  # it would log tokens
 
     async def run() -> None:
-        page = {"path": Path(__file__).parent / "page", "default_filename": "index.html"}
+        page = {"path": _PAGE, "default_filename": "index.html"}
         application = web.Application(
             [("/socket", _Socket), ("/(.*)", _Page, page)],
             guards=guards,

@@ -38,6 +38,13 @@ class Neighbours:
 
 
 @dataclass(frozen=True)
+class Correction:
+    example_id: int
+    name: str
+    boxes: tuple[Box, ...]
+
+
+@dataclass(frozen=True)
 class LongTerm:
     """Biasing to working memory: what is taught, and what a restarted working memory starts from."""
 
@@ -45,6 +52,7 @@ class LongTerm:
     experience: str  # JSON
     objects: tuple[TaughtObject, ...]
     neighbours: tuple[Neighbours, ...]
+    corrections: tuple[Correction, ...]  # the latest few
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Sequence
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, side
 from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Correction
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.long_term.captions import word_counts
 from attention_nodes.long_term.examples import Example, Teaching
 from attention_nodes.long_term.store import Store
+
+_LATEST = 16  # examples
 
 
 def grouped(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:
@@ -43,6 +46,10 @@ def taught_objects(store: Store, phrases: bool = False) -> list[TaughtObject]:
         for name in sorted({one.name for one in (*store.examples, *learned.examples) if phrases or not one.negative})
         for own in [taught.get(name, ())]
     ]
+
+
+def latest_corrections(store: Store) -> tuple[Correction, ...]:
+    return tuple(Correction(one.id, one.name, one.boxes) for one in store.examples[-_LATEST:] if one.negative)
 
 
 def smallest_sides(store: Store) -> dict[str, float]:
@@ -87,8 +94,13 @@ def forget(store: Store, name: str, example_id: int | None) -> int:
     store.refresh()
     name, vocabulary = checked_name(name), store.vocabulary
     if example_id is not None:
-        find_example(store, name, example_id)
-        return store.remove(lambda example: example.id == example_id)
+        shown = [
+            one for one in (*store.examples, *vocabulary.learned.examples) if one.name == name and not one.negative
+        ]
+        is_last = shown == [
+            find_example(store, name, example_id)
+        ]  # its corrections would pass to a new one of its name
+        return store.remove(lambda example: example.id == example_id or (is_last and example.name == name))
     if name not in {*grouped("name", store.examples), *word_counts(vocabulary.captions + vocabulary.learned.captions)}:
         raise unknown_object(name, [one.name for one in taught_objects(store)])
     return store.remove(lambda example: example.name == name, word=name)

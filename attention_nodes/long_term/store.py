@@ -97,6 +97,16 @@ class Store:
             within_limit(len(word_counts(captions)), MOST_WORDS, "words")
             self._commit_vocabulary(replace(self.vocabulary, captions=captions))
 
+    def edit_caption(self, picture: str, words: tuple[str, ...]) -> None:
+        """No words removes it."""
+        with self._adding(to_words=True):
+            if all(old.picture != picture for old in self.vocabulary.captions):
+                raise AttentionError(f"there is no caption {picture[:40]!r}; list them again", Code.UNKNOWN_OBJECT)
+            edited = (Caption(picture, words) if old.picture == picture else old for old in self.vocabulary.captions)
+            captions = tuple(one for one in edited if one.words)
+            within_limit(len(word_counts(captions)), MOST_WORDS, "words")
+            self._commit_vocabulary(replace(self.vocabulary, captions=captions))
+
     @contextmanager
     def changing_vocabulary(self) -> Iterator[Callable[[Learned], None]]:
         """Yields the function that keeps what was learned, once its files are saved."""

@@ -42,7 +42,8 @@ def phrase_reasons(
 
 
 def _reasons(ontology: Ontology, keyword: Keyword, untaught: Collection[str], acting: bool) -> Iterator[Explanation]:
-    graph, role = TaskGraph(ontology, [keyword]), ontology.entities[keyword.name].role
+    role = ontology.entities[keyword.name].role
+    graph = TaskGraph(ontology, [keyword], lenient=[keyword.name] * (role is Role.ACTION))
     found = [graph.explain(keyword.name)] if keyword.name in untaught and role is not Role.ACTION else []
     if acting and Role.SUBJECT in (role, keyword.role):
         text = "it is a cue: it does the action, so the action's object is likely near it"

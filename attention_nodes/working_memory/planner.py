@@ -12,6 +12,7 @@ from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
 from attention_nodes.core.phrases import parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import (
     INSTANCE_MARK,
     OPEN_ADVICE,
@@ -83,7 +84,7 @@ class Planner:
         meanings = self._meanings(keywords)
         ontology = self._ontology_for(meanings)
         graph, instances = (
-            TaskGraph(ontology, [*meanings.values()]),
+            self._graph(ontology, meanings),
             {one.name: one.instance for one in meanings.values()},
         )
         targets = []
@@ -142,9 +143,24 @@ class Planner:
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
         entity, meanings = self._entity(entity), self._meanings(self._known(keywords))
-        graph = TaskGraph(ontology := self._ontology_for(meanings), [*meanings.values()])
+        graph = self._graph(ontology := self._ontology_for(meanings), meanings)
         by_words = (own[0] for own in self._phrase_reasons(ontology, meanings).values() if own[0].entity == entity)
         return replace(next(by_words, graph.explain(entity)), task_graph=graph.expansion())
+
+    def _graph(self, ontology: Ontology, meanings: dict[str, Keyword]) -> TaskGraph:
+        """An action is asked for whatever its number, so one that is too low to reach anything is treated leniently."""
+
+        def reaches_nothing(action: Keyword) -> bool:
+            return not any(
+                why.relevant and not why.cue for why in map(TaskGraph(ontology, [action]).explain, self.objects)
+            )
+
+        low = [
+            one
+            for one in meanings.values()
+            if self._role(one.name) is Role.ACTION and one.relevance < DEFAULT_RELEVANCE
+        ]
+        return TaskGraph(ontology, [*meanings.values()], [one.name for one in low if reaches_nothing(one)])
 
     def _ontology_for(self, meanings: dict[str, Keyword]) -> Ontology:
         counts = dict(self.experience.cooccurrences)

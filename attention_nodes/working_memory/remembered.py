@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,12 +16,14 @@ from attention_nodes.core.geometry import Box, box_around, clipped, overlaps, sa
 from attention_nodes.core.messages import Held, Revisit, Sighting, Sightings
 from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.optics import Position, pixels, transformed
+from attention_nodes.core.phrases import plain
 from attention_nodes.core.results import Detection, Recollection, Shape, shaped
 from attention_nodes.long_term.evidence import Evidence
 from attention_nodes.long_term.places import Place
 
 _MOST_ENTRIES = 1000
 _SAVE_EVIDENCE_S = 10.0
+_TRAIL, _NEW_IN_TRAIL, _CORRECTED = 64, 0.7, 0.4  # boxes; overlaps
 # Set together on the kitchen sweep (docs/benchmarks.md).
 _LEAST_REACH_M = 0.15  # poses drift and depth is noisy, so even a small thing seems to move this far
 _ERROR_PER_M = 0.05  # of a position, for each metre of depth
@@ -36,6 +39,7 @@ class _Entry(Place):
     empty_probes: int = 0
     probed_ns: int = 0
     young: bool = True
+    trail: deque[Box] = field(default_factory=lambda: deque(maxlen=_TRAIL))  # by which a correction finds it
 
     @property
     def point(self) -> tuple[float, float, float]:
@@ -76,6 +80,7 @@ class Remembered:
         self._lifetime_ns, self._stable_frame = lifetime_s * 1e9 or math.inf, stable_frame
         self._entries: dict[int, _Entry] = {}
         self._entry_of_track: dict[int, int] = {}
+        self._wrong: set[int] = set()  # corrected tracks that following still holds, until it has learned of that
         self._last_stamp_ns = self._now_ns = 0
         self._epoch: int | None = None
         self._saved: tuple[object, int, float] = (set(), set()), 0, 0.0
@@ -89,8 +94,10 @@ class Remembered:
         self.expire(frame.stamp_ns)
         self._entry_of_track = {track: key for track, key in self._entry_of_track.items() if track in tracked}
         taken = {self._entry_of_track[one.id] for one in detections if one.id in self._entry_of_track}
+        self._wrong &= {one.id for one in detections}
         for detection in detections:
-            self._note(detection, frame, taken)
+            if detection.id not in self._wrong:
+                self._note(detection, frame, taken)
         self.in_view = tuple(self.id_of(one.id) for one in detections)
         while len(self._entries) > _MOST_ENTRIES:
             del self._entries[min(self._entries, key=lambda key: self._entries[key].last.last_seen_ns)]
@@ -142,6 +149,14 @@ class Remembered:
                 and overlaps(box, places).max(initial=0) > 0.3
             ):
                 del self._entries[key]
+
+    def drop_wrong(self, label: str, box: Box) -> None:
+        """The entry that was last seen in that box, which may be of a frame that was frozen a while ago."""
+        own = (one for one in self._entries.values() if plain(one.last.label) == plain(label))
+        fits = [(overlaps(box, [one.last.box, *one.trail]).max(), one.last.id) for one in own]
+        if fits and (best := max(fits))[0] > _CORRECTED:
+            del self._entries[best[1]]
+            self._wrong |= {track for track, key in self._entry_of_track.items() if key == best[1]}
 
     def is_fresh(self, seen: Detection) -> bool:
         return self._now_ns - seen.last_seen_ns <= self._lifetime_ns
@@ -210,6 +225,8 @@ class Remembered:
         elif any(entry.extent):  # its place stands until it is measured again
             position = entry.last.position
         entry.evidence.count(detection)
+        if not entry.trail or overlaps(entry.trail[-1], detection.box)[0, 0] < _NEW_IN_TRAIL:
+            entry.trail.append(detection.box)
         entry.last = replace(detection, id=key, position=position, instance=entry.evidence.instance)
         entry.restored, entry.empty_probes = False, 0
         entry.young &= entry.evidence.sightings < _YOUNG

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Feedback, Followed, Neighbours, Report, Sightings, Targets
+from attention_nodes.core.messages import Correction, Feedback, Followed, Neighbours, Report, Sightings, Targets
 from attention_nodes.core.phrases import plain
 from attention_nodes.core.relevance_map import NEUTRAL_MAP
 from attention_nodes.core.results import Detection, Explanation, Recollection, TaughtObject
@@ -39,7 +39,7 @@ class WorkingMemory:
         )
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
         self.scene = Scene(settings)
-        self._last_task_id, self._restored = 0, False
+        self._last_task_id, self._last_correction, self._restored = 0, 0, False
 
     @property
     def experience(self) -> Experience:
@@ -64,6 +64,13 @@ class WorkingMemory:
             self._plan_again(prior_too=bool(changed))
         if not self.knows_words:
             self._drop_untaught()
+
+    def correct(self, corrections: Iterable[Correction], are_new: bool = True) -> None:
+        """Forgets the places of the finds that they are about. Each counts once."""
+        for one in corrections:
+            for box in one.boxes if are_new and one.example_id > self._last_correction else ():
+                self.scene.remembered.drop_wrong(one.name, box)
+            self._last_correction = max(self._last_correction, one.example_id)
 
     def restore_places(self, places: Collection[Place]) -> None:
         self.scene.restore(places)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import networkx as nx
 
 from attention_nodes.core.results import Explanation, Step
+from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import Keyword, Role
 from attention_nodes.working_memory.ontology import CONTAINS, INCLUDES, IS_A, RELATED, Ontology
 
@@ -23,8 +24,9 @@ class _KeywordGraph:
     related to the hand. Their other members do not, since a search for a cup is no search for a plate.
     """
 
-    def __init__(self, ontology: Ontology, keyword: Keyword) -> None:
+    def __init__(self, ontology: Ontology, keyword: Keyword, lenient: bool) -> None:
         self._ontology, self._keyword = ontology, keyword
+        self._least_answer = BASELINE * (min(keyword.relevance / DEFAULT_RELEVANCE, 1) if lenient else 1)
         self._classes = set(ontology.ancestors(keyword.name))
         self._paths = cache(self._best_paths)
 
@@ -52,7 +54,7 @@ class _KeywordGraph:
         asked_for = all(step.relation == INCLUDES for step in steps) and math.prod(s.conditional for s in steps) >= 0.5
         if conflict := self._conflict(entity, steps):
             relevance, relevant, reason = 0.0, False, conflict
-        elif relevant := asked_for or relevance > BASELINE:
+        elif relevant := asked_for or relevance > (BASELINE if cue else self._least_answer):
             reason = f"it is a cue to where {keyword.name!r} may be" if cue else f"it answers {keyword.name!r}"
         else:
             reason = f"its relevance is not above the baseline of {BASELINE}"
@@ -102,8 +104,13 @@ class _KeywordGraph:
 
 
 class TaskGraph:
-    def __init__(self, ontology: Ontology, keywords: Sequence[Keyword]) -> None:
-        self._graphs = [_KeywordGraph(ontology, keyword) for keyword in keywords if keyword.name in ontology.entities]
+    def __init__(self, ontology: Ontology, keywords: Sequence[Keyword], lenient: Collection[str] = ()) -> None:
+        """The `lenient` keywords are answered as if their relevance were at least the default."""
+        self._graphs = [
+            _KeywordGraph(ontology, keyword, keyword.name in lenient)
+            for keyword in keywords
+            if keyword.name in ontology.entities
+        ]
 
     def expansion(self) -> tuple[Step, ...]:
         return tuple(step for graph in self._graphs for step in graph.expansion())

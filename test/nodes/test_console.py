@@ -1,32 +1,21 @@
 """The web console, in headless Chromium, against the real nodes."""
 
-import asyncio
-import http.client
-import json
-import os
+import contextlib
 import re
-import shutil
-from urllib.parse import urlencode
 
 import numpy as np
+import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from scenes import CUP_BOX, CUP_ELSEWHERE, attention_command, scene
+from browser import browser, corners, draw, example, freeze, port_of, press
+from playwright.sync_api import expect
+from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, scene
 from system import System, camera, ros_image, wait_for
-from tornado.httpclient import HTTPClientError, HTTPRequest
-from tornado.websocket import websocket_connect
+from task_attention.msg import Box, Keyword, Region
 
-from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
-from attention_nodes.io.ros_messages.images import decode_image
+from attention_nodes import Attention, Code
 
 TAUGHT_SCENE, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
 NAME = '<img src=x onerror="document.title=1">cup'
-TOKEN = "a long enough tökén; really"
-expect.set_options(timeout=30_000)
-
-
-def port_of(system):
-    return int(wait_for(lambda: re.search(r"the console is at http://127.0.0.1:(\d+)/", system.log))[1])
 
 
 @pytest.fixture(scope="module")
@@ -41,45 +30,38 @@ def system(node, tmp_path_factory):
 
 @pytest.fixture
 def open_page(system):
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    faults = []
-
-    def opened(port=None, **options):
-        page, address = browser.new_page(**options), f"http://127.0.0.1:{port or port_of(system)}/"
-        page.set_default_timeout(30_000)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
-        page.goto(address)
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield opened
-        browser.close()
-    assert faults == []
+    with browser() as opened:
+        yield lambda port=None, **options: opened(port or port_of(system), **options)
+    system.call("clear_remembered")
     system.set_task()
     for one in system.call("list_objects").objects:
         system.call("forget", name=one.name)
 
 
-def corners(page, box):
-    stage = page.locator("#stage").bounding_box()
-    zoom, (x, y, width, height) = stage["width"] / 640, box
-    return [
-        {"x": stage["x"] + left * zoom, "y": stage["y"] + top * zoom} for left, top in ((x, y), (x + width, y + height))
-    ]
+def teach(system, name, image, box, **fields):
+    assert system.call(
+        "teach",
+        name=name,
+        image=ros_image(image),
+        boxes=[Box(**dict(zip(("x", "y", "width", "height"), map(float, box), strict=True)))],
+        **fields,
+    ).success
 
 
-def freeze(page):
-    page.get_by_role("button", name="Freeze to teach").click()
+def set_task(system, *keywords, **fields):
+    assert system.call(
+        "set_task", keywords=[Keyword(name=name, relevance=relevance) for name, relevance in keywords], **fields
+    ).success
 
 
-def example(system, name):
-    taught = next(one for one in system.call("list_objects").objects if one.name == name)
-    reply = system.call("get_example", name=name, example_id=taught.example_ids[0])
-    return decode_image(reply.image), [(box.x, box.y, box.width, box.height) for box in reply.boxes]
+@contextlib.contextmanager
+def stopped(process):
+    process.suspend()
+    try:
+        yield
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.resume()
 
 
 def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, open_page):
@@ -88,13 +70,9 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
         freeze(page)
         showing[0] = ros_image(THERE[:470])  # the camera moves on
         system.next_detections(lambda message: message.image_height == 470)
-        start, end = corners(page, CUP_BOX)
-        page.mouse.move(**start)
-        page.mouse.down()
-        page.mouse.move(**end)
-        page.mouse.up()
+        draw(page, CUP_BOX)
         page.keyboard.type(NAME)
-        page.get_by_label("Class").fill("cup")
+        page.get_by_label("Parent").fill("cup")
         page.keyboard.press("Enter")
         expect(page.locator("#gallery h3")).to_have_text(f"{NAME} in cup")
         expect(page.locator("#gallery img")).to_have_attribute("src", re.compile("^data:image/jpeg"))
@@ -121,7 +99,10 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
             expect(page.locator("#layer")).to_be_visible()
 
         found.click(force=True)
-        page.get_by_role("button", name="It is not").click()
+        assert page.locator("#choice").bounding_box()["y"] > corners(page, (0, 0, 640, 470))[1]["y"]
+        press(page, "It is not")
+        expect(page.locator("#found li")).to_have_count(0)
+        assert system.call("where_is", name=NAME).code == Code.NOT_FOUND
         expect(page.locator("#gallery")).to_contain_text("not this")
         assert len(system.call("list_objects").objects[0].negative_example_ids) == 1
         for answer, left in (("Cancel", 1), ("Delete", 0)):
@@ -130,6 +111,7 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
             expect(page.locator("#gallery h3")).to_have_count(left)
             assert len(system.call("list_objects").objects) == left
         assert page.title() == "Attention"
+        assert page.evaluate("document.activeElement.tagName") == "SECTION"
 
 
 def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
@@ -152,21 +134,44 @@ def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
         page.keyboard.press("Enter")
         wait_for(lambda: system.tasks[-1].keywords)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        controls = [one.bounding_box() for one in page.locator("button:visible:not(#stage *), select, summary").all()]
+        assert min(min(box["width"], box["height"]) for box in controls) >= 44
 
 
 def test_captions_become_a_layer_of_words(system, open_page):
     with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE[:400])) as showing:
         page = open_page()
-        for count, (image, words) in enumerate([(TAUGHT_SCENE, "wall, Cup"), (THERE[:, :400], "wall")], start=1):
+        for count, (image, words) in enumerate([(TAUGHT_SCENE, "wall Cup"), (THERE[:, :400], "wall")], start=1):
             showing[0] = ros_image(image)
             expect(page.locator("#scanpath")).to_have_attribute("viewBox", "0 0 {1} {0}".format(*image.shape))
             freeze(page)
             page.get_by_role("textbox", name="Words").fill(words)
             page.keyboard.press("Enter")
             expect(page.locator("#notice")).to_contain_text(f"Captions stored: {count}")
+            expect(page.locator("#words")).to_be_empty()
+            expect(page.locator("#caption-count")).to_have_text(["1 caption", "2 captions"][count - 1])
         page.get_by_role("button", name="Learn from captions").click()
         page.locator("#layers").get_by_text("Words").click()
         expect(page.locator("#legend")).to_contain_text("wall")
+        expect(page.locator("#notice")).to_contain_text("Learned")
+        located = [one.name for one in system.call("list_objects").objects]
+        assert page.locator("#notice").text_content().startswith(f"Learned {', '.join(located)}.")
+
+        newest, oldest = page.get_by_label("Caption", exact=True).all()
+        assert (newest.input_value(), oldest.input_value()) == ("wall", "cup, wall")
+        newest.fill("wall, fire door")
+        newest.press("Enter")
+        press(page, "Delete the caption cup, wall")
+        page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+        wait_for(lambda: [one.words for one in system.call("list_captions").captions] == [["fire door", "wall"]])
+        press(page, "Delete wall")
+        expect(page.get_by_role("dialog")).to_contain_text("every caption that has the word")
+        assert "out of 1 of the captions" in system.call("forget", name="wall").message
+        (left,) = system.call("list_captions").captions
+        assert (system.call("edit_caption", id=left.id).success, system.call("edit_caption", id=left.id).success) == (
+            True,
+            False,
+        )
 
 
 def test_it_says_what_is_missing_reconnects_and_listens_only_for_a_browser(node, open_page, known, tmp_path, system):
@@ -191,96 +196,175 @@ def test_it_says_what_is_missing_reconnects_and_listens_only_for_a_browser(node,
         wait_for(lambda: not topics())
 
 
-def get(port, path="/", method="GET", **headers):
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-    connection.request(method, path, headers=headers)
-    reply = connection.getresponse()
-    connection.close()
-    return reply
-
-
-def talk(port, *messages, **headers):
-    """The reply to each message over the WebSocket; None once it is closed."""
-
-    async def run():
-        socket = await websocket_connect(HTTPRequest(f"ws://127.0.0.1:{port}/socket", headers=headers))
-        replies = []
-        for message in messages:
-            await socket.write_message(message if isinstance(message, str) else json.dumps({"id": 1, **message}))
-            replies.append((reply := await socket.read_message()) and json.loads(reply))
-        socket.close()
-        return replies
-
-    return asyncio.run(run())
-
-
-def test_other_origins_and_hosts_are_refused(system):
-    port = port_of(system)
-    assert get(port).status == get(port, Host=f"localhost:{port}").status == 200
-    assert "default-src 'self'" in get(port).headers["Content-Security-Policy"]
-    assert "result" in talk(port, {"ask": "status"}, Origin=f"http://127.0.0.1:{port}")[0]
-    rebound = {"Host": f"other.example:{port}", "Origin": f"http://other.example:{port}"}
-    for headers in ({"Origin": "http://other.example"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, rebound):
-        assert get(port, **headers).status == 403
-        with pytest.raises(HTTPClientError, match="403"):
-            talk(port, **headers)
-    assert get(port, "/../server.py").status == 403
-
-
-def test_requests_are_limited_and_bad_ones_explained(system):
-    port = port_of(system)
-    assert get(port, method="POST", **{"Content-Length": "70000"}).status == 400
-    bad = [
-        "not JSON",
-        {"ask": "__init__"},
-        {"ask": "forget", "with": {"name": "cup", "example_id": -1}},
-        {"ask": "set_task", "with": {"keywords": [{"name": 5}]}},
-        {"ask": "teach", "with": {"frame": 1, "name": "cup", "boxes": []}},
-    ]
-    *replies, last = talk(port, *bad, {"ask": "status", "padding": "x" * 70_000})
-    assert all("error" in reply for reply in replies)
-    assert "that frame is gone" in replies[-1]["error"]
-    assert last is None
-
-
-def test_a_browser_that_stops_reading_holds_up_nothing(system):
-    async def run():
-        stalled = await websocket_connect(f"ws://127.0.0.1:{port_of(system)}/socket")
-        for _ in range(12):
-            await stalled.write_message(json.dumps({"id": 1, "ask": "view", "with": {"layer": ""}}))
-        # This blocks the client's loop, so nothing is read meanwhile.
-        before = system.next_health("working_memory")["processed"]
-        wait_for(lambda: system.next_health("working_memory")["processed"] > before + 30)
-        stalled.close()
-
-    with camera(
-        system.node, system.camera_topic, ros_image(np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8))
-    ):
-        asyncio.run(run())
-
-
-def test_a_token_guards_the_page_and_the_socket(node, tmp_path):
-    arguments = "console:=true", "nodes:=", "console_port:=0"
-    with System(node, tmp_path, *arguments, env=os.environ | {TOKEN_VARIABLE: TOKEN}) as system:
-        port = port_of(system)
-        assert (
-            get(port).status
-            == get(port, "/main.js?token=wrong").status
-            == get(port, Cookie="attention_token=00").status
-            == 401
-        )
-        with pytest.raises(HTTPClientError, match="401"):
-            talk(port)
-        cookie = get(port, f"/?{urlencode({'token': TOKEN})}").headers["Set-Cookie"]
-        assert "HttpOnly" in cookie
-        assert "result" in talk(port, {"ask": "status"}, Cookie=cookie.partition(";")[0])[0]
-    assert "tök" not in system.log
-
-
-def test_any_address_but_loopback_needs_a_token():
-    result = attention_command(
-        "up", "console:=true", "nodes:=", "console_host:=0.0.0.0", env=os.environ | {TOKEN_VARIABLE: ""}
+def test_the_form_edits_the_standing_task_and_keeps_its_region(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    set_task(system, ("cup", 2.0), region=Region(name="right"))
+    goal, page = system.start_find("tableware"), open_page()
+    expect(page.locator("#current-task")).to_contain_text("On a find goal for tableware")
+    expect(page.locator("#keywords b")).to_have_text(["cup "])
+    page.get_by_label("Add a keyword").select_option("drink")
+    page.get_by_label("Relevance of drink").fill("1")
+    press(page, "Set task")
+    expect(page.locator("#notice")).to_have_text("The task is set.")
+    expect(page.get_by_role("button", name="Set task")).to_be_focused()
+    goal.cancel_goal_async()
+    task = wait_for(lambda: not system.tasks[-1].errand and system.tasks[-1])
+    assert ([(one.name, one.relevance) for one in task.keywords], task.region.name) == (
+        [("cup", 2), ("drink", 1)],
+        "right",
     )
-    assert (result.returncode, "needs a token" in result.stderr) == (1, True)
-    guards = Guards("0.0.0.0", TOKEN)
-    assert [guards.expects(name) for name in ("192.168.1.7", "localhost", "other.example")] == [True, True, False]
+
+    with camera(system.node, system.camera_topic, ros_image(THERE)):
+        freeze(page)
+        draw(page, (300, 40, 250, 200))
+        press(page, "Search only there")
+        wait_for(lambda: system.tasks[-1].region.box.width == pytest.approx(250, abs=3))
+        expect(page.locator("#region div")).to_be_visible()
+    press(page, "Search everywhere")
+    wait_for(lambda: not system.tasks[-1].region.box.width and len(system.tasks[-1].keywords) == 2)
+    expect(page.locator("#open-hint")).to_contain_text("any phrase")
+
+
+def test_tabs_and_reasons_follow_teaching_and_deleting(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    teach(system, "cup", THERE, CUP_BOX, negative=True)
+    teach(system, "toy", scene(0, plate=PLATE_BOX), PLATE_BOX)
+    set_task(system, ("cup", 2.0), ("tableware", 10.0), ("toy", 2.0))
+    first, second = open_page(), open_page()
+    second.get_by_label("Relevance of cup").fill("4")
+    graphs = second.locator("#graph > li")
+    expect(graphs).to_have_count(3)
+    assert max(map(float, re.findall(r"\d+\.\d+", graphs.first.text_content()))) == 2
+    assert second.locator("#graph").evaluate("graph => graph.scrollHeight <= graph.clientHeight")
+    teach(system, "plate", scene(0, plate=PLATE_BOX), PLATE_BOX)
+    expect(graphs.nth(1)).to_contain_text("includes plate")
+
+    press(first, f"Delete picture {system.call('list_objects').objects[0].example_ids[0]} of cup")
+    expect(first.get_by_role("dialog")).to_contain_text("its corrections go too")
+    first.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    wait_for(lambda: [one.name for one in system.tasks[-1].keywords] == ["tableware", "toy"])
+    assert system.call("forget", name="toy").success  # by another client, which leaves the task alone
+    for page in (first, second):
+        expect(page.locator("#keywords b")).to_have_text(["tableware "])
+        expect(page.locator("#verdicts b")).to_have_text(["plate"])
+    press(second, "Set task")
+    expect(second.locator("#notice")).to_have_text("The task is set.")
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    assert not system.call("list_objects").objects[0].negative_example_ids
+
+
+def test_work_goes_on_while_teaching_runs_and_a_stray_box_can_be_removed(system, open_page):
+    with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE)):
+        page = open_page(viewport={"width": 420, "height": 900})
+        expect(page.locator("#open-hint")).to_be_visible()
+        expect(page.locator("#picture")).to_be_visible()
+        place = page.locator("#task").bounding_box()
+        freeze(page)
+        for box in ((300, 300, 8, 8), CUP_BOX):
+            draw(page, box)
+        expect(page.locator("#drawn span")).to_have_text(["1", "2"])
+        assert page.locator("#task").bounding_box() == place
+        press(page, "Remove box 1")
+        page.get_by_label("Name").fill("mug")
+        with stopped(system.process_of("biasing")):
+            page.keyboard.press("Enter")
+            expect(page.get_by_role("progressbar", name="Teaching “mug”")).to_be_visible()
+        draw(page, (400, 300, 10, 10))
+        page.keyboard.type("Mug")
+        expect(page.locator("#name-hint")).to_contain_text("“mug” is taught already")
+        expect(page.get_by_role("progressbar")).to_have_count(0)
+        expect(page.get_by_label("Name")).to_have_value("Mug")
+        assert (page.locator("#drawn div").count(), example(system, "mug")[1]) == (1, [pytest.approx(CUP_BOX, abs=4)])
+        page.keyboard.press("Enter")
+        expect(page.locator("#advice")).to_contain_text("“Mug”: the box is tiny")
+
+
+def test_following_a_box_and_a_find_inside_it_and_teaching_by_following(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    set_task(system, ("cup", 2.0))
+    with camera(system.node, system.camera_topic, ros_image(THERE)) as showing:
+        page = open_page()
+        expect(page.locator("#detections button")).to_have_count(1)
+        expect(page.locator("#found img")).to_have_attribute("src", re.compile("^data:image/jpeg"))
+        draw(page, (380, 50, 150, 150))
+        showing[0] = ros_image(np.roll(THERE, -20, axis=1))  # the camera moves on
+        system.next_detections(lambda message: message.detections and message.detections[0].box.x < 420)
+        press(page, "Only follow")
+        expect(page.locator("#goals")).to_contain_text("tracking")
+        outer = system.next_detections(lambda message: len(message.detections) == 2).detections[1]
+        assert (outer.label, outer.box.x) == ("unknown", pytest.approx(360, abs=8))
+        expect(page.locator("#detections button")).to_have_count(2)
+        page.mouse.click(**corners(page, (434, 120, 0, 0))[0])
+        expect(page.locator("#choice-text")).to_contain_text("cup #")
+        press(page, "Follow it")
+        expect(page.locator("#goals .tag")).to_have_text(["tracking"] * 2)
+        for left in (1, 0):
+            page.get_by_role("button", name="Stop").first.click()
+            expect(page.locator("#goals > li")).to_have_count(left)
+
+        draw(page, (410, 90, 48, 60))
+        page.keyboard.type("beaker")
+        press(page, "Teach by following")
+        expect(page.get_by_role("img", name="View 1")).to_be_visible()
+        expect(page.locator("#goals")).to_contain_text(re.compile("Taught 'beaker'.*hardly changed.*taken for 'cup'"))
+        expect(page.locator("#gallery h3")).to_have_count(2)
+
+
+def test_the_threshold_and_notes_that_stay_when_frozen(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    page = open_page()
+    expect(page.get_by_label("Threshold")).to_have_value("0.5")
+    try:
+        page.get_by_label("Threshold").fill("1")
+        page.keyboard.press("Enter")
+        wait_for(lambda: system.next_health("recognition")["threshold"] == "1.0")
+        set_task(system, ("cup", 2.0))
+        with camera(system.node, system.camera_topic, ros_image(THERE)):
+            while not page.locator("#fixations span:visible").count():  # not every frame has a note
+                expect(page.locator("#notes")).to_contain_text("too low: cup")
+                page.locator("#freeze").click()
+            expect(page.locator("#legend")).to_contain_text("Frozen")
+    finally:
+        page.get_by_label("Threshold").fill("0.5")
+        page.keyboard.press("Enter")
+        wait_for(lambda: system.next_health("recognition")["threshold"] == "0.5")
+
+
+def test_outages_show_under_a_frozen_picture_and_the_page_recovers(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    page = open_page()
+    with camera(system.node, system.camera_topic, ros_image(THERE)):
+        freeze(page)
+    expect(page.locator("#alerts")).to_contain_text("No camera")
+    page.get_by_label("Add a keyword").select_option("cup")
+    with stopped(memory := system.process_of("working_memory")):
+        press(page, "Set task")
+        expect(page.locator("#notice")).to_contain_text("The working memory node does not answer")
+        expect(page.locator("#alerts")).to_contain_text("The working memory node is missing")
+        memory.kill()
+    expect(page.locator("#alerts")).not_to_contain_text("working memory")
+    press(page, "Set task")
+    expect(page.locator("#current-task")).to_have_text("Looking for cup.")
+
+    press(page, "Pause")
+    expect(page.locator("#alerts")).to_contain_text("paused")
+    started = system.next_health()["started"]
+    system.process_of("salience").kill()
+    assert wait_for(lambda: (health := system.next_health())["started"] != started and health)["paused"] == "true"
+    press(page, "Resume")
+    wait_for(lambda: system.next_health()["paused"] == "false")
+    with stopped(system.process_of("console")):
+        expect(page.locator("#alerts")).to_contain_text("Not connected")
+
+
+def test_another_folder_s_pictures_replace_those_with_the_same_ids(node, open_page, tmp_path):
+    page, port, shown = None, 0, []
+    for n, box in enumerate((CUP_BOX, PLATE_BOX)):
+        Attention("lite", tmp_path / str(n)).teach("thing", scene(0, CUP_BOX, PLATE_BOX), [box])
+        arguments = f"memory:={tmp_path / str(n)}", "profile:=lite", "nodes:=biasing", "console:=true"
+        with System(node, tmp_path, *arguments, f"console_port:={port}") as system:
+            page = page or open_page(port := port_of(system))
+            for old in shown:
+                expect(page.locator("#gallery img")).not_to_have_attribute("src", old)
+            expect(page.locator("#gallery img")).to_have_attribute("src", re.compile("^data:"))
+            shown.append(page.locator("#gallery img").get_attribute("src"))

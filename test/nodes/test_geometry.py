@@ -2,6 +2,8 @@
 
 import array
 import contextlib
+import re
+import shlex
 import subprocess
 import sys
 import threading
@@ -10,14 +12,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import yaml
 from bags import compressed_message, image_message
+from browser import browser, port_of
 from geometry_msgs.msg import PointStamped, PoseStamped, TransformStamped
+from playwright.sync_api import expect
 from rclpy.qos import qos_profile_sensor_data
 from rooms import MATRIX, quaternion, view, wall
 from scenes import CUP_ELSEWHERE, attention_command, on, scene
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from system import System, camera, ros_image, wait_for
-from task_attention.msg import Crops
+from task_attention.msg import Crops, Shapes
 from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -120,6 +125,79 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
         assert system.call("clear_remembered", name="cup").removed == 1
         wait_for(lambda: [one.action for one in markers[-1].markers] == [Marker.DELETEALL])
     assert "Traceback" not in system.log
+
+
+def test_shapes_are_published_and_a_stable_frame_s_places_outlast_a_kill(node, known, tmp_path):
+    poses = node.create_publisher(PoseStamped, "/kept/pose", 5)
+    arguments = *known, *remappings("/kept"), "pose:=/kept/pose", "single_process:=true", "stable_frame:=map"
+
+    def send_pose(header, turn):
+        poses.publish(filled(PoseStamped(), {"header": header, "pose": {"orientation": turn}}))
+
+    with System(node, tmp_path, *arguments) as system, depth_camera(node, "/kept", send_pose):
+        kinds = {"shapes": Shapes, "points": PointCloud2, "markers": MarkerArray}
+        shapes, clouds, markers = (system.listen(kind, topic) for topic, kind in kinds.items())
+        system.ready().set_task("cup")
+        (shape,) = wait_for(lambda: [one for heard in shapes[-1:] for one in heard.shapes if placed_shape(one)])
+        assert decode_image(shape.mask).shape[:2] == (
+            round(shape.detection.box.height),
+            round(shape.detection.box.width),
+        )
+        assert is_the_cup_s_place(shape.cuboid.centre.position)
+        cloud = wait_for(lambda: clouds and clouds[-1].width and clouds[-1])
+        points = np.frombuffer(cloud.data, np.float32).reshape(cloud.width, -1)[:, :3]
+        assert (cloud.header.frame_id, np.median(points, axis=0)) == ("map", pytest.approx([2, 0.5, 0], abs=0.07))
+        (cube,) = wait_for(lambda: [one for heard in markers[-1:] for one in heard.markers if one.type == Marker.CUBE])
+        assert (cube.scale.x, cube.scale.z) == pytest.approx((0.19, 0.24), abs=0.06)
+        wait_for(lambda: (file := tmp_path / "memory/places.json").exists() and '"map": [{' in file.read_text())
+        for process in (system.process, *system.children()):
+            process.kill()
+        system.process.wait()
+    with System(node, tmp_path, *arguments, "console:=true", "console_port:=0").ready() as system:
+        (back,) = system.call("recall", name="cup").objects
+        assert (back.restored, back.in_view, back.detection.id) == (True, False, shape.detection.id)
+        assert is_the_cup_s_place(back.detection.position.point)
+        assert (
+            "not yet seen again\tfirst seen"
+            in attention_command("where-is", "--full", "--namespace", system.namespace).stdout
+        )
+        with depth_camera(node, "/kept", send_pose):
+            wait_for(lambda: [one.restored for one in system.call("recall").objects] == [False])
+            with browser() as opened:
+                expect(opened(port_of(system)).locator("#map .in-view")).to_have_text(f"cup #{back.detection.id}")
+
+
+def placed_shape(shape):
+    return shape.has_cuboid and shape.cuboid.header.frame_id == "map"
+
+
+def test_3d_detections_and_a_frame_for_each_object(node, known, tmp_path):
+    types = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+    kind = pytest.importorskip("tf2_msgs.msg", reason="tf2_msgs is not installed").TFMessage
+    poses = node.create_publisher(PoseStamped, "/solid/pose", 5)
+
+    def send_pose(header, turn):
+        poses.publish(filled(PoseStamped(), {"header": header, "pose": {"orientation": turn}}))
+
+    arguments = *known, *remappings("/solid"), "pose:=/solid/pose", "object_frames:=true"
+    with System(node, tmp_path, *arguments) as system, depth_camera(node, "/solid", send_pose):
+        boxes, links = system.listen(types.Detection3DArray, "detections_3d"), system.listen(kind, "/tf")
+        system.ready().set_task("cup")
+        (found,) = wait_for(lambda: boxes and boxes[-1].header.frame_id == "map" and boxes[-1].detections)
+        (link,) = wait_for(lambda: links)[-1].transforms
+    assert (found.results[0].hypothesis.class_id, found.bbox.size.z) == ("cup", pytest.approx(0.24, abs=0.06))
+    assert (link.header.frame_id, link.child_frame_id) == ("map", f"{system.namespace[1:]}/cup_{found.id}")
+    assert [is_the_cup_s_place(one) for one in (found.bbox.center.position, link.transform.translation)] == [True] * 2
+
+
+def test_the_fetching_example():
+    result = subprocess.run([sys.executable, EXAMPLES / "fetch.py"], capture_output=True, text=True, timeout=240)
+    assert result.returncode == 0, result.stdout + result.stderr
+    x, y, z, _, width, height = map(float, re.findall(r"-?\d\.\d+", result.stdout)[:6])
+    assert (x, y, z, width, height) == pytest.approx((1.2, 0.2, 0, 0.16, 0.14), abs=0.04)
+    goal = yaml.safe_load(shlex.split(result.stdout.splitlines()[-1])[-1])["pose"]["pose"]
+    to_mug = complex(x - goal["position"]["x"], y - goal["position"]["y"])
+    assert to_mug == pytest.approx(0.68 * complex(goal["orientation"]["w"], goal["orientation"]["z"]) ** 2, abs=0.03)
 
 
 def test_the_pose_from_tf(node, known, tmp_path):

@@ -4,8 +4,10 @@ import signal
 
 import cv2
 import pytest
+from browser import browser, example, port_of
 from diagnostic_msgs.msg import DiagnosticStatus
 from photographs_by_words import CAT_AT, CUP_AT, require_detector, wall
+from playwright.sync_api import expect
 from scenes import attention_command, on
 from system import System, camera, ros_image, wait_for
 from task_attention.msg import Keyword
@@ -20,7 +22,9 @@ def system(node, tmp_path_factory):
     require_detector()
     folder = tmp_path_factory.mktemp("grounding")
     with (
-        System(node, folder, "profile:=open", f"memory:={folder / 'memory'}") as system,
+        System(
+            node, folder, "profile:=open", f"memory:={folder / 'memory'}", "console:=true", "console_port:=0"
+        ) as system,
         camera(node, system.ready().camera_topic, ros_image(BOTH), rate=5),
     ):
         wait_for(lambda: system.call("where_is", name="cat").success)
@@ -50,6 +54,17 @@ def test_a_phrase_is_a_goal_and_a_task_and_can_be_corrected(system):
     system.next_detections(lambda message: not message.detections)
     assert system.call("forget", name="cup").success
     system.next_detections()
+
+
+def test_the_console_finds_a_typed_phrase_and_keeps_the_find(system):
+    with browser() as opened:
+        page = opened(port_of(system))
+        page.get_by_label("A phrase to find").fill("a kitten")
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Keep a kitten").click()
+        expect(page.locator("#gallery h3")).to_have_text("a kitten")
+    assert example(system, "a kitten")[1] == [pytest.approx(CAT_AT, abs=60)]
+    assert system.call("forget", name="a kitten").success
 
 
 def test_the_rest_goes_on_without_grounding_and_it_comes_back(system):

@@ -20,11 +20,14 @@ from task_attention.msg import Detections, Keyword, Task
 from task_attention.srv import (
     Caption,
     ClearRemembered,
+    EditCaption,
     Explain,
     Forget,
     GetExample,
+    ListCaptions,
     ListObjects,
     Pause,
+    Recall,
     SetTask,
     Teach,
     WhereIs,
@@ -43,6 +46,9 @@ SERVICES = {
     "caption": Caption,
     "get_example": GetExample,
     "where_is": WhereIs,
+    "recall": Recall,
+    "list_captions": ListCaptions,
+    "edit_caption": EditCaption,
     "clear_remembered": ClearRemembered,
 }
 _numbers = itertools.count()

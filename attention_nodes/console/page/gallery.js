@@ -1,55 +1,55 @@
 // The taught objects with their pictures.
 
-import { agreed, attempt, byId, make, showOnChange } from "./dom.js";
+import { agreed, attempt, button, byId, counted, make, showEach, showOnChange } from "./dom.js";
 import { ask } from "./robot.js";
+import { renders, state } from "./state.js";
 
-export const catalogue = Object.assign(new EventTarget(), { keywords: [], objects: [] });
-const pictures = new Map();
 let loading = Promise.resolve();
 
-function deleteButton(properties, question, values) {
-  const button = make("button", properties);
-  button.onclick = async () => {
-    if (!(await agreed(question, "Delete"))) return;
-    attempt(button, async () => {
-      await ask("forget", values);
-      await refreshObjects();
-      return "Deleted.";
-    });
-  };
-  return button;
+function deleteButton(text, ariaLabel, question, values) {
+  const control = button(text, async () => {
+    if (await agreed(question(), "Delete")) attempt(control, () => ask("forget", values).then(() => "Deleted."));
+  }, { ariaLabel, className: "quiet" });
+  return control;
 }
 
-function example(name, id, negative) {
+const current = (name) => state.catalogue.objects.find((one) => one.name === name);
+
+function consequences(name) {
+  const { example_ids, negative_example_ids, caption_count } = current(name);
+  const parts = [[example_ids.length, "picture"], [negative_example_ids.length, "correction"]].filter(([count]) => count);
+  const hasCaptions = caption_count || state.status.nodes.biasing?.captions > 0;
+  const own = parts.length ? ` with its ${parts.map((part) => counted(...part)).join(" and ")}` : "";
+  return `Delete “${name}”${own}? It leaves the task${hasCaptions ? ", and every caption that has the word" : ""}. This cannot be undone.`;
+}
+
+function example({ name, id, negative }) {
   const kind = negative ? "correction" : "picture";
-  const image = make("img", { alt: `${name}, ${kind} ${id}` });
-  loading = loading.then(async () => { // one at a time
-    if (!pictures.has(id)) pictures.set(id, await ask("example", { name, example_id: id }));
-    image.src = pictures.get(id);
-  }).catch(() => (byId("gallery").shownKey = ""));
-  const remove = deleteButton({ textContent: "×", ariaLabel: `Delete ${kind} ${id} of ${name}` }, `Delete this ${kind} of “${name}”?`, { name, example_id: id });
-  return make("li", {}, image, negative ? make("span", {}, "not this") : "", remove);
+  const isLast = () => !negative && current(name).example_ids.length === 1 && !current(name).caption_count;
+  const question = () => `Delete this ${kind} of “${name}”?${isLast() ? " It is the last, so the object and its corrections go too." : ""}`;
+  const remove = deleteButton("Delete", `Delete ${kind} ${id} of ${name}`, question, { name, example_id: id });
+  return make("li", {}, make("img", { alt: `${name}, ${kind} ${id}` }), negative ? make("span", {}, "not this") : "", remove);
 }
 
-function card({ name, parent, example_ids, negative_example_ids, caption_count }) {
-  const notes = [parent && `in ${parent}`, caption_count && `${caption_count} captions`].filter(Boolean).join(", ");
-  const remove = deleteButton({ className: "quiet", textContent: "Delete", ariaLabel: `Delete ${name}` }, `Delete “${name}” and all its pictures? This cannot be undone.`, { name });
-  return make("article", {},
-    make("div", { className: "row spread" }, make("h3", {}, name, " ", make("small", {}, notes)), remove),
-    make("ul", {}, ...example_ids.map((id) => example(name, id, false)), ...negative_example_ids.map((id) => example(name, id, true))),
-  );
+function load({ firstChild: image }, { name, id }) {
+  if (image.asked) return;
+  image.asked = true;
+  loading = loading.then(async () => image.isConnected && (image.src = await ask("example", { name, example_id: id }))) // one at a time
+    .catch(() => setTimeout(() => (image.asked = false), 5000));
 }
 
-export async function refreshObjects() {
-  Object.assign(catalogue, await ask("objects"));
-  const none = make("p", { className: "hint" }, "Nothing is taught yet. Freeze the picture and drag a box.");
-  showOnChange(byId("gallery"), catalogue.objects, (objects) => (objects.length ? objects.map(card) : [none]));
-  showOnChange(byId("names"), catalogue.objects, (objects) => objects.map(({ name }) => make("option", { value: name })));
-  catalogue.dispatchEvent(new Event("change"));
+function card({ name }) {
+  const remove = deleteButton("Delete", `Delete ${name}`, () => consequences(name), { name });
+  return make("article", {}, make("div", { className: "row spread" }, make("h3"), remove), make("ul"));
 }
 
-byId("learn-words").onclick = () => attempt(byId("learn-words"), async () => {
-  const { words, warnings } = await ask("learn_words");
-  await refreshObjects();
-  return [`Learned ${words.join(", ")}`, ...warnings].join("; ") + ".";
+function showCard(element, { name, parent, instances, example_ids, negative_example_ids, caption_count }) {
+  const notes = [parent && `in ${parent}`, instances.join(", "), caption_count && counted(caption_count, "caption")].filter(Boolean).join("; ");
+  showOnChange(element.querySelector("h3"), notes, () => [name, " ", make("small", {}, notes)]);
+  const examples = [...example_ids, ...negative_example_ids].map((id) => ({ name, id, negative: negative_example_ids.includes(id) }));
+  showEach(element.lastChild, examples, ({ id }) => id, example, load);
+}
+
+renders(({ catalogue }) => {
+  if (catalogue) showEach(byId("gallery"), catalogue.objects, ({ name }) => `${catalogue.started} ${name}`, card, showCard);
 });

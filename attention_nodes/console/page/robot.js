@@ -1,5 +1,7 @@
 // Requests to the console node, over a WebSocket that reconnects by itself.
 
+import { sentence } from "./dom.js";
+
 const LOST = "The connection to the robot is lost.";
 const SILENT_MS = 8000;
 const waiting = new Map();
@@ -15,7 +17,7 @@ function connect() {
     const request = waiting.get(id);
     heardAt = Date.now();
     waiting.delete(id);
-    if (error) request?.reject(new Error(error[0].toUpperCase() + error.slice(1) + "."));
+    if (error) request?.reject(new Error(sentence(error)));
     else request?.resolve(result);
   };
   socket.onclose = giveUp;
@@ -27,6 +29,8 @@ function giveUp() {
   for (const request of waiting.values()) request.reject(new Error(LOST));
   waiting.clear();
   setTimeout(connect, 1000);
+  // A socket is not told why it is refused. If that is the token, the page that loads now says so.
+  fetch(location.href, { method: "HEAD" }).then(({ status }) => status === 401 && location.reload(), () => {});
 }
 
 export const isConnected = () => socket.readyState === WebSocket.OPEN;

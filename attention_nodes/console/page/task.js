@@ -1,34 +1,53 @@
-// Setting the task, and what follows from it: the task graph and each object's relevance.
+// The standing task. The form shows the robot's, with the user's unsent edits on top.
 
-import { byId, make, onSubmit, showOnChange } from "./dom.js";
-import { catalogue } from "./gallery.js";
+import { onlyBox } from "./boxes.js";
+import { button, byId, make, onClick, onSubmit, showEach, showOnChange } from "./dom.js";
 import { ask } from "./robot.js";
+import { render, renders, state, taughtObjects } from "./state.js";
+import { place, setFrozen, viewer } from "./viewer.js";
 
 const DEFAULT_RELEVANCE = 2;
+const SIDES = { centre: [0.25, 0.25, 0.5, 0.5], left: [0, 0, 0.5, 1], right: [0.5, 0, 0.5, 1], top: [0, 0, 1, 0.5], bottom: [0, 0.5, 1, 0.5] };
 const menu = byId("add-keyword");
-const figure = (value) => value.toFixed(2);
-let draft = [];
-let edited = false; // while it is, another client's task does not replace the draft
+const edits = new Map(); // by name: a keyword, or null for one that is taken out
+const offered = (name) => state.plan?.keywords.find((one) => one.name === name);
+const regionOf = (task) => (task?.region.name.replace("center", "centre") || (task?.region.box[2] ? task.region.box : null));
+let sent = null; // the edits that were sent, which stay until the robot shows the task that has them
 
-function setDraft(keywords) {
-  draft = keywords;
-  byId("keywords").replaceChildren(...draft.map((keyword) => {
-    const relevance = make("input", { type: "number", min: 0.1, max: 1000, step: "any", required: true, value: +keyword.relevance.toFixed(3), ariaLabel: `Relevance of ${keyword.name}` });
-    relevance.oninput = () => ([keyword.relevance, edited] = [relevance.valueAsNumber || DEFAULT_RELEVANCE, true]);
-    const remove = make("button", { type: "button", className: "quiet", ariaLabel: `Remove ${keyword.name}` }, "×");
-    remove.onclick = () => {
-      edited = true;
-      setDraft(draft.filter((one) => one !== keyword));
-      menu.focus();
-    };
-    const role = keyword.role === "object" ? "" : keyword.role;
-    return make("div", { className: "row keyword" }, make("b", { className: "grow" }, keyword.name, " ", make("small", {}, role)), make("small", {}, "relevance"), relevance, remove);
-  }));
+function draft() {
+  const standing = (state.standing?.keywords ?? []).filter(({ name }) => !state.plan?.unanswered.includes(name));
+  return [...new Map([...standing.map((one) => [one.name, one]), ...edits]).values()].filter(Boolean);
 }
 
-catalogue.addEventListener("change", () => {
-  const taught = new Set(catalogue.objects.map(({ name }) => name));
-  showOnChange(menu, catalogue.keywords, (keywords) => {
+function edit(name, keyword) {
+  edits.set(name, keyword);
+  render();
+}
+
+async function send(keywords, region = regionOf(state.standing)) {
+  const own = [...edits];
+  sent = { own, id: await ask("set_task", { keywords, region }) };
+  return keywords.length ? "The task is set." : "There is no task: attention goes to what stands out.";
+}
+
+function settleEdits({ standing, plan }) {
+  if (sent && standing?.id >= sent.id) {
+    for (const [name, keyword] of sent.own) if (edits.get(name) === keyword) edits.delete(name);
+    sent = null;
+  }
+  for (const [name, keyword] of edits) if (plan && keyword?.wasOffered && !offered(name)) edits.delete(name);
+}
+
+function keywordRow({ name, role }) {
+  const relevance = make("input", { type: "number", min: 0.001, max: 1000, step: "any", required: true, ariaLabel: `Relevance of ${name}` });
+  relevance.oninput = () => edit(name, { ...draft().find((one) => one.name === name), relevance: relevance.valueAsNumber, wasOffered: !!offered(name) });
+  const remove = button("✕", () => (menu.focus(), edit(name, null)), { className: "quiet", ariaLabel: `Remove ${name}` });
+  return make("div", { className: "row keyword" }, make("b", { className: "grow" }, name, " ", make("small", {}, role === "object" ? "" : role)), make("small", {}, "relevance"), relevance, remove);
+}
+
+function showMenu(keywords) {
+  const taught = new Set(taughtObjects().map(({ name }) => name));
+  showOnChange(menu, [keywords, [...taught]], () => {
     const group = (label, belongs) => make("optgroup", { label }, ...keywords.filter(belongs).map(({ name }) => make("option", { value: name }, name)));
     const groups = [
       group("Taught", ({ name }) => taught.has(name)),
@@ -37,15 +56,43 @@ catalogue.addEventListener("change", () => {
     ];
     return [make("option", { value: "" }, "Add a keyword…"), ...groups.filter((one) => one.children.length)];
   });
+}
+
+function summary({ task, standing, plan }) {
+  const names = (keywords) => keywords.map(({ name }) => name).join(", ");
+  const sought = (standing?.keywords ?? []).filter(({ name }) => !plan?.unanswered.includes(name));
+  return [
+    task?.errand ? `On a find goal for ${names(task.keywords)}. The task below comes after it.` : sought.length ? `Looking for ${names(sought)}.` : standing?.keywords.length ? "" : "No task: attention goes to what stands out.",
+    plan?.unanswered.length && `Nothing taught answers ${plan.unanswered.join(", ")}.`,
+    edits.size && !sent && "Your changes are not set yet.",
+  ].filter(Boolean).join(" ");
+}
+
+function showRegion() {
+  const [standing, current, { view }] = [regionOf(state.standing), regionOf(state.task), viewer];
+  byId("region-text").textContent = !standing ? "Searching everywhere" : `Searching only ${SIDES[standing] ? `the ${standing}` : "a box"}`;
+  byId("clear-region").hidden = !standing;
+  const box = view && current && (SIDES[current]?.map((share, n) => share * (n % 2 ? view.height : view.width)) ?? current);
+  showOnChange(byId("region"), [box, view?.width, view?.height], () => (box ? [place(make("div"), box)] : []));
+}
+
+renders(() => {
+  settleEdits(state);
+  byId("current-task").textContent = summary(state);
+  showEach(byId("keywords"), draft(), ({ name, role }) => `${role} ${name}`, keywordRow, (row, { relevance }) => {
+    const field = row.querySelector("input");
+    if (relevance && !(Math.abs(field.valueAsNumber - relevance) < 1e-4)) field.value = +relevance.toFixed(4);
+  });
+  if (state.plan) showMenu(state.plan.keywords);
+  const profile = state.catalogue?.profile;
+  [byId("phrase-form").hidden, byId("open-hint").hidden] = [profile !== "open", !profile || profile === "open"];
+  showRegion();
 });
 
 function addChosen() {
-  const keyword = catalogue.keywords.find(({ name }) => name === menu.value);
-  if (keyword && !draft.some(({ name }) => name === keyword.name)) {
-    edited = true;
-    setDraft([...draft, { ...keyword, relevance: DEFAULT_RELEVANCE }]);
-  }
+  const keyword = offered(menu.value);
   menu.value = "";
+  if (keyword && !draft().some(({ name }) => name === keyword.name)) edit(keyword.name, { ...keyword, relevance: DEFAULT_RELEVANCE, wasOffered: true });
 }
 
 // Arrow keys change a closed menu at each step, so with a keyboard the choice counts on Enter or on leaving it.
@@ -56,45 +103,16 @@ menu.onpointerdown = () => (stepping = false);
 menu.onchange = () => stepping || addChosen();
 menu.onblur = addChosen;
 
-onSubmit(byId("task"), async () => {
-  await ask("set_task", { keywords: draft });
-  edited = false;
-  return draft.length ? "The task is set." : "There is no task: attention goes to what stands out.";
+onSubmit(byId("task"), () => send(draft()));
+onSubmit(byId("phrase-form"), async () => {
+  const name = byId("phrase").value.trim();
+  const done = await send([...draft().filter((one) => one.name !== name), { name, relevance: DEFAULT_RELEVANCE, role: "object" }]);
+  byId("phrase-form").reset();
+  return done;
 });
-
-function branch(name, text, edges, seen) {
-  seen.add(name);
-  const below = edges.filter(({ source, target }) => source === name && !seen.has(target));
-  const twigs = below.map((edge) => branch(edge.target, [make("small", {}, edge.relation), ` ${edge.target} `, make("small", {}, figure(edge.relevance))], edges, seen));
-  return make("li", {}, ...text, twigs.length ? make("ul", {}, ...twigs) : "");
-}
-
-function verdict({ entity, relevance, relevant, cue, reason, steps }) {
-  const kind = relevant ? (cue ? "cue" : "target") : "irrelevant";
-  const path = steps.map((step) => make("li", {}, `${step.source} [${step.relation}] ${step.target}: × granularity ${figure(step.granularity)} × conditional ${figure(step.conditional)} × decay ${figure(step.decay)} = ${figure(step.relevance)}`));
-  return make("details", {},
-    make("summary", {}, make("b", {}, entity), " ", make("span", { className: `tag ${kind}` }, relevant ? `${kind} ${figure(relevance)}` : kind)),
-    make("p", { className: "hint" }, reason[0].toUpperCase() + reason.slice(1) + "."),
-    make("ol", { className: "hint" }, ...path),
-  );
-}
-
-let shownTask;
-let shownPlan;
-
-export async function showTask(task) {
-  const names = task.keywords.map(({ name }) => name).join(", ");
-  byId("current-task").textContent = names ? `${task.errand ? "On a find goal for" : "Looking for"} ${names}.` : "No task: attention goes to what stands out.";
-  if (JSON.stringify(task) !== shownTask && !edited) setDraft(task.keywords.map((one) => ({ ...one })));
-  shownTask = JSON.stringify(task);
-  const key = JSON.stringify([task, catalogue.objects]);
-  if (key === shownPlan) return;
-  byId("plan").hidden = !names;
-  if (names) {
-    const { edges, verdicts } = await ask("plan");
-    const seen = new Set(task.keywords.map(({ name }) => name));
-    byId("graph").replaceChildren(...task.keywords.map(({ name, relevance }) => branch(name, [make("b", {}, name), " ", make("small", {}, figure(relevance))], edges, seen)));
-    byId("verdicts").replaceChildren(...verdicts.map(verdict));
-  }
-  shownPlan = key;
-}
+onClick("clear-region", () => (menu.focus(), send(draft(), null)));
+onClick("set-region", async () => {
+  const done = await send(draft(), onlyBox());
+  setFrozen(false);
+  return done;
+});

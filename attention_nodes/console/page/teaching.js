@@ -1,97 +1,92 @@
-// Boxes on the frozen frame, and what is taught from it: an object, a correction or a caption.
+// Teaching from boxes, by following, or from a find; and correcting a find.
 
-import { agreed, attempt, byId, make, onSubmit } from "./dom.js";
-import { refreshObjects } from "./gallery.js";
+import { boxes, onlyBox, setBoxes } from "./boxes.js";
+import { byId, make, onClick, report, showOnChange } from "./dom.js";
 import { ask } from "./robot.js";
-import { place, setFrozen, viewer } from "./viewer.js";
+import { renders, taughtObjects } from "./state.js";
+import { place, setFrozen, trackName, viewer } from "./viewer.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const LEAST_SIDE = 4;
-const stage = byId("stage");
-const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
-let boxes = [];
-let corner = null;
+const FIELDS = ["name", "parent", "instance"];
+const SHOWING_S = 5;
+const typed = () => Object.fromEntries(FIELDS.map((id) => [id, byId(id).value.trim()]));
+const isBlank = () => !boxes.length && !byId("name").value && !byId("words").value;
+let chosen = null;
 
-function setBoxes(newBoxes) {
-  boxes = newBoxes;
-  byId("drawn").replaceChildren(...boxes.map((box) => place(make("div"), box)));
+// Several may run at once. None touches what the user has begun meanwhile.
+async function teach(values, doing, done) {
+  const row = byId("lessons").appendChild(make("li", { className: "row" }, make("progress", { ariaLabel: doing }), `${doing}…`));
+  byId("advice").replaceChildren();
+  try {
+    const advice = await ask("teach", values);
+    byId("advice").append(...advice.map((note) => make("li", {}, `“${values.name}”: ${note}.`)));
+  } finally {
+    row.remove();
+  }
+  if (viewer.frozen && viewer.view.frame === values.frame && isBlank() && !chosen && !viewer.held) setFrozen(false);
+  return done;
 }
 
-function pointOf(event) {
-  const { left, top, width, height } = stage.getBoundingClientRect();
-  return [clamp((event.clientX - left) / width, 0, 1) * viewer.view.width, clamp((event.clientY - top) / height, 0, 1) * viewer.view.height];
-}
+export const keep = ({ label, box }) => teach({ frame: viewer.view.frame, name: label, boxes: [box] }, `Keeping “${label}”`, `Kept “${label}” as a taught object.`);
 
-function addBox() {
-  const { width, height } = viewer.view;
-  setBoxes([...boxes, [0.45 * width, 0.45 * height, 0.1 * width, 0.1 * height]]);
-  stage.focus();
-}
-
-stage.onpointerdown = (event) => {
-  // A finger on the live picture scrolls the page. A mouse freezes it and draws.
-  if (!viewer.view || event.button || corner || event.target.closest("button") || (!viewer.frozen && event.pointerType === "touch")) return;
-  if (!viewer.frozen) setFrozen(true);
-  stage.setPointerCapture(event.pointerId);
-  corner = pointOf(event);
-  setBoxes([...boxes, [...corner, 0, 0]]);
-};
-
-stage.onpointermove = (event) => {
-  if (!corner) return;
-  const [x, y] = pointOf(event);
-  setBoxes([...boxes.slice(0, -1), [Math.min(x, corner[0]), Math.min(y, corner[1]), Math.abs(x - corner[0]), Math.abs(y - corner[1])]]);
-};
-
-stage.onpointerup = stage.onpointercancel = (event) => {
-  if (!corner) return;
-  corner = null;
-  setBoxes(boxes.filter(([, , width, height]) => Math.min(width, height) >= LEAST_SIDE));
-  if (boxes.length && event.pointerType === "mouse") byId("name").focus();
-};
-
-stage.onkeydown = (event) => {
-  if (!viewer.frozen || !ARROWS[event.key]) return;
+byId("teach").onsubmit = (event) => {
   event.preventDefault();
-  if (!boxes.length) return addBox();
-  const { view } = viewer;
-  const [dx, dy] = ARROWS[event.key].map((sign) => (sign * view.width) / 160);
-  let [x, y, width, height] = boxes.at(-1);
-  if (event.shiftKey) [width, height] = [clamp(width + dx, LEAST_SIDE, view.width - x), clamp(height + dy, LEAST_SIDE, view.height - y)];
-  else [x, y] = [clamp(x + dx, 0, view.width - width), clamp(y + dy, 0, view.height - height)];
-  setBoxes([...boxes.slice(0, -1), [x, y, width, height]]);
+  report(async () => {
+    if (!boxes.length) throw new Error("Drag a box around the object first.");
+    const values = { frame: viewer.view.frame, boxes, ...typed() };
+    byId("teach").reset();
+    setBoxes([]);
+    try {
+      return await teach(values, `Teaching “${values.name}”`, `Taught “${values.name}”. Add it to the task to search for it.`);
+    } catch (error) {
+      if (isBlank()) for (const id of FIELDS) byId(id).value = values[id];
+      if (viewer.frozen && viewer.view.frame === values.frame && !boxes.length) setBoxes(values.boxes);
+      throw error;
+    }
+  });
 };
 
-byId("add-box").onclick = addBox;
-byId("clear-boxes").onclick = () => setBoxes([]);
-viewer.addEventListener("freeze", () => setBoxes([]));
-
-async function finish(text) {
+onClick("teach-by-following", async () => {
+  if (!byId("teach").reportValidity()) return;
+  await ask("teach_by_following", { box: onlyBox(), frame: viewer.view.frame, seconds: SHOWING_S, ...typed() });
+  byId("teach").reset();
   setFrozen(false);
-  await refreshObjects();
-  byId("freeze").focus({ preventScroll: true });
-  return text;
+  return `Turn the object slowly for ${SHOWING_S} seconds.`;
+});
+
+renders(() => {
+  const names = taughtObjects().map(({ name }) => name);
+  const { name } = typed();
+  const alike = !names.includes(name) && names.find((one) => one.toLowerCase() === name.toLowerCase());
+  byId("name-hint").textContent = alike ? `“${alike}” is taught already, and “${name}” would be another object.` : "";
+  showOnChange(byId("names"), names, () => names.map((value) => make("option", { value })));
+});
+
+function choose(track) {
+  const hadFocus = byId("choice").contains(document.activeElement);
+  chosen = track;
+  byId("choice").hidden = !track;
+  byId("chosen").replaceChildren(...(track ? [place(make("div"), track.box)] : []));
+  if (!track) return hadFocus && byId("freeze").focus({ preventScroll: true });
+  byId("choice-text").textContent = trackName(track);
+  byId("refuse").hidden = byId("keep").hidden = track.label === "unknown" || track.state !== "tracking";
+  byId("follow-track").focus({ preventScroll: true });
 }
 
-onSubmit(byId("teach"), async () => {
-  if (!boxes.length) throw new Error("Drag a box around the object first.");
-  const name = byId("name").value.trim();
-  await ask("teach", { frame: viewer.view.frame, name, boxes, parent: byId("parent").value.trim() });
-  byId("teach").reset();
-  return finish(`Taught “${name}”. Add it to the task to search for it.`);
-});
-
-onSubmit(byId("caption"), async () => {
-  const count = await ask("caption", { frame: viewer.view.frame, words: byId("words").value.split(/[,;]/) });
-  return finish(`Captions stored: ${count}. They count once you learn from them.`);
-});
-
-viewer.addEventListener("doubt", async ({ detail: { label, box } }) => {
-  setFrozen(true);
-  setBoxes([box]);
-  if (!(await agreed(`Is this not “${label}”? The correction is stored with its pictures.`, "It is not"))) return setFrozen(false);
-  attempt(byId("freeze"), async () => {
-    await ask("teach", { frame: viewer.view.frame, name: label, boxes: [box], negative: true });
-    return finish(`Corrected “${label}”.`);
+function onChoice(id, work) {
+  byId(id).onclick = () => report(() => {
+    const track = chosen;
+    choose(null);
+    return work(track);
   });
+}
+
+const goLive = () => void (isBlank() && setFrozen(false));
+viewer.addEventListener("freeze", () => choose(null));
+viewer.addEventListener("choose", ({ detail }) => {
+  if (!viewer.frozen) setFrozen(true);
+  choose(detail);
 });
+onChoice("dismiss", goLive);
+onChoice("keep", keep);
+onChoice("follow-track", ({ id }) => ask("follow", { track_id: id }).then(goLive));
+onChoice("refuse", ({ label, box }) => teach({ frame: viewer.view.frame, name: label, boxes: [box], negative: true }, `Correcting “${label}”`, `Corrected “${label}”.`));

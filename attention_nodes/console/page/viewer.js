@@ -1,13 +1,16 @@
-// The live picture with its layer, scanpath and detections; and freezing it.
+// The picture with its layer, scanpath and tracks; and freezing it.
 
-import { byId, make, showOnChange } from "./dom.js";
+import { button, byId, make, showEach, showOnChange } from "./dom.js";
 import { ask, repeat } from "./robot.js";
+import { render } from "./state.js";
 
-export const viewer = Object.assign(new EventTarget(), { view: null, frozen: false });
+const READING_MS = 2000;
+export const viewer = Object.assign(new EventTarget(), { view: null, frozen: false, held: false });
+export const trackName = ({ label, instance, id }) => `${label === "unknown" ? "box" : label}${instance ? ` (${instance})` : ""} #${id}`;
 const stage = byId("stage");
-const buttons = new Map();
 const percent = (part, whole) => `${(100 * part) / whole}%`;
 const chosenLayer = () => document.querySelector("[name=layer]:checked").value;
+let notedAt = 0;
 
 export function place(element, [x, y, width, height]) {
   const { view } = viewer;
@@ -21,35 +24,37 @@ export function place(element, [x, y, width, height]) {
 export function setFrozen(frozen) {
   viewer.frozen = frozen;
   stage.classList.toggle("frozen", frozen);
-  byId("frozen").hidden = !frozen;
   byId("layers").disabled = frozen;
-  byId("freeze").textContent = frozen ? "Resume" : "Freeze to teach";
+  byId("freeze").textContent = frozen ? "Back to live" : "Freeze to teach";
+  showNotes();
   showLegend();
   viewer.dispatchEvent(new Event("freeze"));
+  render();
 }
 
-function showDetections(detections) {
-  // A button lasts as long as its track, or a click would fall between two frames.
-  for (const [id, button] of buttons) {
-    if (!detections.some((one) => one.id === id)) {
-      button.remove();
-      buttons.delete(id);
-    }
-  }
-  for (const detection of detections) {
-    if (!buttons.has(detection.id)) buttons.set(detection.id, byId("detections").appendChild(make("button", {}, make("span"))));
-    const button = place(buttons.get(detection.id), detection.box);
-    button.firstChild.textContent = `${detection.label} #${detection.id} ${detection.score.toFixed(2)}`;
-    button.title = `Not “${detection.label}”? Click to correct it.`;
-    button.onclick = () => viewer.dispatchEvent(new CustomEvent("doubt", { detail: detection }));
-  }
+function showTracks(tracks) {
+  const area = ({ box }) => box[2] * box[3];
+  const shown = tracks.filter(({ state }) => state === "tracking" || state === "coasting").sort((a, b) => a.id - b.id);
+  showEach(byId("detections"), shown, ({ id }) => id, () => button(make("span")), (element, track) => {
+    const seen = track.state === "tracking";
+    place(element, track.box).classList.toggle("hidden-object", !seen);
+    element.style.zIndex = shown.filter((other) => area(other) > area(track)).length; // so that an inner one can be clicked
+    element.firstChild.textContent = `${trackName(track)} ${seen ? track.score.toFixed(2) : track.state}`;
+    element.onclick = () => viewer.dispatchEvent(new CustomEvent("choose", { detail: track }));
+  });
+}
+
+function showNotes() {
+  const notes = [...new Set(viewer.view.fixations.map(({ fate }) => fate).filter(Boolean))];
+  byId("notes").textContent = notes.length ? `Passed over: ${notes.join("; ")}` : "";
+  notedAt = Date.now();
 }
 
 function showLegend() {
   const { view, frozen } = viewer;
-  const layer = frozen ? "" : chosenLayer();
+  const layer = chosenLayer();
   const missing = layer === "annotation" ? "No words to show. Caption some frames, then learn from the captions." : "Waiting for this layer…";
-  const usual = frozen ? "Frozen. The robot goes on searching." : "Yellow: where attention went. Green: what it found. Click a wrong find to correct it.";
+  const usual = frozen ? "Frozen. The robot goes on." : "Yellow: where attention went. Green: what it holds.";
   showOnChange(byId("legend"), (layer && view?.layer?.legend) || (layer ? missing : usual), (legend) =>
     typeof legend === "string" ? [legend] : legend.map(([text, colour]) => {
       const swatch = make("i");
@@ -67,16 +72,18 @@ function show(view) {
   byId("scanpath").setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
   byId("scanpath").firstChild.setAttribute("points", view.fixations.map(({ x, y }) => `${x},${y}`).join(" "));
   byId("fixations").replaceChildren(...view.fixations.map(({ x, y, fate }) => place(make("i", {}, fate && make("span", {}, fate)), [x, y])));
-  showDetections(view.detections);
+  showTracks(view.tracks);
+  if (Date.now() - notedAt > READING_MS) showNotes();
   showLegend();
   byId("freeze").disabled = false;
 }
 
+const isStill = () => viewer.frozen || viewer.held;
 byId("freeze").onclick = () => setFrozen(!viewer.frozen);
 repeat(0, async () => {
-  if (viewer.frozen || document.hidden) return new Promise((resolve) => setTimeout(resolve, 100));
+  if (isStill() || document.hidden) return new Promise((resolve) => setTimeout(resolve, 100));
   const view = await ask("view", { layer: chosenLayer() });
   if (!view) return;
   await make("img", { src: view.picture }).decode(); // so that the picture and its boxes change together
-  if (!viewer.frozen) show(view);
+  if (!isStill()) show(view);
 });

@@ -23,7 +23,7 @@ from attention_nodes.models.learned.training_samples import (
     training_sample,
 )
 
-_STAGED_DOUBT = 0.13  # real clutter is more like an object than any that is generated
+_STAGED_DOUBT = 0.15  # real clutter is more like an object than any that is generated
 
 
 class RegressionLearner:

@@ -25,8 +25,9 @@ _MOST_SUPPORT = 0.4  # response that the peak can add
 _CHECK_SHARE = 0.8  # verification's weight against screening's
 _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
+_STREAM_SHARE = 0.5  # of the gain for few views: a stream tries everything many times, which lets more through anyway
 _WORTH_A_SECOND_LOOK = 0.2  # score
-_UNWANTED, _UNMISTAKABLE = 0.6, 0.85  # the weight in a contest of what the task does not ask for, below this response
+_UNWANTED, _UNMISTAKABLE = 0.5, 0.95  # the weight in a contest of what the task does not ask for, below this response
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike, or less detail, costs this share of the shortfall
 _INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.75  # responses
@@ -47,7 +48,8 @@ class CropMatcher:
 
     def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         candidates, screening = batch.candidates, self._features.describe(batch.samples)
-        responses = self._gains * _applied(self._crop_models[0], screening)
+        gains = self._gains if batch.frame.still else np.minimum(self._gains, self._gains**_STREAM_SHARE)
+        responses = gains * _applied(self._crop_models[0], screening)
         support = np.array(list(map(_support, candidates)))[:, None]
         scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_SCREENING)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
@@ -63,7 +65,7 @@ class CropMatcher:
             in_crops = decoded_boxes(codes[rows], centre(WHOLE_BOX), WHOLE_BOX.width).tolist()
             verified = describe_for_verification(self._features, batch.samples[rows], [Box(*one) for one in in_crops])
             seen = Descriptors(screening[rows], *verified)
-            scores[rows] = self._checked_scores(seen, support[rows], wanted)
+            scores[rows] = self._checked_scores(seen, support[rows], wanted, gains)
             if cut and (again := (scores[rows] * wanted).max(axis=1) >= _WORTH_A_SECOND_LOOK).any():
                 # A check depends much on the framing, so a still's is repeated at the refitted box.
                 some = rows[again]
@@ -71,9 +73,9 @@ class CropMatcher:
                 verified = describe_for_verification(self._features, crops, [WHOLE_BOX] * len(crops))
                 for first, second in zip(seen, (framed := self._features.describe(crops), *verified), strict=True):
                     first[again] = (first[again] + second) / 2
-                scores[rows] = self._checked_scores(seen, support[rows], wanted)
+                scores[rows] = self._checked_scores(seen, support[rows], wanted, gains)
                 boxes[some] = _refitted(boxes[some], self._codes(framed, (scores[some] * wanted).argmax(axis=1)))
-            merits[rows] = (responses[rows] + self._gains * _applied(self._crop_models[1], seen.looks)) / 2
+            merits[rows] = (responses[rows] + gains * _applied(self._crop_models[1], seen.looks)) / 2
             for n, *own in zip(rows.tolist(), seen.screening, seen.looks, strict=True):
                 best = int(scores[n].argmax())
                 instances[n] = {self._names[best]: _clear_instance(self._instances[best], *own)}
@@ -82,14 +84,14 @@ class CropMatcher:
     def _codes(self, screening: Array, objects: Array) -> Array:
         return np.array([_applied(self._box_fits[n], row) for n, row in zip(objects, screening, strict=True)])
 
-    def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array) -> Array:
+    def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array, gains: Array) -> Array:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
         screening, looks, details = map(_applied, self._crop_models, seen)
         both, weights = (1 - _CHECK_SHARE) * screening + _CHECK_SHARE * looks, np.where(wanted, 1, _UNWANTED)
         weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)
         settled = np.array(list(map(_told_apart, both * weights, details * weights)))
         winners = settled.argmax(axis=1)
-        gains = self._gains[winners] / weights[np.arange(len(winners)), winners]
+        gains = gains[winners] / weights[np.arange(len(winners)), winners]
         return _score(gains[:, None] * settled + np.minimum(support, _MOST_SUPPORT) / 2, _EVEN_CHECK)
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import task_attention.msg as ros
 from std_msgs.msg import String
-from task_attention.srv import Caption, Forget, GetExample, InternalGetFrame, ListObjects, Teach
+from task_attention.srv import Forget, GetExample, InternalGetFrame, ListObjects, Teach
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
@@ -19,13 +19,21 @@ from attention_nodes.core.messages import LongTerm, Targets
 from attention_nodes.core.task import Task
 from attention_nodes.io.ros_messages.fields import fields_of
 from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
-from attention_nodes.long_term.captions import checked_caption, checked_words
-from attention_nodes.long_term.catalogue import add_example, changed_objects, forget, shown_example, taught_objects
+from attention_nodes.long_term.captions import word_counts
+from attention_nodes.long_term.catalogue import (
+    add_example,
+    changed_objects,
+    forget,
+    latest_corrections,
+    shown_example,
+    taught_objects,
+)
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.long_term.places import from_json, to_json
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
+from attention_nodes.nodes.biasing.caption_server import CaptionServer
 from attention_nodes.nodes.biasing.learning import Learning
 from attention_nodes.nodes.biasing.word_server import WordServer
 from attention_nodes.nodes.bringup.plan import RUN_VARIABLE, memory_folder
@@ -77,13 +85,15 @@ class BiasingNode(StageNode):
         self.serve(ListObjects, "list_objects", self._list_objects)
         self.serve(Forget, "forget", self._forget)
         self.serve(GetExample, "get_example", self._get_example)
-        self.serve(Caption, "caption", self._caption)
+        self._captions = CaptionServer(self, self._store, self._picture, self._change)
         self._words = WordServer(self, Words(profile, self._store), self._learn)
 
     def _details(self) -> dict[str, object]:
         backlog = self._learning.backlog
         return {
             "memory": self._store.folder.path,
+            "profile": self.settings().profile,
+            "captions": len(self._store.vocabulary.captions),
             "examples": len(self._store.examples),
             "revision": self._revision,
             "pictures_to_read": backlog.unread,
@@ -107,7 +117,9 @@ class BiasingNode(StageNode):
 
     def _publish_long_term(self) -> None:
         experience, neighbours = json.dumps(self._experience.to_document()), self._store.vocabulary.learned.neighbours
-        long_term = LongTerm(self._standing, experience, tuple(self._objects), neighbours)
+        long_term = LongTerm(
+            self._standing, experience, tuple(self._objects), neighbours, latest_corrections(self._store)
+        )
         self._long_term.publish(to_message(ros.InternalLongTerm, long_term))
 
     async def _on_targets(self, message: Any) -> None:
@@ -167,13 +179,6 @@ class BiasingNode(StageNode):
         done = f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
         return "\n".join([done, *await self._learning.advice(reply.example_id)])
 
-    async def _caption(self, request: Any, reply: Any) -> str:
-        words = checked_words(request.words)
-        captioned = checked_caption(await self._picture(request), words)
-        await self._change(lambda: self._store.add_captions([captioned]))
-        reply.captions = len(self._store.vocabulary.captions)
-        return f"stored the caption {', '.join(words)}"
-
     async def _get_example(self, request: Any, reply: Any) -> str:
         image, boxes = shown_example(self._store, request.name, request.example_id)
         filled(reply, {"image": image_message(image, {}), "boxes": fields_of(boxes)})
@@ -185,9 +190,11 @@ class BiasingNode(StageNode):
 
     async def _forget(self, request: Any, reply: Any) -> str:
         task = self._learning.targets.current if self._learning.targets else Task()
+        captions = 0 if request.example_id else word_counts(self._store.vocabulary.captions).get(request.name)
         reply.examples_removed = await self._change(
             lambda: forget(self._store, request.name, request.example_id or None)
         )
         self._words.publish_model()
         done = f"forgot {f'example {request.example_id} of ' if request.example_id else ''}{request.name!r}"
+        done += f", and took it out of {captions} of the captions" * bool(captions)
         return "; ".join(filter(None, [done, task.emptiness([one.name for one in self._objects])]))

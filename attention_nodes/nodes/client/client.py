@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -12,9 +13,11 @@ from task_attention.action import Find, Follow, LearnWords, TeachByFollowing
 from task_attention.srv import (
     Caption,
     ClearRemembered,
+    EditCaption,
     Explain,
     Forget,
     GetExample,
+    ListCaptions,
     ListKeywords,
     ListObjects,
     Pause,
@@ -56,6 +59,7 @@ from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 _REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5
+_CHECK_EVERY_S = 0.2
 _ACTIONS = {"find": Find, "follow": Follow, "learn_words": LearnWords, "teach_by_following": TeachByFollowing}
 _Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
 
@@ -86,9 +90,13 @@ def _successful(reply: Any) -> Any:
 
 
 def _finished(future: Any, timeout_s: float) -> bool:
+    return _ending(future).wait(timeout_s)
+
+
+def _ending(future: Any) -> threading.Event:
     done = threading.Event()
     future.add_done_callback(lambda _: done.set())
-    return done.wait(timeout_s)
+    return done
 
 
 class Client:
@@ -105,6 +113,8 @@ class Client:
             "pause": Pause,
             "explain": Explain,
             "caption": Caption,
+            "list_captions": ListCaptions,
+            "edit_caption": EditCaption,
             "where_is": WhereIs,
             "recall": Recall,
             "clear_remembered": ClearRemembered,
@@ -155,7 +165,7 @@ class Client:
         """Returns what was done, and what that means for the task."""
         return str(self._call("forget", {"name": checked_name(name), "example_id": example_id or 0}).message)
 
-    def set_task(self, keywords: Keywords, region: Sequence[float] | str | None = None) -> int:
+    def set_task(self, keywords: Keywords, region: Any = None) -> int:
         return int(self._call("set_task", _task_fields(keywords, region)).task_id)
 
     def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
@@ -223,7 +233,13 @@ class Client:
         self._advice[reply.example_id] = reply.message.splitlines()[1:]
         return int(reply.example_id)
 
-    def _pursue(self, name: str, goal: Any, on_feedback: Callable[[Any], object] | None = None) -> Any:
+    def _pursue(
+        self,
+        name: str,
+        goal: Any,
+        on_feedback: Callable[[Any], object] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Any:
         if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
             self._actions[name] = ThreadSafeActionClient(self._node, _ACTIONS[name], self._prefix + name)
         action = self._actions[name]
@@ -231,9 +247,13 @@ class Client:
             raise self._absent(name)
         if not _finished(accepted := action.send_goal_async(goal, on_feedback), self._patience_s):
             raise self._absent(name)
-        result = accepted.result().get_result_async()
+        result, check = accepted.result().get_result_async(), self._watch(name)
+        done = _ending(result)
         try:
-            while not _finished(result, 1.0):
+            while not done.wait(_CHECK_EVERY_S):
+                check()
+                if stop and stop.is_set():
+                    stop, _ = None, accepted.result().cancel_goal_async()
                 if not action.server_is_ready():
                     raise self._absent(name)
         except KeyboardInterrupt:
@@ -251,9 +271,20 @@ class Client:
         return client.call_async(filled(client.srv_type.Request(), fields))
 
     def _await(self, name: str, reply: Any, within_s: float = _REPLY_WAIT_S) -> Any:
-        if not _finished(reply, within_s):
-            raise self._absent(name)
-        return _successful(reply.result())
+        return _successful(self._reply(name, reply, within_s))
+
+    def _reply(self, name: str, reply: Any, within_s: float = _REPLY_WAIT_S) -> Any:
+        deadline, check = time.monotonic() + within_s, self._watch(name)
+        done = _ending(reply)
+        while not done.wait(_CHECK_EVERY_S):
+            check()
+            if time.monotonic() > deadline:
+                raise self._absent(name)
+        return reply.result()
+
+    def _watch(self, name: str) -> Callable[[], None]:
+        """A check that raises once the server of that name is known to have gone."""
+        return lambda: None
 
     def _absent(self, name: str) -> AttentionError:
         return AttentionError(

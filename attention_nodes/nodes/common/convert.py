@@ -64,7 +64,9 @@ def _restored(value_type: Any, message: Any) -> Any:
         return Box(message.x, message.y, message.width, message.height)
     if typing.get_origin(value_type) is tuple:
         return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
-    return value_type(**{name: _field(message, name, kind) for name, kind in _field_types(value_type).items()})
+    return value_type(
+        **{name: _field(message, name, kind) for name, kind in _field_types(value_type).items() if name[0] != "_"}
+    )
 
 
 def _field(message: Any, name: str, kind: Any) -> Any:

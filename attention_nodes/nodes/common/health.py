@@ -34,6 +34,7 @@ class Health:
         self._problem: tuple[bytes, str] | None = None
         self._warned_at: dict[str, float] = {}
         self._started_at = self._reported_at = self._listening_since = time.monotonic()
+        self._start_ns = time.time_ns()  # tells listeners of a restart
         self._heard_at: dict[str, float] = {}
         self._reports = node.create_publisher(DiagnosticArray, "/diagnostics", qos.RESULTS)
         self._beats = node.create_publisher(String, "internal/heartbeat", qos.RESULTS)
@@ -95,7 +96,7 @@ class Health:
         if lasting and not self._problem:
             self._problem = DiagnosticStatus.WARN, lasting
         latencies, self._latencies_ms = self._latencies_ms, []
-        values: dict[str, object] = {"state": self._state()}
+        values: dict[str, object] = {"state": self._state(), "started": self._start_ns}
         if node.get_name() != "biasing":
             values |= {"processed": self.processed, "dropped": self.dropped}
             values["rate_hz"] = round(len(latencies) / (now - self._reported_at), 1)

@@ -1,4 +1,4 @@
-"""A frame's fixations and detections, which come from two nodes in either order, as pairs to show."""
+"""A frame's fixations and its detections or tracks, which come from two nodes in either order, as pairs to show."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Pairing:
         self._results.append(result)
 
     def take(self, header: Any) -> tuple[Any, Any] | None:
-        """That frame's fixations and detections, once both have come, unless a later frame has been shown."""
+        """That frame's fixations and its other message, once both have come, unless a later frame has been shown."""
         parts = {isinstance(one, Fixations): one for one in self._results if one.header == header}
         if len(parts) < 2:
             return None
@@ -36,4 +36,4 @@ class Pairing:
             self._late, self._late_until_ns = fixations, self._shown_ns + _SHOWN_FOR_NS
             return None
         self._shown_ns = now_ns
-        return self._late if 0 < self._late_until_ns - now_ns < _LATE_NS else fixations, parts[False].detections
+        return self._late if 0 < self._late_until_ns - now_ns < _LATE_NS else fixations, parts[False]

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from rclpy.node import Node
 
 from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
 from attention_nodes.console.server import serve
-from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.console.browser_session import BrowserSession
+from attention_nodes.nodes.console.client import ConsoleClient
+from attention_nodes.nodes.console.goals import Goals
+from attention_nodes.nodes.console.state import RobotState
 from attention_nodes.nodes.console.watcher import Watcher
 
 
@@ -19,10 +22,12 @@ class ConsoleNode(Node):
         super().__init__("console")
         self._settings = declared_settings(self)()
         self._admission = Guards(self._settings.console_host, os.environ.get(TOKEN_VARIABLE, ""))
-        self._client, self._watcher = Client(self, self.get_namespace(), patience_s=3.0), Watcher(self)
+        client = ConsoleClient(self, watcher := Watcher(self))
+        state = RobotState(client, watcher, goals := Goals(client))
+        self._begin_session = partial(BrowserSession, client, watcher, state, goals)
 
     def start(self) -> None:
-        port = serve(self._admission, self._settings.console_port, lambda: BrowserSession(self._client, self._watcher))
+        port = serve(self._admission, self._settings.console_port, self._begin_session)
         host = f"[{self._admission.host}]" if ":" in self._admission.host else self._admission.host
         self.get_logger().info(f"the console is at http://{host}:{port}/")
 

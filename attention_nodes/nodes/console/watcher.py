@@ -13,24 +13,26 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image
-from task_attention.msg import Annotation, Detections, Fixations, Task
+from task_attention.msg import Annotation, Fixations, Task, Tracks
 
 from attention_nodes.console import pictures
+from attention_nodes.core import task as tasks
+from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
-from attention_nodes.core.results import Detection, Fixation
+from attention_nodes.core.results import Fixation, Track
 from attention_nodes.core.settings import GROUNDING, NODES
-from attention_nodes.core.task import Keyword
 from attention_nodes.io.drawing import fate
 from attention_nodes.io.ros_messages.images import decode_depth, decode_image, stamp_ns
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import from_message
+from attention_nodes.nodes.common.convert import from_message, task_of
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.pairing import Pairing
 
 _ALWAYS = {
     "fixations": (Fixations, qos.RESULTS),
-    "detections": (Detections, qos.RESULTS),
+    "tracks": (Tracks, qos.RESULTS),
     "task": (Task, qos.LATCHED),
+    "standing_task": (Task, qos.LATCHED),
     "/diagnostics": (DiagnosticArray, qos.RESULTS),
 }
 _LAYERS = {"salience": (Image, qos.NEWEST), "relevance": (Image, qos.NEWEST), "annotation": (Annotation, qos.NEWEST)}
@@ -42,7 +44,7 @@ _SILENT_S = 3.5
 class View:
     frame: Any
     fixations: Any = ()
-    detections: Any = ()
+    tracks: Any = ()
 
     def image(self) -> Array:
         return decode_image(self.frame)
@@ -51,7 +53,7 @@ class View:
         fixations = [from_message(Fixation, one) for one in self.fixations]
         return {
             "fixations": [{"x": one.x, "y": one.y, "fate": fate(one)} for one in fixations],
-            "detections": [asdict(from_message(Detection, one)) for one in self.detections],
+            "tracks": [asdict(from_message(Track, one)) for one in self.tracks],
         }
 
 
@@ -89,9 +91,17 @@ class Watcher:
             return self._view if self._news.wait_for(lambda: self._view not in (None, last), 1.0) else None
 
     @property
-    def newest_stamp_ns(self) -> int | None:
-        frame = self._fresh(self._topic)
-        return frame and stamp_ns(frame.header.stamp)
+    def newest_frame(self) -> tuple[Array, int]:
+        """With the stamp by which the nodes know it, or 0."""
+        if (frame := self._fresh(self._topic)) is None:
+            raise AttentionError(f"nothing arrives on {self._topic}; start the camera", Code.NO_CAMERA)
+        return decode_image(frame), 0 if self._camera.restamps else stamp_ns(frame.header.stamp)
+
+    @property
+    def camera_time_ns(self) -> int | None:
+        """It runs on when the camera stops."""
+        heard_at, frame = self._heard.get(self._topic, (0, None))
+        return frame and stamp_ns(frame.header.stamp) + round(1e9 * (time.monotonic() - heard_at))
 
     def layer(self, name: str) -> dict[str, Any] | None:
         if name not in _LAYERS or (message := self._fresh(name)) is None:
@@ -102,22 +112,33 @@ class Watcher:
 
     @property
     def _nodes(self) -> tuple[str, ...]:
-        return (*NODES, GROUNDING) if f"node {GROUNDING}" in self._heard else NODES
+        return (
+            (*NODES, GROUNDING)
+            if f"node {GROUNDING}" in self._heard or self.health("biasing").get("profile") == "open"
+            else NODES
+        )
+
+    @property
+    def is_settled(self) -> bool:
+        """Before that, silence says nothing."""
+        return time.monotonic() - self._since > _SILENT_S
+
+    def health(self, node: str) -> dict[str, str]:
+        """Empty if it is silent."""
+        return _health(status) if (status := self._fresh(f"node {node}")) else {}
+
+    def task(self, topic: str) -> tasks.Task | None:
+        if (message := self._heard.get(topic, (0, None))[1]) is None:
+            return None
+        keywords, region = task_of(message)
+        return tasks.Task(message.id, tuple(keywords), region, message.errand)
 
     def status(self) -> dict[str, Any]:
-        nodes = {name: self._fresh(f"node {name}") for name in self._nodes}
-        task = self._heard.get("task", (0, None))[1]
         return {
-            "settled": time.monotonic() - self._since > _SILENT_S,  # before that, silence says nothing
+            "settled": self.is_settled,
             "namespace": self._node.get_namespace(),
             "camera": {"topic": self._topic, "live": self._fresh(self._topic) is not None},
-            "nodes": {name: status and _health(status) for name, status in nodes.items()},
-            "task": task
-            and {
-                "id": task.id,
-                "errand": task.errand,
-                "keywords": [asdict(from_message(Keyword, one)) for one in task.keywords],
-            },
+            "nodes": {name: self.health(name) or None for name in self._nodes},
         }
 
     def _fresh(self, key: str, within_s: float = _SILENT_S) -> Any:
@@ -148,7 +169,7 @@ class Watcher:
                 for status in message.status:
                     if status.hardware_id == self._node.get_namespace():
                         self._heard[f"node {status.name.rpartition('/')[2]}"] = time.monotonic(), status
-            elif isinstance(message, (Fixations, Detections)):
+            elif isinstance(message, (Fixations, Tracks)):
                 self._pairing.add(message)
                 self._show_with_results(message.header)
 
@@ -169,7 +190,7 @@ class Watcher:
         if frame is None or (pair := self._pairing.take(header)) is None:
             return False
         self._heard["results"] = time.monotonic(), True
-        self._show(View(frame, *pair))
+        self._show(View(frame, pair[0], pair[1].tracks))
         return True
 
     def _show(self, view: View) -> None:

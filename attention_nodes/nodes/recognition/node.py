@@ -22,6 +22,7 @@ class RecognitionNode(StageNode):
         self._stage = Recognition(load_profile(self.settings()))
         self._sightings = self.create_publisher(InternalSightings, "internal/sightings", qos.RESULTS)
         self._fixations = self.create_publisher(Fixations, "fixations", qos.RESULTS)
+        self.health.details = lambda: {"threshold": self.settings().threshold}
         self._models = ModelClient(self, self._stage.set_models)
         self.create_subscription(InternalCandidates, "internal/candidates", self._on_candidates, qos.NEWEST)
 

@@ -19,6 +19,7 @@ from attention_nodes.nodes.salience.annotator import Annotator
 from attention_nodes.nodes.salience.camera import Camera
 from attention_nodes.nodes.salience.follow_loop import FollowLoop
 from attention_nodes.nodes.salience.overlay import Overlay
+from attention_nodes.nodes.salience.pause_mark import PauseMark
 from attention_nodes.nodes.salience.search import Search
 from attention_nodes.nodes.salience.shapes import ShapeTopics
 from attention_nodes.salience.stage import Salience
@@ -33,6 +34,8 @@ class SalienceNode(StageNode):
         self._following = Following(profile, self.settings(), first_epoch=time.time_ns())
         self.create_subscription(InternalGains, "internal/gains", self._on_gains, qos.LATCHED)
         self._camera = Camera(self)
+        self._pause_mark = PauseMark(self.get_namespace())
+        self._camera.set_paused(self._pause_mark.is_set)
         self._search = Search(self, self._salience, self._camera.topic)
         self._loop = FollowLoop(self, self._following, self._camera, self._search)
         self._overlay = Overlay(self, self._camera)
@@ -48,6 +51,10 @@ class SalienceNode(StageNode):
 
     async def _pause(self, request: Any, reply: Any) -> str:
         self._camera.set_paused(request.paused)
+        try:
+            self._pause_mark.set(request.paused)
+        except OSError as error:
+            self.warn(f"a restart of this node will not keep that ({error}); set XDG_CACHE_HOME")
         return "paused" if request.paused else "running"
 
     async def _get_frame(self, request: Any, reply: Any) -> str:

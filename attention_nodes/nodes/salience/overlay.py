@@ -47,7 +47,7 @@ class Overlay:
             return
         if self._pictures.get_subscription_count() and (pair := self._pairing.take(result.header)):
             fixations = [from_message(Fixation, one) for one in pair[0]]
-            detections = [from_message(Detection, one) for one in pair[1]]
+            detections = [from_message(Detection, one) for one in pair[1].detections]
             self._pictures.publish(image_message(annotated(decode_image(frame), fixations, detections), result.header))
         if self._crops.get_subscription_count() and isinstance(result, Fixations):
             head = {name: getattr(result, name) for name in ("header", "image_width", "image_height", "task_id")}

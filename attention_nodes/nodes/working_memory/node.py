@@ -15,7 +15,7 @@ from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Followed, LongTerm, Sightings
 from attention_nodes.core.results import TaughtObject
-from attention_nodes.core.task import Keyword
+from attention_nodes.core.task import Keyword, Task
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.models.profiles import load_word_check
@@ -35,6 +35,11 @@ _BIASING_WAIT_S = 30.0  # for a service; a goal has a timeout of its own
 _Result = TypeVar("_Result")
 
 
+def _task_message(task: Task) -> Any:
+    fields = fields_of(task)
+    return filled(ros.Task(), {name: fields[name] for name in ros.Task.get_fields_and_field_types()})
+
+
 class WorkingMemoryNode(StageNode):
     def __init__(self) -> None:
         super().__init__("working_memory")
@@ -44,6 +49,7 @@ class WorkingMemoryNode(StageNode):
         self._restored = self._has_news = False
         self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
+        self._standing_task = self.create_publisher(ros.Task, "standing_task", qos.LATCHED)
         self._results, self._where_is = Results(self), WhereIsServer(self, self._stage)
         self._follow = FollowServer(self, self._stage.scene)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
@@ -65,6 +71,7 @@ class WorkingMemoryNode(StageNode):
     def _on_long_term(self, message: Any) -> None:
         long_term, starting = from_message(LongTerm, message), not self._restored
         self._stage.set_objects(long_term.objects, long_term.neighbours)
+        self._stage.correct(long_term.corrections, are_new=not starting)
         if starting:  # afterwards this node's own task and experience are the newer ones
             self._stage.restore(long_term.standing, Experience.from_document(json.loads(long_term.experience)))
             self._restored = True
@@ -80,11 +87,10 @@ class WorkingMemoryNode(StageNode):
         before, self._published = self._published, self._stage.targets
         if self._published is not before:
             self._targets.publish(to_message(ros.InternalTargets, self._published))
+        if starting or self._published.standing.id != before.standing.id:
+            self._standing_task.publish(_task_message(self._published.standing))
         if starting or self._published.current.id != before.current.id:
-            fields = fields_of(self._published.current)
-            self._task.publish(
-                filled(ros.Task(), {name: fields[name] for name in ros.Task.get_fields_and_field_types()})
-            )
+            self._task.publish(_task_message(self._published.current))
             self._publish_experience()
 
     def _publish_experience(self) -> None:

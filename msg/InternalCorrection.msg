@@ -1,0 +1,3 @@
+uint64 example_id
+string name
+Box[] boxes
