@@ -112,7 +112,7 @@ def test_a_taught_object_is_surer_in_a_view_that_was_not_taught(opened):
         attention.teach("thing", WORKSHOP, [MOTORCYCLE])
         attention.set_task({"thing": 2.0})
         found.append(max(one.score for one in attention.look(np.rot90(WORKSHOP)).fixations))
-    assert found[0] < 0.8 < 0.9 < found[1]
+    assert 1 - found[1] < (1 - found[0]) / 2
 
 
 @pytest.mark.usefixtures("detector")

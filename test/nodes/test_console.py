@@ -100,6 +100,8 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
 
         found.click(force=True)
         assert page.locator("#choice").bounding_box()["y"] > corners(page, (0, 0, 640, 470))[1]["y"]
+        showing[0] = ros_image(scene(1)[:470])  # or a cup that is just like the taught one might be found again
+        system.next_detections(lambda message: not message.detections)
         press(page, "It is not")
         expect(page.locator("#found li")).to_have_count(0)
         assert system.call("where_is", name=NAME).code == Code.NOT_FOUND

@@ -12,7 +12,7 @@ from attention_nodes.models.learned.pooling import unit_rows
 from attention_nodes.models.learned.training_samples import Descriptors, LabelledCrops
 
 # Tuned together for F1 on the search sets (docs/benchmarks.md).
-_PENALTY, _TARGET_PENALTY = 0.15, 0.03  # of the ridge, on descriptors of unit length
+_PENALTY, _REFUSED_PENALTY = 0.15, 0.01  # of the ridge: the less, the closer a crop is fitted
 _MOST_RIVAL_CROPS = 150  # of other objects, the likest first
 _RIVAL_BACKGROUNDS = np.s_[10:200]  # the likest first. The very likest may be this object, which nobody marked there.
 _MOST_CROPS = 600  # of each kind, which bounds the time that a fit takes
@@ -39,7 +39,7 @@ class Rival(NamedTuple):
 
 
 def fit_crop_models(
-    samples: Sequence[LabelledCrops], clutter: Descriptors, rivals: Sequence[Rival]
+    samples: Sequence[LabelledCrops], clutter: Descriptors, rivals: Sequence[Rival], target_penalty: float
 ) -> tuple[Array, ...]:
     """For each kind of descriptor, a matrix from a crop, and a constant, to 1 for the object or 0.
 
@@ -50,15 +50,16 @@ def fit_crop_models(
     for kind, targets in enumerate(own):
         others = np.vstack(
             [
+                refused := np.vstack([sample.refused[kind] for sample in samples]),
                 _thinned([sample.other[kind] for sample in samples]),
-                *(sample.refused[kind] for sample in samples),
                 clutter[kind],
                 _likest_first([rival.target[kind] for rival in rivals], targets)[:_MOST_RIVAL_CROPS],
                 _likest_first([rival.other[kind] for rival in rivals], targets)[_RIVAL_BACKGROUNDS],
             ]
         )
         is_target = np.arange(len(targets) + len(others)) < len(targets)
-        penalties = np.where(is_target, _TARGET_PENALTY, _PENALTY)
+        penalties = np.where(is_target, target_penalty, _PENALTY)
+        penalties[len(targets) :][: len(refused)] = _REFUSED_PENALTY
         # Measured from the typical non-object, so that a crop unlike anything taught gets about 0.
         models.append(_ridge(np.vstack([targets, others]), others.mean(axis=0), is_target[:, None], penalties))
     codes = _thinned([sample.target_boxes for sample in samples])

@@ -15,6 +15,7 @@ from attention_nodes.models.backbones.network import checked_session
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.weights import DINO, RESNET, VERSION, load_network
+from attention_nodes.models.learned.features import Scoring
 from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
 _CROPS_AT_ONCE = 8  # ONNX Runtime keeps the memory of its largest batch
@@ -26,7 +27,7 @@ class DeepFeatures:
     origin = 0.5
     screening_cost = SCREENING_SIDE**2
     check_cost = 45_000
-    one_view_gain = 1.41
+    scoring = Scoring(check_share=0.8, target_penalties=(0.03, 0.03), gains=(1.0, 1.41))
 
     def __init__(self, settings: Settings, download: bool = True) -> None:
         resnet, dino = (load_network(source, settings, download) for source in (RESNET, DINO))

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from attention_nodes.core.images import Array
+
+
+class Scoring(NamedTuple):
+    """Tuned for each kind of features, on the search sets and the videos (docs/benchmarks.md)."""
+
+    check_share: float  # verification's weight against screening's
+    # Each with enough views, and with one:
+    target_penalties: tuple[float, float]  # of the ridge: the less, the closer the object's own crops are fitted
+    gains: tuple[float, float]  # on responses, so that a score means the same for both
 
 
 class Features(Protocol):
@@ -13,7 +22,7 @@ class Features(Protocol):
     origin: float  # x and y of the first cell's centre
     screening_cost: int  # the work of screening a crop, in pixels of `cells`
     check_cost: int  # and of checking a find
-    one_view_gain: float  # on the responses of an object with one view, so that its scores mean what others' do
+    scoring: Scoring
 
     def cells(self, image: Array) -> Array:
         """Feature maps as float32 (rows, columns, channels)."""

@@ -58,9 +58,10 @@ class RegressionLearner:
         """The crop models, and then the gain on their responses."""
         own = list(map(LabelledCrops.from_flat, samples))
         others = [Rival(Descriptors(*one[:3]), Descriptors(*one[3:])) for one in rivals]
-        gain = 1 + (self._features.one_view_gain - 1) * inexperience(own)
-        gain *= 1 - _STAGED_DOUBT * np.mean([one.staged for one in own if len(one.target.looks)])
-        return *fit_crop_models(own, self._clutter.crops, others), np.array([gain], np.float32)
+        scoring, few = self._features.scoring, inexperience(own)
+        penalty, gain = (float(np.interp(few, (0, 1), ends)) for ends in (scoring.target_penalties, scoring.gains))
+        gain *= 1 - _STAGED_DOUBT * float(np.mean([one.staged for one in own if len(one.target.looks)]))
+        return *fit_crop_models(own, self._clutter.crops, others, penalty), np.array([gain], np.float32)
 
     def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
         screening, looks, _, gain = self.object_model(samples, rivals)

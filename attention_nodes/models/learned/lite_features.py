@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.images import Array
+from attention_nodes.models.learned.features import Scoring
 from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
 _ANGLES = np.arange(6) * np.pi / 3
@@ -52,7 +53,7 @@ class LiteFeatures:
     origin = 4.0
     screening_cost = 6_500  # cutting and judging a crop takes longer than these features of it
     check_cost = 20_000
-    one_view_gain = 1.1
+    scoring = Scoring(check_share=0.7, target_penalties=(0.02, 0.15), gains=(1.05, 1.03))
 
     def cells(self, image: Array) -> Array:
         maps = np.sqrt(_halved(_local_maps(_halved(image, 1)), 1))

@@ -22,10 +22,9 @@ _EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.565  # the responses that score 0.5
 _STEEPNESS = 8.0  # log odds of the score for each unit of response
 _PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
 _MOST_SUPPORT = 0.4  # response that the peak can add
-_CHECK_SHARE = 0.8  # verification's weight against screening's
 _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
-_STREAM_SHARE = 0.5  # of the gain for few views: a stream tries everything many times, which lets more through anyway
+_STREAM_SHARE = 0.3  # of the gain for few views: a stream tries everything many times, which lets more through anyway
 _WORTH_A_SECOND_LOOK = 0.2  # score
 _UNWANTED, _UNMISTAKABLE = 0.5, 0.95  # the weight in a contest of what the task does not ask for, below this response
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
@@ -38,7 +37,7 @@ class CropMatcher:
     repeat_doubt = 0.25
 
     def __init__(self, features: Features) -> None:
-        self._features = features
+        self._features, self._share = features, features.scoring.check_share
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._names, self._instances = [model.name for model in models], [model.instances for model in models]
@@ -76,9 +75,9 @@ class CropMatcher:
                 scores[rows] = self._checked_scores(seen, support[rows], wanted, gains)
                 boxes[some] = _refitted(boxes[some], self._codes(framed, (scores[some] * wanted).argmax(axis=1)))
             merits[rows] = (responses[rows] + gains * _applied(self._crop_models[1], seen.looks)) / 2
-            for n, *own in zip(rows.tolist(), seen.screening, seen.looks, strict=True):
+            for n, screened, looks in zip(rows.tolist(), seen.screening, seen.looks, strict=True):
                 best = int(scores[n].argmax())
-                instances[n] = {self._names[best]: _clear_instance(self._instances[best], *own)}
+                instances[n] = {self._names[best]: _clear_instance(self._instances[best], screened, looks, self._share)}
         return Matches(scores, boxes, checked, _score(merits + support, _EVEN_SCREENING), instances)
 
     def _codes(self, screening: Array, objects: Array) -> Array:
@@ -87,7 +86,7 @@ class CropMatcher:
     def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array, gains: Array) -> Array:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
         screening, looks, details = map(_applied, self._crop_models, seen)
-        both, weights = (1 - _CHECK_SHARE) * screening + _CHECK_SHARE * looks, np.where(wanted, 1, _UNWANTED)
+        both, weights = (1 - self._share) * screening + self._share * looks, np.where(wanted, 1, _UNWANTED)
         weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)
         settled = np.array(list(map(_told_apart, both * weights, details * weights)))
         winners = settled.argmax(axis=1)
@@ -108,9 +107,9 @@ def _refitted(boxes: Array, codes: Array) -> Array:
     return decoded_boxes(codes, boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:])
 
 
-def _clear_instance(instances: Sequence[Model], screening: Array, looks: Array) -> str:
+def _clear_instance(instances: Sequence[Model], screening: Array, looks: Array, share: float) -> str:
     """A sole instance has had no other to learn against, so it must fit far better."""
-    row = np.concatenate([(1 - _CHECK_SHARE) * np.append(screening, 1), _CHECK_SHARE * np.append(looks, 1)])
+    row = np.concatenate([(1 - share) * np.append(screening, 1), share * np.append(looks, 1)])
     ranked = sorted(((float(one.matrix @ row), one.name) for one in instances), reverse=True)
     if not ranked:
         return ""

@@ -57,7 +57,7 @@ class ConsoleClient(Client):
         goal = filled({"follow": Follow, "teach_by_following": TeachByFollowing}[name].Goal(), fields)
         return self._pursue(name, goal, lambda one: on_feedback(one.feedback), stop)
 
-    def _call(self, name: str, *arguments: Any) -> Any:  # type: ignore[override]
+    def _call(self, name: str, *arguments: Any) -> Any:
         """A request that went to a process that had died goes to the new one. None does harm if it is made twice."""
         try:
             return super()._call(name, *arguments)
