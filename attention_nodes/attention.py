@@ -18,7 +18,7 @@ from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.frames import Shot, nanoseconds
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.messages import Recipe, Sightings
-from attention_nodes.core.optics import Calibration, CameraState, checked_depth, checked_pose
+from attention_nodes.core.optics import Calibration, checked_camera
 from attention_nodes.core.results import (
     Annotation,
     Detection,
@@ -40,7 +40,8 @@ from attention_nodes.core.task import (
     checked_region,
     unknown_track,
 )
-from attention_nodes.following.stage import Following, shown
+from attention_nodes.following.recorded_showing import shown
+from attention_nodes.following.stage import Following
 from attention_nodes.grounding.in_process import DelayedGrounding
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.long_term.captions import checked_caption
@@ -236,7 +237,7 @@ class Attention:
             raise AttentionError(f"fixations is {fixations!r}; ask for a whole number of at least 1")
         self._bias()
         image, threshold = checked_image(image).copy(), self._settings.threshold
-        camera = _camera(image, calibration, depth)
+        camera = checked_camera(image, calibration, depth)
         scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
         grounding = self._grounding.stage if self._grounding and scan.gains.task.targets else None
         still = searched(
@@ -272,7 +273,7 @@ class Attention:
         """
         stamp_ns = nanoseconds(stamp)
         self._bias()
-        self._following.step(image, stamp_ns, frame_id, _camera(image, calibration, depth, pose, fixed_frame))
+        self._following.step(image, stamp_ns, frame_id, checked_camera(image, calibration, depth, pose, fixed_frame))
         self._following.learn()
         self._ground()
         self._following.reacquire()
@@ -435,14 +436,3 @@ def _numbered(captions: Iterable[tuple[Array, Iterable[str]]]) -> Iterator[tuple
     for number, (image, words) in enumerate(captions, start=1):
         with about(f"caption {number}"):
             yield checked_caption(image, words)
-
-
-def _camera(
-    image: Array, calibration: Calibration | None, depth: Array | None, pose: Array | None = None, fixed_frame: str = ""
-) -> CameraState:
-    if calibration is None and depth is None and pose is None:
-        return CameraState()
-    if not isinstance(calibration, Calibration):
-        raise AttentionError("depth and pose need the camera's calibration; give Calibration(fx, fy, cx, cy)")
-    depth = None if depth is None else checked_depth(depth, *checked_image(image).shape[1::-1])
-    return CameraState(calibration, depth, None if pose is None else checked_pose(pose), fixed_frame)

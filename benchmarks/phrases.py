@@ -1,4 +1,4 @@
-"""Search by words with nothing taught, beside OWL-ViT alone and DETR. DETR needs torch and transformers."""
+"""Search by words with nothing taught, beside OWL-ViT alone and DETR. DETR needs torch, timm and transformers."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from attention_nodes.models.profiles import load_detector
 
 # From a picture and words to each word's boxes, the best first, and whether each passes the method's threshold.
 Finder = Callable[[Array, Sequence[str]], dict[str, list[tuple[Box, bool]]]]
-_OWL_LOGIT, _DETR_PROBABILITY = -2.2, 0.7  # about where each is as precise as `open`, or more
+_OWL_LOGIT, _DETR_PROBABILITY = -2.2, 0.7  # their thresholds
 _SAMPLED = 10  # OWL-ViT alone keeps no state, so every tenth frame of a video stands for them all
 
 

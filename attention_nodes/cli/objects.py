@@ -20,7 +20,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.results import TaughtViews
 from attention_nodes.core.settings import DEFAULT_RELEVANCE, Settings
 from attention_nodes.core.task import checked_showing_time
-from attention_nodes.following.stage import shown
+from attention_nodes.following.recorded_showing import shown
 from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.io.pictures import read_mask, read_picture
 from attention_nodes.io.recordings.bags import is_bag

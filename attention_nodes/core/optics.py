@@ -12,7 +12,7 @@ import numpy as np
 from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, grown, scaled
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, checked_image
 
 _DEPTH_CONTEXT, _DEPTH_SAMPLES = 1.4, 32  # times a box; along a side
 _INVALID_MM = 65535  # some sensors use it as others use 0
@@ -168,3 +168,14 @@ def checked_pose(pose: Any) -> Array:
 
 def transformed(pose: Array, points: Any) -> Array:
     return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
+
+
+def checked_camera(
+    image: Array, calibration: Calibration | None, depth: Array | None, pose: Array | None = None, fixed_frame: str = ""
+) -> CameraState:
+    if calibration is None and depth is None and pose is None:
+        return CameraState()
+    if not isinstance(calibration, Calibration):
+        raise AttentionError("depth and pose need the camera's calibration; give Calibration(fx, fy, cx, cy)")
+    depth = None if depth is None else checked_depth(depth, *checked_image(image).shape[1::-1])
+    return CameraState(calibration, depth, None if pose is None else checked_pose(pose), fixed_frame)

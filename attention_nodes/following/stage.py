@@ -6,11 +6,10 @@ import itertools
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.frames import Frame, Shot, nanoseconds
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, clipped, overlaps, same_object
 from attention_nodes.core.images import Array, Pyramid, checked_image
 from attention_nodes.core.limits import MOST_TRACKS, within_limit
@@ -324,16 +323,3 @@ def _verdict(look: Sightings, label: str, box: Box) -> Sighting:
     """What a look says of a box: nothing found there scores 0."""
     there = (one for one in look.sightings if one.label == label and overlaps(one.box, box)[0, 0] > 0.25)
     return max(there, key=lambda one: (one.score, one.rival), default=Sighting(label, box, 0.0, 0.0, 0, True))
-
-
-def shown(profile: Profile, settings: Settings, frames: Iterable[tuple[Array, float | Fraction]], box: Any) -> Showing:
-    """The views of a box of the first of some images, each with its stamp in seconds."""
-    following, track_id = Following(profile, settings), 0
-    for image, stamp in frames:
-        following.step(image, nanoseconds(stamp), "camera", CameraState())
-        following.learn()
-        following.reacquire()
-        track_id = track_id or following.follow_box(box, gather=True)
-    if not track_id:
-        raise AttentionError("there are no frames; give (image, stamp) pairs, starting with the box's frame")
-    return following.showings[track_id]
