@@ -96,8 +96,10 @@ class Grounding:
 
     def proposals(self, look: Look, task: Task) -> list[Candidate]:
         """Where the task's taught objects may be, the likeliest first."""
-        found = []
-        for name, model in self._models(task).items():
+        found, models = [], self._models(task)
+        for name, model in models.items():
+            if look.frame.still and not model.trust(models.values()):  # a still's own search has been thorough
+                continue
             log_odds = model.log_odds(look)
             for row in look.best(log_odds, _LEAST_PROPOSED, _MOST_OF_AN_OBJECT):
                 if task.wants(name, box := look.box(row), look.frame):

@@ -35,14 +35,15 @@ class Evidence:
         self.best_score, self.instance = max(self.best_score, seen.score), seen.instance or self.instance
 
     def place(self, position: Position, stamp_ns: int, reach: float) -> None:
-        """A stray position is outvoted. Several in a row mean that the object has been moved."""
+        """A stray position is outvoted. Several in a row that agree mean that the object has been moved."""
         if self.points and self.points[0].frame_id != position.frame_id:
             self.points, self.cuboids, self.thumbnail_score = [], [], 0.0
         if self.points and abs(stamp_ns - self.point_ns) < _POINT_EVERY_NS:
             return
         self.points, self.point_ns = [*self.points, position][-_MOST_POINTS:], stamp_ns
         earlier, latest = self.points[:-_POINTS_TO_MOVE], self.points[-_POINTS_TO_MOVE:]
-        if earlier and all(math.dist(one[:3], _median(earlier)[:3]) > reach for one in latest):
+        agree = all(math.dist(one[:3], position[:3]) < reach for one in latest)
+        if earlier and agree and all(math.dist(one[:3], _median(earlier)[:3]) > reach for one in latest):
             self.points, self.cuboids, self.thumbnail_score = latest, self.cuboids[-1:], 0.0
 
     def portray(self, jpeg: bytes, cuboid: Cuboid | None, score: float, viewpoint: Position | None) -> None:

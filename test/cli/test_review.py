@@ -220,6 +220,8 @@ def test_a_recording_is_scored_against_tracks_and_an_earlier_result(memory, tmp_
     assert "labels frame 21" in evaluate().stderr
     tracks.write_text("1,1,0,0,9,9\n0,1,0,0,9,9\n")
     assert "line 2: its frame is 0" in evaluate().stderr
+    tracks.write_text("1,1,,5,9,9,1,1,1\n")
+    assert "line 1: give frame, id" in evaluate().stderr
 
 
 def test_an_id_switch_counts_once_and_an_ignored_box_not_at_all(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ def read_tracks(path: Path) -> dict[int, list[TrackBox]]:
             names = list(map(checked_name, read_text(listing).rstrip().splitlines()))
     with about(str(path)):
         for number, line in enumerate(read_text(path).splitlines(), start=1):
-            if row := line.replace(",", " ").split():
+            if line := line.replace('"', "").strip(",; \t"):
+                row = re.split(r"\s*[,;]\s*|\s+", line)
                 with about(f"line {number}"):
                     frame, one = _parsed(row, names)
                 tracks[frame - 1].append(one)

@@ -65,4 +65,5 @@ class RegressionLearner:
 
     def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
         screening, looks, _, gain = self.object_model(samples, rivals)
-        return np.asarray(gain * np.concatenate([screening[:, 0], looks[:, 0]]))
+        # With no other to choose, the allowance for few views would let any of its kind pass for it.
+        return np.asarray((gain if rivals else 1) * np.concatenate([screening[:, 0], looks[:, 0]]))

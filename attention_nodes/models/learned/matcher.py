@@ -29,7 +29,7 @@ _WORTH_A_SECOND_LOOK = 0.2  # score
 _UNWANTED, _UNMISTAKABLE = 0.5, 0.95  # the weight in a contest of what the task does not ask for, below this response
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike, or less detail, costs this share of the shortfall
-_INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.75  # responses
+_INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.7  # responses
 
 
 class CropMatcher:
