@@ -39,10 +39,12 @@ class ObjectModel:
     even_for_kind: float  # log odds
     size: float  # as a share of the picture's side
 
+    def has_kin(self, others: Iterable[ObjectModel]) -> bool:
+        return any(one is not self and np.array_equal(one.kind, self.kind) for one in others)
+
     def trust(self, others: Iterable[ObjectModel]) -> float:
         """From 0 to 1."""
-        has_kin = any(one is not self and np.array_equal(one.kind, self.kind) for one in others)
-        return float(np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if has_kin else _TRUSTED_SIZE, (0, 1)))
+        return float(np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if self.has_kin(others) else _TRUSTED_SIZE, (0, 1)))
 
     def log_odds(self, look: Look) -> Array:
         own = _STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE)

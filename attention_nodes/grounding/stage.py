@@ -98,8 +98,8 @@ class Grounding:
         """Where the task's taught objects may be, the likeliest first."""
         found, models = [], self._models(task)
         for name, model in models.items():
-            if look.frame.still and not model.trust(models.values()):  # a still's own search has been thorough
-                continue
+            if look.frame.still and model.has_kin(models.values()) and not model.trust(models.values()):
+                continue  # it would propose the others of its kind, and a still's own search has been thorough
             log_odds = model.log_odds(look)
             for row in look.best(log_odds, _LEAST_PROPOSED, _MOST_OF_AN_OBJECT):
                 if task.wants(name, box := look.box(row), look.frame):
