@@ -111,7 +111,7 @@ class Matches(NamedTuple):
 
 class Matcher(Protocol):
     reorders: bool  # whether its opinion may move fixations
-    repeat_doubt: float  # in a still: the share of its log odds behind its object's best find that a find loses
+    repeat_doubt: float  # the share of its log odds behind its object's best find that a find loses
 
     def set_models(self, models: Sequence[ObjectModel]) -> None: ...
 

@@ -51,7 +51,7 @@ class Following:
         self._rounds: deque[_UnderWay] = deque(maxlen=_ROUNDS_UNDER_WAY)
         self._looks: deque[_UnderWay] = deque(maxlen=_LOOKS_UNDER_WAY)
         self._tracks: list[Track] = []
-        self._portraits, self._expectations = Portraits(), Expectations()
+        self._portraits, self._expectations = Portraits(), Expectations(profile.matcher.repeat_doubt)
         self.showings: dict[int, Showing] = {}
 
     @property
@@ -130,7 +130,7 @@ class Following:
         if not self.task.is_all_phrases:
             self._searched_task_id = sightings.task_id
         if self._describe:
-            sightings = self._expectations.applied(sightings, {one.label for one in self._tracks})
+            sightings = self._expectations.applied(sightings, [one.held(self.frame) for one in self._tracks])
         others = [one for one in sightings.sightings if not self._is_of_a_track(one, shot, boxes, sightings.threshold)]
         self._leads.update(replace(sightings, sightings=tuple(others)), self.task)
         if self._describe:

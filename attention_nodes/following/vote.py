@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 
-from attention_nodes.core.messages import Sighting, Sightings
+from attention_nodes.core.geometry import same_object
+from attention_nodes.core.messages import Held, Sighting, Sightings
 from attention_nodes.core.scores import SURE, log_odds_of, score_of
 from attention_nodes.following.follower import ramp
 from attention_nodes.following.leads import HOLDING
@@ -89,18 +90,22 @@ class InstanceVote:
 
 
 class Expectations:
-    """Scores make allowance for new views. An object that this stream shows just as it was taught needs none."""
+    """How well this stream sees an object, by which its other finds are judged."""
 
-    def __init__(self) -> None:
-        self._excess: dict[str, float] = {}  # log odds
+    def __init__(self, repeat_doubt: float) -> None:
+        self._repeat_doubt, self._best = repeat_doubt, dict[str, float]()  # log odds
 
-    def applied(self, sightings: Sightings, held: Collection[str]) -> Sightings:
-        self._excess = {label: excess for label, excess in self._excess.items() if label in held}
+    def applied(self, sightings: Sightings, held: Sequence[Held]) -> Sightings:
+        self._best = {one.label: self._best[one.label] for one in held if one.label in self._best}
         for one in sightings.sightings:
             if one.checked:
-                self._excess[one.label] = max(self._excess.get(one.label, 0.0), log_odds_of(one.score) - SURE)
-        return replace(sightings, sightings=tuple(map(self._lowered, sightings.sightings)))
+                self._best[one.label] = max(self._best.get(one.label, 0.0), log_odds_of(one.score))
+        return replace(sightings, sightings=tuple(self._lowered(one, held) for one in sightings.sightings))
 
-    def _lowered(self, one: Sighting) -> Sighting:
-        excess = self._excess.get(one.label, 0.0)
-        return replace(one, score=score_of(log_odds_of(one.score) - _EXCESS_SHARE * excess)) if excess else one
+    def _lowered(self, find: Sighting, held: Sequence[Held]) -> Sighting:
+        """Scores make allowance for new views, and an object that is seen just as it was taught needs none."""
+        others = (one for one in held if one.label == find.label and one.id != find.track_id)
+        elsewhere = max((one.score for one in others if not same_object(one.box, find.box)), default=0.0)
+        behind = min(log_odds_of(elsewhere), SURE) - (own := log_odds_of(find.score))
+        doubt = max(self._repeat_doubt * behind, _EXCESS_SHARE * (self._best.get(find.label, 0.0) - SURE))
+        return replace(find, score=score_of(own - doubt)) if doubt > 0 else find

@@ -44,7 +44,9 @@ class ObjectModel:
 
     def trust(self, others: Iterable[ObjectModel]) -> float:
         """From 0 to 1."""
-        return float(np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if self.has_kin(others) else _TRUSTED_SIZE, (0, 1)))
+        return float(
+            np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if self.has_kin(others) else _TRUSTED_SIZE, (0, 1))
+        )
 
     def log_odds(self, look: Look) -> Array:
         own = _STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE)

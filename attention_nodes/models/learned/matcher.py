@@ -26,7 +26,8 @@ _UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
 _STREAM_SHARE = 0.3  # of the gain for few views: a stream tries everything many times, which lets more through anyway
 _WORTH_A_SECOND_LOOK = 0.2  # score
-_UNWANTED, _UNMISTAKABLE = 0.5, 0.95  # the weight in a contest of what the task does not ask for, below this response
+# In a contest, an object with one view that the task does not ask for loses this share, below this response.
+_UNWANTED, _UNMISTAKABLE = 0.5, 0.95
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
 _CLEAR_LEAD, _DOUBT = 0.5, 0.3  # a smaller lead over a look-alike, or less detail, costs this share of the shortfall
 _INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.7  # responses
@@ -43,7 +44,7 @@ class CropMatcher:
         self._names, self._instances = [model.name for model in models], [model.instances for model in models]
         self._box_fits = [model.matrices[0][:, 1:] for model in models]  # views: only one is needed for each crop
         self._crop_models = [np.stack([one.matrices[kind][:, 0] for one in models]).T for kind in range(3)]
-        self._gains = np.concatenate([model.matrices[3] for model in models])
+        self._gains, self._inexperience = np.array([model.matrices[3] for model in models]).T
 
     def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         candidates, screening = batch.candidates, self._features.describe(batch.samples)
@@ -86,7 +87,10 @@ class CropMatcher:
     def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array, gains: Array) -> Array:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
         screening, looks, details = map(_applied, self._crop_models, seen)
-        both, weights = (1 - self._share) * screening + self._share * looks, np.where(wanted, 1, _UNWANTED)
+        both, weights = (
+            (1 - self._share) * screening + self._share * looks,
+            1 - _UNWANTED * self._inexperience * ~wanted,
+        )
         weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)
         settled = np.array(list(map(_told_apart, both * weights, details * weights)))
         winners = settled.argmax(axis=1)
