@@ -339,11 +339,10 @@ def test_outages_show_under_a_frozen_picture_and_the_page_recovers(system, open_
         freeze(page)
     expect(page.locator("#alerts")).to_contain_text("No camera")
     page.get_by_label("Add a keyword").select_option("cup")
-    with stopped(memory := system.process_of("working_memory")):
+    with system.without("working_memory"):
         press(page, "Set task")
         expect(page.locator("#notice")).to_contain_text("The working memory node does not answer")
         expect(page.locator("#alerts")).to_contain_text("The working memory node is missing")
-        memory.kill()
     expect(page.locator("#alerts")).not_to_contain_text("working memory")
     press(page, "Set task")
     expect(page.locator("#current-task")).to_have_text("Looking for cup.")

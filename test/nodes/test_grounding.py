@@ -1,7 +1,5 @@
 """The profile `open` through its five nodes."""
 
-import signal
-
 import cv2
 import pytest
 from browser import browser, example, port_of
@@ -69,14 +67,10 @@ def test_the_console_finds_a_typed_phrase_and_keeps_the_find(system):
 
 def test_the_rest_goes_on_without_grounding_and_it_comes_back(system):
     assert "taught 'tom'" in command(system, "teach", "tom", "--find", "cat").stdout
-    grounding = system.process_of("grounding")
-    grounding.send_signal(signal.SIGSTOP)
-    try:
+    with system.without("grounding"):
         health = wait_for(lambda: "from grounding" in (one := system.next_health())["message"] and one)
         assert health["level"] == DiagnosticStatus.WARN
         assert on(system.find("tom", timeout=60.0).found[0], CAT_AT)
         assert system.find("teapot", timeout=1.0).code == Code.UNAVAILABLE
         assert "grounding node does not answer" in system.call("where_is", name="teapot").message
-    finally:
-        grounding.kill()
     assert system.find("red cup on the left", "cup", timeout=60.0).success

@@ -1,7 +1,6 @@
 """Starting on a cold cache or a damaged folder, and going on without biasing."""
 
 import os
-import signal
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from scenes import CUP_BOX, CUP_ELSEWHERE, attention_command, on, scene
@@ -46,15 +45,12 @@ def test_with_a_cold_cache_services_answer_and_the_task_is_found_while_the_rest_
 def test_tasks_and_goals_outlast_an_absence_of_biasing(node, known, tmp_path):
     with System(node, tmp_path, *known) as system, camera(node, system.camera_topic, THERE):
         system.ready().set_task("plate")
-        (biasing := system.process_of("biasing")).send_signal(signal.SIGSTOP)
-        try:
+        with system.without("biasing"):
             task_id = system.set_task("cup")
             assert system.find("plate", timeout=2.0).code == Find.Result.UNAVAILABLE  # it was never searched for
             assert system.find("fork", timeout=2.0).code == Find.Result.UNAVAILABLE  # it may just have been taught
             goal = system.start_find("cup", timeout=100.0).get_result_async()
             wait_for(lambda: system.tasks[-1].errand and system.tasks[-1].keywords[0].name == "cup")
-        finally:
-            biasing.kill()
         assert on(result_of(goal).result.found[0], CUP_ELSEWHERE)
         system.next_detections(lambda message: message.task_id == task_id and message.detections)
 

@@ -151,6 +151,16 @@ class System:
     def process_of(self, name):
         return next(child for child in self.children() if any(word.endswith(name) for word in child.cmdline()[:4]))
 
+    @contextlib.contextmanager
+    def without(self, name):
+        """The node is killed, and is started again only after the block."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            self.process_of(name).kill()
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def ask_node(self, node, kind, service, **fields):
         client = self.node.create_client(kind, f"{self.namespace}/{node}/{service}")
         assert client.wait_for_service(60)
