@@ -38,15 +38,15 @@ def evaluate(arguments: Namespace) -> None:
     earlier = Result.read(arguments.compare) if arguments.compare else None
     scores = _of_recording(arguments) if arguments.tracks else _of_pictures(arguments)
     figures, curve = {name: tally.figures() for name, tally in scores.by_object.items()}, scores.overall.curve()
-    point = point_for(arguments.precision, curve)
+    overall, point = scores.overall.figures(), point_for(arguments.precision, curve)
     document = {
-        "all": scores.overall.figures(),
+        "all": overall,
         "objects": figures,
         "for_precision": point and point._asdict(),
         "curve": [one._asdict() for one in curve],
         "errors": [one.to_document() for one in scores.mistakes],
     }
-    _print_table({**figures, "(all)": scores.overall.figures()})
+    _print_table({**figures, "(all)": overall})
     remarks = [f"no threshold gives a precision of {arguments.precision:g}"]
     if point:
         remarks = [

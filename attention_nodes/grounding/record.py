@@ -17,6 +17,7 @@ from attention_nodes.core.images import Array, thumbnail_jpeg
 from attention_nodes.core.messages import Picture
 from attention_nodes.core.optics import CameraState, Position, bearing
 from attention_nodes.core.results import Recollection
+from attention_nodes.core.scores import score_of
 from attention_nodes.grounding.look import Look, among_instances
 
 _FIRST_ID = 10**9  # tracks count up from 1
@@ -221,7 +222,7 @@ def _may_be_one(a: _Entry, b: _Entry) -> bool:
 
 
 def _recollection(entry: _Entry, label: str, log_odds: float) -> Recollection:
-    last, score = entry.views[-1], 1 / (1 + math.exp(-log_odds))
+    last, score = entry.views[-1], score_of(log_odds)
     return Recollection(
         id=entry.id,
         label=label,

@@ -15,6 +15,7 @@ from attention_nodes.core.model import LEAD_SCORE, Detector, SecondOpinion
 from attention_nodes.core.optics import CameraState, bearing
 from attention_nodes.core.regions import Regions
 from attention_nodes.core.results import Fixation, Outcome, Recollection
+from attention_nodes.core.scores import score_of
 from attention_nodes.core.task import UNKNOWN, Target, Task
 from attention_nodes.grounding.examples import Examples, GetExample, ObjectModel
 from attention_nodes.grounding.look import Look, among_instances
@@ -26,10 +27,6 @@ _NEAR_A_CUE = 1.25  # times a fixation's priority
 # Tuned with the constants of examples.py. All are log odds.
 _LEAST_PROPOSED, _LEAST_CHECKED, _MOST_DOUBT = -0.6, -2.5, -1.0
 _MOST_PROPOSALS, _MOST_OF_AN_OBJECT, _ON_THE_BOX = 24, 5, 0.35
-
-
-def _score(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
 
 
 def _log_odds(score: float) -> float:
@@ -103,7 +100,7 @@ class Grounding:
             log_odds = model.log_odds(look)
             for row in look.best(log_odds, _LEAST_PROPOSED, _MOST_OF_AN_OBJECT):
                 if task.wants(name, box := look.box(row), look.frame):
-                    score, depth = _score(log_odds[row]), look.depth(row)
+                    score, depth = score_of(log_odds[row]), look.depth(row)
                     found.append(Candidate(*centre(box), box, score, name, -1, check_due=True, depth=depth))
         return sorted(found, key=lambda one: -one.salience)[:_MOST_PROPOSALS]
 
@@ -118,7 +115,9 @@ class Grounding:
             own = {name: float(values[there].max(initial=NEVER)) for name, values in odds.items()}
             best = max(own.values(), default=0.0)
             return {
-                name: _score(max(_log_odds(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + trust * evidence)
+                name: score_of(
+                    max(_log_odds(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + trust * evidence
+                )
                 for name, trust in trusts.items()
                 if name in scores and trust and (evidence := max(2 * own[name] - best, _MOST_DOUBT))
             }
@@ -148,7 +147,7 @@ class Grounding:
         match = self._matcher.match(look, target.words, self.examples.refused(target.words, self._everyday.shape[1]))
         rows = look.best(match.log_odds, NEVER / 2, len(look.boxes))
         rows = [row for row in rows if target.cue or task.wants(target.name, look.box(row), look.frame)]
-        scores = map(_score, among_instances(match.log_odds[rows[:_MOST_INSTANCES]]))
+        scores = map(score_of, among_instances(match.log_odds[rows[:_MOST_INSTANCES]]))
         refuted = look.best(match.refuted, _log_odds(LEAD_SCORE), _MOST_INSTANCES)
         return list(zip(rows, scores, strict=False)), refuted
 

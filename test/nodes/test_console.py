@@ -18,16 +18,6 @@ TAUGHT_SCENE, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
 NAME = '<img src=x onerror="document.title=1">cup'
 
 
-@pytest.fixture(scope="module")
-def system(node, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("console")
-    with System(
-        node, folder, f"memory:={folder}/memory", "profile:=lite", "console:=true", "console_port:=0"
-    ) as system:
-        yield system.ready()
-        assert "Traceback" not in system.log
-
-
 @pytest.fixture
 def open_page(system):
     with browser() as opened:

@@ -20,16 +20,6 @@ from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
 TOKEN = "a long enough tökén; really"
 
 
-@pytest.fixture(scope="module")
-def system(node, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("console")
-    with System(
-        node, folder, f"memory:={folder}/memory", "profile:=lite", "console:=true", "console_port:=0"
-    ) as system:
-        yield system.ready()
-        assert "Traceback" not in system.log
-
-
 def get(port, path="/", method="GET", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
     connection.request(method, path, headers=headers)
