@@ -240,18 +240,10 @@ class Attention:
         camera = checked_camera(image, calibration, depth)
         scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
         grounding = self._grounding.stage if self._grounding and scan.gains.task.targets else None
-        still = searched(
-            scan,
-            Shot(scan.frame, pyramid := Pyramid(image), camera),
-            int(fixations),
-            threshold,
-            self._profile,
-            self._recognition,
-            grounding,
-        )
-        task = scan.gains.task
+        shot, task = Shot(scan.frame, Pyramid(image), camera), scan.gains.task
+        still = searched(scan, shot, int(fixations), threshold, self._profile, self._recognition, grounding)
         self._last_still = image, (found := still.detections())
-        self._shaping.attach(Shot(scan.frame, pyramid, camera), found)
+        self._shaping.attach(shot, found)
         scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
         return Glance(scanpath, list(found), scan.field.salience, relevance, self._warning(scan.flat))
 

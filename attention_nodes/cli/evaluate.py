@@ -22,8 +22,7 @@ from attention_nodes.io.datasets.mot import read_tracks
 from attention_nodes.io.pictures import WRITABLE_SUFFIXES
 from attention_nodes.io.recordings.bags import is_bag
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics
-from attention_nodes.io.recordings.sources import open_recording
-from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES
+from attention_nodes.io.recordings.sources import is_video_or_bag, open_recording
 from attention_nodes.review.charts import precision_against_recall, sheet
 from attention_nodes.review.comparison import Result, changes
 from attention_nodes.review.picture_scores import PictureScores
@@ -84,7 +83,7 @@ def _write(path: Path, picture: Array) -> None:
 
 
 def _of_pictures(arguments: Namespace) -> PictureScores:
-    if arguments.scenes.suffix.lower() in VIDEO_SUFFIXES or is_bag(arguments.scenes):
+    if is_video_or_bag(arguments.scenes):
         raise AttentionError(f"{arguments.scenes} is a recording; give its labelled tracks with --tracks")
     scenes = read_scenes(arguments.scenes)
     pictures = {str(picture.path): picture for picture in scenes}

@@ -23,11 +23,9 @@ from attention_nodes.core.task import checked_showing_time
 from attention_nodes.following.recorded_showing import shown
 from attention_nodes.io.datasets.labels import read_examples
 from attention_nodes.io.pictures import read_mask, read_picture
-from attention_nodes.io.recordings.bags import is_bag
 from attention_nodes.io.recordings.excerpt import Excerpt
 from attention_nodes.io.recordings.recording import BagTopics, Recording
-from attention_nodes.io.recordings.sources import open_recording
-from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES
+from attention_nodes.io.recordings.sources import is_video_or_bag, open_recording
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.models.profiles import load_profile
 
@@ -139,7 +137,7 @@ def _teach_by_following(arguments: Namespace) -> None:
 
 def _picture(arguments: Namespace) -> Array:
     path, plain = arguments.image, arguments.frame is None and arguments.time is None
-    if plain and not (path.is_dir() or is_bag(path) or path.suffix.lower() in VIDEO_SUFFIXES):
+    if plain and not (path.is_dir() or is_video_or_bag(path)):
         return read_picture(path)
     with open_recording(path, BagTopics(arguments.topic)) as recording:
         return next(_excerpt(recording, arguments, 0))[0]

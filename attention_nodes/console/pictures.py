@@ -16,16 +16,18 @@ from attention_nodes.io.drawing import commonest_words, word_colours
 _LONGEST_SIDE, _THUMBNAIL_SIDE = 1280, 144
 
 
+def _data_url(encoded: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
+
+
 def _url(image: Array, kind: str) -> str:
     options = [cv2.IMWRITE_JPEG_QUALITY, 80] if kind == "jpeg" else []
-    return (
-        f"data:image/{kind};base64,{base64.b64encode(cv2.imencode(f'.{kind}', image, options)[1].tobytes()).decode()}"
-    )
+    return _data_url(cv2.imencode(f".{kind}", image, options)[1].tobytes(), kind)
 
 
 def jpeg_url(jpeg: bytes) -> str:
     """Empty for no picture."""
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" * bool(jpeg)
+    return _data_url(jpeg, "jpeg") if jpeg else ""
 
 
 def _fitted(image: Array, longest: int) -> Array:

@@ -12,9 +12,8 @@ import numpy as np
 from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
-from attention_nodes.core.optics import Position, Vector, rays, transformed
+from attention_nodes.core.optics import LEVEL_CAMERA, Position, Vector, quaternion_of, rays, transformed
 
-_LEVEL_CAMERA = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])  # from x forward and z up to the optical frame
 _YAWS = np.radians(np.arange(0, 90, 3))
 _FEWEST_POINTS, _MOST_FOR_YAW = 8, 300
 _STRAY = 0.01  # of the points, on each side
@@ -50,15 +49,13 @@ def points_of(patch: DepthPatch, chosen: Array, frame: Frame) -> Array:
 def upright_cuboid(points: Array, frame: Frame) -> Cuboid | None:
     if len(points) < _FEWEST_POINTS:
         return None
-    level = np.eye(3) if frame.pose else _LEVEL_CAMERA
+    level = np.eye(3) if frame.pose else LEVEL_CAMERA.T
     axes = level @ _about_z(_yaw((points @ level)[:: len(points) // _MOST_FOR_YAW + 1, :2]))
     low, high = np.quantile(points @ axes, (_STRAY, 1 - _STRAY), axis=0)
     middle, size = axes @ (low + high) / 2, (high - low) / (1 - 2 * _STRAY)
     if size[1] > size[0]:
         axes, size = axes @ _about_z(-math.pi / 2), size[[1, 0, 2]]
-    turn = cv2.Rodrigues(axes)[0].ravel()
-    half = float(np.linalg.norm(turn)) / 2
-    return Cuboid.of([*middle, *(turn * np.sinc(half / math.pi) / 2), math.cos(half), *size], frame.position_frame)
+    return Cuboid.of([*middle, *quaternion_of(axes), *size], frame.position_frame)
 
 
 def _about_z(yaw: float) -> Array:

@@ -18,6 +18,7 @@ _DEPTH_CONTEXT, _DEPTH_SAMPLES = 1.4, 32  # times a box; along a side
 _INVALID_MM = 65535  # some sensors use it as others use 0
 _FURTHEST_M = 100.0  # for the nearest part of a scene
 _NOWHERE = -1e5  # a pixel coordinate that no image has
+LEVEL_CAMERA = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # from the optical frame to x forward and z up
 
 
 class Vector(NamedTuple):
@@ -168,6 +169,13 @@ def checked_pose(pose: Any) -> Array:
 
 def transformed(pose: Array, points: Any) -> Array:
     return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
+
+
+def quaternion_of(rotation: Array) -> tuple[float, ...]:
+    """In ROS's order: x, y, z, w."""
+    turn = cv2.Rodrigues(rotation)[0].ravel()
+    half = float(np.linalg.norm(turn)) / 2
+    return *(turn * np.sinc(half / math.pi) / 2).tolist(), math.cos(half)
 
 
 def checked_camera(

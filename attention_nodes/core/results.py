@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import NamedTuple, TypeVar
 
@@ -112,6 +112,11 @@ class Detection(_Shaped):
     bearing: Vector | None = None
     position: Position | None = None  # if there is valid depth too
     instance: str | None = None  # None if that is unclear, or none is taught
+
+
+def plain_detection(found: Detection) -> Detection:
+    """Of a track or a recollection, only what a detection has."""
+    return Detection(**{one.name: getattr(found, one.name) for one in fields(Detection)})
 
 
 @dataclass(frozen=True)

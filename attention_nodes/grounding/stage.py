@@ -15,7 +15,7 @@ from attention_nodes.core.model import LEAD_SCORE, Detector, SecondOpinion
 from attention_nodes.core.optics import CameraState, bearing
 from attention_nodes.core.regions import Regions
 from attention_nodes.core.results import Fixation, Outcome, Recollection
-from attention_nodes.core.scores import score_of
+from attention_nodes.core.scores import log_odds_of, score_of
 from attention_nodes.core.task import UNKNOWN, Target, Task
 from attention_nodes.grounding.examples import Examples, GetExample, ObjectModel
 from attention_nodes.grounding.look import Look, among_instances
@@ -27,10 +27,6 @@ _NEAR_A_CUE = 1.25  # times a fixation's priority
 # Tuned with the constants of examples.py. All are log odds.
 _LEAST_PROPOSED, _LEAST_CHECKED, _MOST_DOUBT = -0.6, -2.5, -1.0
 _MOST_PROPOSALS, _MOST_OF_AN_OBJECT, _ON_THE_BOX = 24, 5, 0.35
-
-
-def _log_odds(score: float) -> float:
-    return math.log(max(score, 1e-6) / max(1 - score, 1e-6))
 
 
 class Grounding:
@@ -116,7 +112,7 @@ class Grounding:
             best = max(own.values(), default=0.0)
             return {
                 name: score_of(
-                    max(_log_odds(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + trust * evidence
+                    max(log_odds_of(scores[name]), _LEAST_CHECKED if evidence > 0 else NEVER) + trust * evidence
                 )
                 for name, trust in trusts.items()
                 if name in scores and trust and (evidence := max(2 * own[name] - best, _MOST_DOUBT))
@@ -134,9 +130,9 @@ class Grounding:
         def name(look: Look, row: int) -> str:
             return label or names[int((self._everyday @ look.weights[row]).argmax())]
 
-        told = self.record.recall(log_odds, _log_odds(threshold), name)
+        told = self.record.recall(log_odds, log_odds_of(threshold), name)
         if clear:
-            self.record.drop(log_odds, _log_odds(threshold) if words else -math.inf)
+            self.record.drop(log_odds, log_odds_of(threshold) if words else -math.inf)
         return told
 
     def _models(self, task: Task) -> dict[str, ObjectModel]:
@@ -148,7 +144,7 @@ class Grounding:
         rows = look.best(match.log_odds, NEVER / 2, len(look.boxes))
         rows = [row for row in rows if target.cue or task.wants(target.name, look.box(row), look.frame)]
         scores = map(score_of, among_instances(match.log_odds[rows[:_MOST_INSTANCES]]))
-        refuted = look.best(match.refuted, _log_odds(LEAD_SCORE), _MOST_INSTANCES)
+        refuted = look.best(match.refuted, log_odds_of(LEAD_SCORE), _MOST_INSTANCES)
         return list(zip(rows, scores, strict=False)), refuted
 
     def _look_at_example(self, image: Array) -> Look:

@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import cv2
-import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
@@ -15,7 +13,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
-from attention_nodes.core.optics import CameraState
+from attention_nodes.core.optics import CameraState, quaternion_of
 from attention_nodes.core.process import uninterrupted
 from attention_nodes.io.recordings.bag_topics import without_transport
 from attention_nodes.io.recordings.recording import BagTopics, Recording
@@ -99,11 +97,8 @@ def _companion_messages(camera: CameraState, header: dict[str, Any], image: Arra
     if camera.depth is not None:
         yield "depth", image_message(camera.coarse_depth(camera.depth.shape[1]), header)
     if camera.pose is not None:
-        turn = cv2.Rodrigues(camera.pose[:3, :3])[0].ravel()
-        angle = np.linalg.norm(turn)
-        quaternion = [*(turn * np.sinc(angle / 2 / np.pi) / 2).tolist(), float(np.cos(angle / 2))]
         pose = {
             "position": dict(zip("xyz", camera.pose[:3, 3].tolist(), strict=True)),
-            "orientation": dict(zip("xyzw", quaternion, strict=True)),
+            "orientation": dict(zip("xyzw", quaternion_of(camera.pose[:3, :3]), strict=True)),
         }
         yield "pose", filled(PoseStamped(), {"header": header | {"frame_id": camera.fixed_frame}, "pose": pose})

@@ -9,13 +9,12 @@ import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
-from attention_nodes.core.optics import rays
+from attention_nodes.core.optics import LEVEL_CAMERA, rays
 from attention_nodes.core.settings import Settings
 
 _SPACING = 0.7  # of the field of view
 _LEAST_HEADING = math.radians(1)
 _STEEPEST = math.radians(60)
-_LEVEL_CAMERA = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # from the optical frame to x forward, z up
 
 
 def orientation(azimuth: float, elevation: float) -> Array:
@@ -24,7 +23,7 @@ def orientation(azimuth: float, elevation: float) -> Array:
     pan = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     cos, sin = math.cos(elevation), math.sin(elevation)
     pose = np.eye(4)
-    pose[:3, :3] = pan @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) @ _LEVEL_CAMERA
+    pose[:3, :3] = pan @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) @ LEVEL_CAMERA
     return pose
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import centre, clipped
 from attention_nodes.core.messages import Feedback, Followed, Held, Report, Sightings
 from attention_nodes.core.optics import Vector, bearing
-from attention_nodes.core.results import Detection, Fixation, Outcome, Track, TrackState
+from attention_nodes.core.results import Fixation, Outcome, Track, TrackState, plain_detection
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.long_term.places import Place
@@ -21,7 +21,6 @@ from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.remembered import Remembered
 
 _VELOCITY_S = 0.2  # time constant; depth is noisy
-_DETECTION_FIELDS = [one.name for one in fields(Detection)]
 
 
 class Scene:
@@ -72,7 +71,7 @@ class Scene:
         wanted.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
         tracks = {one.id: self._track(one, frame, task) for one in wanted}
         taught = [
-            _detection(one) for one in tracks.values() if one.state is TrackState.TRACKING and one.label != UNKNOWN
+            plain_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING and one.label != UNKNOWN
         ]
         self.remembered.observe(frame, taught, self._ids.values())
         for one in wanted:
@@ -89,7 +88,7 @@ class Scene:
         requested = {tracks[one.id].id for one in wanted if one.requested and one.id in tracks}
         distraction = None if task.keywords else self._most_salient
         aim = self._gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction)
-        detections = tuple(_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING)
+        detections = tuple(plain_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING)
         self._latest = Report(frame, followed.task_id, detections, aim, tracks, self._gaze.state, self._gaze.track_id)
         return self._latest
 
@@ -130,10 +129,6 @@ def _is_wanted(held: Held, task: Task, frame: Frame) -> bool:
     if held.requested or held.state is not TrackState.TRACKING:
         return held.requested or task.target(held.label) is not None
     return task.wants(held.label, held.box, frame)
-
-
-def _detection(track: Track) -> Detection:
-    return Detection(**{name: getattr(track, name) for name in _DETECTION_FIELDS})
 
 
 def held_fixations(report: Report) -> list[Fixation]:

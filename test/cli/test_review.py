@@ -11,6 +11,7 @@ import time
 import cv2
 import pytest
 from bags import image_message, write_bag
+from chromium import chromium
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, contents, scene, write_video
 
 from attention_nodes import Attention, Box, Detection
@@ -140,18 +141,12 @@ def test_a_killed_run_resumes_unless_the_search_has_changed(story, options, tmp_
 
 
 def test_the_report_in_a_browser_and_its_commands_in_a_shell(tmp_path):
-    browsing = pytest.importorskip("playwright.sync_api")
-    if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
     Attention("lite", memory := tmp_path / "my memory").teach(ODD_NAME, scene(0, cup=CUP_BOX), [CUP_BOX])
     video = write_video(tmp_path / f"{ODD_NAME}.avi", [THERE] * 12 + [EMPTY] * 45 + [scene(2, cup=CUP_BOX)] * 6)
     options = "--memory", memory, "--profile", "lite", f"--find={ODD_NAME}", "--report", tmp_path / "report.html"
     assert not attention_command("run", video, *options).returncode
-    with browsing.sync_playwright() as playwright:
-        page, faults = (
-            playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700}),
-            [],
-        )
+    with chromium() as launched:
+        page, faults = launched.new_page(viewport={"width": 360, "height": 700}), []
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
         page.on("console", lambda message: faults.append(message.text))
         page.goto((tmp_path / "report.html").as_uri())

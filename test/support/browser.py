@@ -1,12 +1,10 @@
 """The console in headless Chromium."""
 
 import contextlib
-import os
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from chromium import chromium
+from playwright.sync_api import expect
 from system import wait_for
 
 from attention_nodes.io.ros_messages.images import decode_image
@@ -52,9 +50,6 @@ def press(page, name):
 @contextlib.contextmanager
 def browser():
     """Yields the function that opens a page. No page may throw an error, or ask anything of another host."""
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
     faults = []
 
     def opened(port, **options):
@@ -65,8 +60,6 @@ def browser():
         page.goto(address)
         return page
 
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
+    with chromium() as launched:
         yield opened
-        launched.close()
     assert faults == []

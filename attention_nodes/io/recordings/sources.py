@@ -51,6 +51,10 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir()
 
 
+def is_video_or_bag(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES or is_bag(path)
+
+
 def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
     """Each once, with warnings. A folder is one recording if it is a bag or is mostly pictures."""
     found: dict[Path, Path] = {}
@@ -59,7 +63,7 @@ def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tupl
     def add(path: Path) -> None:
         entries = [one for one in _visible(path) if one.resolve() not in seen] if path.is_dir() else []
         seen.add(path.resolve())  # or a link could lead in a circle
-        inner = [one for one in entries if one.is_dir() or is_bag(one) or one.suffix.lower() in VIDEO_SUFFIXES]
+        inner = [one for one in entries if one.is_dir() or is_video_or_bag(one)]
         one_bag = path.is_dir() and is_one_bag(path) and all(one.is_file() and is_bag(one) for one in inner)
         if not inner or one_bag or (path / "metadata.yaml").is_file() or sum(map(is_picture, entries)) >= len(inner):
             if path in paths or path.is_file() or is_bag(path) or any(map(is_picture, entries)):
@@ -75,9 +79,8 @@ def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tupl
         if not path.exists():
             raise AttentionError(f"{path} does not exist; name {_KINDS}")
         add(path)
-    return [*found.values()] or [*paths], [f"left out, as they are not named as recordings: {_listed(strays)}"] * bool(
-        strays
-    )
+    warnings = [f"left out, as they are not named as recordings: {_listed(strays)}"] if strays else []
+    return [*found.values()] or [*paths], warnings
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from attention_nodes.core.cuboids import Cuboid
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.optics import Position
-from attention_nodes.core.results import Detection, Fixation, Recollection, Track, TrackState
+from attention_nodes.core.results import Detection, Fixation, Recollection, Track, TrackState, plain_detection
 
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
@@ -57,7 +57,7 @@ def fields_of(value: Any) -> Any:
 
 def detection_fields(found: Detection) -> dict[str, Any]:
     """A Detection message, also of what is more than a detection."""
-    return dict(fields_of(Detection(**{one.name: getattr(found, one.name) for one in dataclasses.fields(Detection)})))
+    return dict(fields_of(plain_detection(found)))
 
 
 def cuboid_fields(cuboid: Cuboid | None, stamp_ns: int) -> dict[str, Any]:
