@@ -13,6 +13,7 @@ import pytest
 from bags import camera_info, image_message, raw_message, tf_message, write_bag
 from rooms import MATRIX, quaternion, view, wall
 from scenes import COMMAND, CUP_ELSEWHERE, attention_command, scene
+from sensor_msgs.msg import Image
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
 from task_attention.msg import Keyword
@@ -20,6 +21,7 @@ from task_attention.srv import ListObjects
 
 from attention_nodes import Code
 from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 
 THERE = scene(1, cup=CUP_ELSEWHERE)
 
@@ -49,6 +51,24 @@ def test_frames_arrive_through_a_discovery_server(known, tmp_path):
     ):
         wait_for(lambda: attention_command("find", "cup", **client).stdout.startswith("cup"))
         assert "640x480" in attention_command("doctor", "--profile", "lite", "--timeout", 30, **client).stdout
+
+
+@pytest.mark.parametrize("reliable", [True, False])
+def test_a_reader_made_for_a_discovery_server_is_replaced_only_if_it_gets_no_frames(node, monkeypatch, reliable):
+    monkeypatch.setenv("ROS_DISCOVERY_SERVER", "127.0.0.1:1")  # only the feed reads it, as the node is already made
+    topic, frames = f"/guessed_{reliable}", []
+
+    def readers():
+        return [one for one in node.subscriptions if one.topic_name.startswith(topic)]
+
+    (feed := Feed(node, [topic, f"{topic}/compressed"], IMAGE_TYPES, frames.append)).follow()
+    guessed = readers()
+    publisher = node.create_publisher(Image, topic, qos.RELIABLE_CAMERA if reliable else qos.BEST_EFFORT_CAMERA)
+    wait_for(feed.follow)
+    wait_for(lambda: publisher.publish(ros_image(THERE[:32, :32])) or frames)
+    assert [one in guessed for one in readers()] == [reliable]
+    feed.follow(False)
+    node.destroy_publisher(publisher)
 
 
 def test_localhost_only_confines_the_camera_s_transport_too(node, known, tmp_path):

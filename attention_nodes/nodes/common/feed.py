@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
@@ -15,55 +16,62 @@ from attention_nodes.nodes.common import qos
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
+class Source(NamedTuple):
+    topic: str
+    type_name: str
+    reliable: bool
+
+
 class Feed:
     """Call `follow` now and then. `topics` are resolved names, the preferred first."""
 
     def __init__(self, node: Any, topics: list[str], types: Mapping[str, Any], receive: Callable[[Any], None]) -> None:
         self._node, self._topics, self._types, self._receive = node, topics, types, receive
-        self._subscription: Any = None
-        self._probes: list[Any] = []
+        self._subscriptions: dict[Source, Any] = {}
         self.publishers = 0  # of the source, as of the last `follow`
         self.restamps = False  # whether the last message came with a stamp of zero
-        self.source: tuple[str, str, bool] | None = None  # topic, type, and whether it is reliable
+        self.source: Source | None = None
 
     def follow(self, wanted: bool = True) -> bool:
-        """Returns whether it has just subscribed."""
-        source = self._best_source() or self.source if wanted else None
-        self._probe(wanted and not source and bool(os.environ.get("ROS_DISCOVERY_SERVER")))
-        if source == self.source:
+        """Returns whether it has just found a source."""
+        before, self.source = self.source, self._best_source() or self.source if wanted else None
+        self._subscribe([self.source] if self.source else self._guesses() if wanted else [])
+        if self.source is None or self.source == before:
             return False
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self.source, self._subscription = source, None
-        if source:
-            topic, type_name, reliable = source
-            profile = qos.RELIABLE_CAMERA if reliable else qos.BEST_EFFORT_CAMERA
-            self._subscription = self._node.create_subscription(
-                self._types[type_name], topic, self._on_message, profile
+        topic, type_name, reliable = self.source
+        self._node.get_logger().info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
+        return True
+
+    def _guesses(self) -> list[Source]:
+        """A discovery server tells a client only of the topics that it uses, whatever their types.
+
+        A right guess is kept and a wrong one gets no data, since a reader that replaces another in the middle of a
+        frame can hang Fast DDS, or never get a frame.
+        """
+        names = list(self._types)
+        guesses = [Source(topic, names[-1 if "/compressed" in topic else 0], True) for topic in self._topics]
+        return guesses if os.environ.get("ROS_DISCOVERY_SERVER") else []
+
+    def _subscribe(self, sources: list[Source]) -> None:
+        for source in set(self._subscriptions) - set(sources):
+            self._node.destroy_subscription(self._subscriptions.pop(source))
+        for source in set(sources) - set(self._subscriptions):
+            profile = qos.RELIABLE_CAMERA if source.reliable else qos.BEST_EFFORT_CAMERA
+            self._subscriptions[source] = self._node.create_subscription(
+                self._types[source.type_name], source.topic, partial(self._on_message, source), profile
             )
-            self._node.get_logger().info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
-        return source is not None
 
-    def _probe(self, wanted: bool) -> None:
-        """A discovery server tells a client only of the topics that it uses. The type need not be the right one."""
-        if wanted and not self._probes:
-            kinds = list(self._types.values())
-            for topic in self._topics:
-                kind = kinds[-1 if "/compressed" in topic else 0]
-                self._probes.append(self._node.create_subscription(kind, topic, lambda _: None, qos.BEST_EFFORT_CAMERA))
-        while self._probes and not wanted:
-            self._node.destroy_subscription(self._probes.pop())
+    def _on_message(self, source: Source, message: Any) -> None:
+        if source == self.source:
+            self.restamps = not stamp_ns(message.header.stamp)
+            self._receive(normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds))
 
-    def _on_message(self, message: Any) -> None:
-        self.restamps = not stamp_ns(message.header.stamp)
-        self._receive(normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds))
-
-    def _best_source(self) -> tuple[str, str, bool] | None:
+    def _best_source(self) -> Source | None:
         """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""
         for topic in self._topics:
             known = self._node.get_publishers_info_by_topic(topic)
             if publishers := [one for one in known if one.topic_type in self._types]:
                 self.publishers = len(publishers)
                 reliable = all(one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers)
-                return topic, publishers[0].topic_type, reliable
+                return Source(topic, publishers[0].topic_type, reliable)
         return None

@@ -91,7 +91,7 @@ class Camera:
 
     def _follow_publishers(self) -> None:
         self.sensors.follow(wanted := self._node.active and not self.paused)
-        if self._feed.follow(wanted) and self._feed.source and not self._feed.source[2] and _buffer_is_small():
+        if self._feed.follow(wanted) and self._feed.source and not self._feed.source.reliable and _buffer_is_small():
             self._node.get_logger().warning(
                 "large best-effort frames may be lost; run `sudo sysctl net.core.rmem_max=16777216` and restart"
             )
