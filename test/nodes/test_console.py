@@ -341,7 +341,10 @@ def test_outages_show_under_a_frozen_picture_and_the_page_recovers(system, open_
     expect(page.locator("#alerts")).to_contain_text("paused")
     started = system.next_health()["started"]
     system.process_of("salience").kill()
-    assert wait_for(lambda: (health := system.next_health())["started"] != started and health)["paused"] == "true"
+    # As the page hears it: each process discovers the new one in its own time.
+    heard = "import('./state.js').then(({ state }) => state.status.nodes.salience)"
+    restarted = wait_for(lambda: (health := page.evaluate(heard)) and health["started"] != str(started) and health)
+    assert restarted["paused"] == "true"
     press(page, "Resume")
     wait_for(lambda: system.next_health()["paused"] == "false")
     with stopped(system.process_of("console")):
