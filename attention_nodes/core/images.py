@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 from typing import Any
 
 import cv2
@@ -63,20 +62,14 @@ def is_flat(image: Array) -> bool:
 
 
 class Pyramid:
-    """An image at full size (level 0) and halved again and again; level -1 is doubled. They are made at first use."""
+    """An image at full size (level 0) and halved again and again. The levels are made at first use."""
 
     def __init__(self, image: Array) -> None:
         self.height, self.width = image.shape[:2]
         self.top = max((min(self.width, self.height) // SMALLEST_SIDE).bit_length() - 1, 0)
         self._levels = {0: image}
 
-    @cached_property
-    def _doubled(self) -> Array:
-        return cv2.resize(self._levels[0], None, fx=2, fy=2)
-
     def __getitem__(self, level: int) -> Array:
-        if level < 0:
-            return self._doubled
         if level not in self._levels:  # two threads may both make a level, which does no harm
             last = self[level - 1]
             rows, columns = last.shape[0] // 2, last.shape[1] // 2

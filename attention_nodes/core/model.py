@@ -32,6 +32,7 @@ class Field:
     peaks: Peaks
     samples: Cut
     checks: int  # how many of them the budget lets recognition check
+    fixations_forgone: int = 0  # of a stream's round, whose work has gone into the map
 
 
 @dataclass(frozen=True)

@@ -140,8 +140,9 @@ class Salience:
         scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, given.change, settings.flicker)
+        count = self._scanner.fixations_per_frame(settings.budget) - scan.field.fixations_forgone
         # The newest feedback, which may have come in while the features were computed.
-        return scan.candidates(self._scanner.fixations_per_frame(settings.budget), self._feedback), scan
+        return scan.candidates(count, self._feedback), scan
 
     def scan_still(self, image: Array, fixations: int, camera: CameraState, smallest: Mapping[str, float]) -> Scan:
         """Leaves the stream's state alone."""

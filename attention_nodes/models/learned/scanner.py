@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,7 @@ from attention_nodes.core.proto_objects import proto_objects
 from attention_nodes.core.relevance_map import map_shape, region_mask, sampled
 from attention_nodes.models.learned.bottom_up import bottom_up_map
 from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.fovea import FOVEA_PIXELS, Fovea
 from attention_nodes.models.learned.tiles import (
     TILE_PIXELS,
     Tile,
@@ -28,6 +31,7 @@ from attention_nodes.models.learned.top_down import BiasedSalience
 _REUSE_WITHIN_S = 0.15  # age of a coarse pass that may still be shifted into place
 _LIKELY, _MOVING = 0.7, 0.3  # a peak's salience, and the change there
 _CHECK_SHARE = 0.25  # of a budget that is not tight
+_MOST_SECOND_LOOKS, _LEAST_CROPS = 3, 4  # in a round
 
 
 class TileScanner:
@@ -39,7 +43,7 @@ class TileScanner:
         self.restart()
 
     def restart(self) -> None:
-        self._schedule = TileSchedule()
+        self._schedule, self._fovea = TileSchedule(), Fovea()
         self._last_coarse: tuple[Frame, Tile, Array] | None = None
 
     def fixations_per_frame(self, budget: int) -> int:
@@ -53,16 +57,19 @@ class TileScanner:
             salience = cv2.resize(bottom_up_map(pyramid), map_shape(frame)[::-1])
             peaks = proto_objects(salience, frame, gains.task.area(frame), request.most_peaks)
             return Field(salience, peaks, crops, request.checks if frame.still else min(request.checks, 1))
-        biased, checks = BiasedSalience(self._features, gains, pyramid, frame, request), request.checks
+        biased = BiasedSalience(self._features, gains, pyramid, frame, request)
         if frame.still:
             for tile in still_tiles(pyramid, doubled=bool(biased.small.any())):
                 biased.add(tile, biased.cells(tile))
-        else:
-            checks = self._spend(biased, pyramid, frame, gains, request)
-        return Field(biased.map, biased.peaks, crops, checks)
+            return Field(biased.map, biased.peaks, crops, request.checks)
+        checks, spare = self._spend(biased, pyramid, frame, gains, request)
+        forgone = self._look_closer(biased, pyramid, frame, request.budget, spare)
+        return Field(biased.map, biased.peaks, crops, checks, forgone)
 
-    def _spend(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest) -> int:
-        """Divides the budget, and returns how many checks it pays for.
+    def _spend(
+        self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest
+    ) -> tuple[int, int]:
+        """Divides the budget, and returns how many checks it pays for, and the pixels that are left.
 
         On a tight budget, every second round makes do with the last coarse pass, and leaves that work to a check.
         A round that comes after a pause has saved up for both. A moving target gets its check in place of a tile.
@@ -75,7 +82,7 @@ class TileScanner:
             biased.add(coarse, last[2], frame.motion_since(last[0]))
         else:
             self._last_coarse = frame, coarse, biased.cells(coarse)
-            biased.add(coarse, self._last_coarse[2])
+            self._fovea.note(coarse, biased.add(coarse, self._last_coarse[2]), frame)
             spare += cost * (tight and rested) - coarse.pixels
         turn = int(tight and (odd or rested or _is_on_the_move(biased.peaks, frame, request)))
         most = turn if tight else max(int(_CHECK_SHARE * request.budget) // cost, 1)
@@ -83,8 +90,19 @@ class TileScanner:
         spare -= max(checks, turn) * cost
         guidance = biased.map * region_mask(gains.task.area(frame), frame)
         for tile in self._schedule.next_tiles(pyramid, coarse, guidance, request.change, request.budget, spare):
-            biased.add(tile, biased.cells(tile))
-        return checks
+            self._fovea.note(tile, biased.add(tile, biased.cells(tile)), frame)
+            spare -= tile.pixels
+        return checks, spare
+
+    def _look_closer(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, budget: int, spare: int) -> int:
+        """Spends what is left on the fovea. Its first look may take the place of crops; returns of how many."""
+        cost = self._features.screening_cost
+        dispensable = max(self.fixations_per_frame(budget) - _LEAST_CROPS, 0) * cost
+        for _ in range(min(spare // FOVEA_PIXELS, _MOST_SECOND_LOOKS) or spare + dispensable >= FOVEA_PIXELS):
+            if tile := self._fovea.next_tile(pyramid, frame):
+                self._fovea.note(tile, biased.add(tile, biased.cells(tile)), frame)
+                spare -= tile.pixels
+        return math.ceil(max(-spare, 0) / cost)
 
 
 def _is_on_the_move(peaks: Peaks, frame: Frame, request: ScanRequest) -> bool:

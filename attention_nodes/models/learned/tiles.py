@@ -35,7 +35,7 @@ class Tile(NamedTuple):
         return self.width * self.height
 
 
-def _whole(pyramid: Pyramid, level: int) -> Tile:
+def whole_level(pyramid: Pyramid, level: int) -> Tile:
     return Tile(level, 0, 0, int(pyramid.width * 0.5**level), int(pyramid.height * 0.5**level))
 
 
@@ -60,11 +60,11 @@ def still_tiles(pyramid: Pyramid, doubled: bool) -> list[Tile]:
     """A still has no budget. A large photograph is split only to bound the memory that it takes."""
     coarsest = min(max(pyramid.level_within(320 * 240), _STILL_LEVELS - 1), pyramid.top)
     finest = -1 if doubled and pyramid.width * pyramid.height <= _MOST_DOUBLED_PIXELS else 0
-    return [tile for level in range(finest, coarsest + 1) for tile in _split(_whole(pyramid, level), 1536)]
+    return [tile for level in range(finest, coarsest + 1) for tile in _split(whole_level(pyramid, level), 1536)]
 
 
 def coarse_tile(pyramid: Pyramid, budget: int) -> Tile:
-    return _whole(pyramid, pyramid.level_within(budget * _COARSE_SHARE))
+    return whole_level(pyramid, pyramid.level_within(budget * _COARSE_SHARE))
 
 
 class TileSchedule:
@@ -79,7 +79,7 @@ class TileSchedule:
     ) -> list[Tile]:
         """The tiles that fit in `spare` pixels. The two maps cover the frame."""
         usual = spare_within(budget) - coarse.pixels  # sets the tiling, which must not change from frame to frame
-        finer = [_whole(pyramid, level) for level in reversed(range(coarse.level))]
+        finer = [whole_level(pyramid, level) for level in reversed(range(coarse.level))]
         if sum(tile.pixels for tile in finer) > usual:
             side = min(_TILE_SIDE, math.isqrt(max(usual, 128**2)) // 16 * 16)
             finer = [tile for whole in finer for tile in _split(whole, side)]
@@ -96,7 +96,9 @@ class TileSchedule:
 
         # In two rounds of four, what the finer tiles leave goes to a coarser level, for objects that fill the view.
         self._rounds += 1
-        coarser = [_whole(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._rounds % 4 > 1 else []
+        coarser = (
+            [whole_level(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._rounds % 4 > 1 else []
+        )
         chosen = []
         for tile in sorted(finer, key=urgency, reverse=True) + coarser:
             if tile.pixels <= spare:

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import NO_BOX, covered, decoded_boxes
+from attention_nodes.core.geometry import NO_BOX, Box, covered, decoded_boxes, scaled
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.messages import Gains
 from attention_nodes.core.model import ScanRequest
 from attention_nodes.core.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.core.relevance_map import map_shape
 from attention_nodes.models.learned.features import Features
-from attention_nodes.models.learned.tiles import Tile
+from attention_nodes.models.learned.tiles import Tile, whole_level
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
 _ODDS_PER_UNIT = 2.0
@@ -32,7 +32,7 @@ class BiasedSalience:
     """One frame's salience map and peaks, built up tile by tile."""
 
     def __init__(self, features: Features, gains: Gains, pyramid: Pyramid, frame: Frame, request: ScanRequest) -> None:
-        self._features, self._pyramid = features, pyramid
+        self._features, self._pyramid, self._still = features, pyramid, frame.still
         self._matrices = [model.matrix for model in gains.models]
         self._odds = np.column_stack([matrix[:, 0] for matrix in self._matrices])
         self._names = np.array([model.name for model in gains.models])
@@ -52,23 +52,22 @@ class BiasedSalience:
         return Peaks.joined(self._peaks)
 
     def cells(self, tile: Tile) -> Array:
-        return self._features.cells(
-            self._pyramid[tile.level][tile.y : tile.y + tile.height, tile.x : tile.x + tile.width]
-        )
+        level, x, y, width, height = tile
+        if level < 0:
+            return self._features.cells(self._pyramid.cut(scaled(Box(x, y, width, height), 2.0**level), width, height))
+        return self._features.cells(self._pyramid[level][y : y + height, x : x + width])
 
-    def add(self, tile: Tile, cells: Array, moved: tuple[float, float] = (0, 0)) -> None:
-        """`moved` is how far the picture has moved since the cells were computed."""
+    def add(self, tile: Tile, cells: Array, moved: tuple[float, float] = (0, 0)) -> Peaks:
+        """Returns the tile's peaks. `moved` is how far the picture has moved since the cells were computed."""
         features, pyramid, zoom = self._features, self._pyramid, 2**tile.level
         rows, columns, channels = cells.shape
         odds = (cells.reshape(-1, channels) @ self._odds[:-1] + self._odds[-1]).reshape(rows, columns, -1)
-        sought = self.small | (tile.level >= 0)
+        sought = self.small | (tile.level >= 0 or not self._still)
         salience = _salience(odds) * sought
         points = (cell_grid(rows, columns) * features.stride + features.origin + tile[1:3]) * zoom + moved
         trusted = np.zeros((rows, columns), bool)
-        right, bottom = (
-            tile.x + tile.width < pyramid[tile.level].shape[1],
-            tile.y + tile.height < pyramid[tile.level].shape[0],
-        )
+        whole = whole_level(pyramid, tile.level)
+        right, bottom = tile.x + tile.width < whole.width, tile.y + tile.height < whole.height
         trusted[int(tile.y > 0) : rows - bottom, int(tile.x > 0) : columns - right] = True
         self._paint((salience * self._shares).max(axis=2) * trusted, points[0, 0], features.stride * zoom)
 
@@ -88,6 +87,7 @@ class BiasedSalience:
         self._peaks.append(
             Peaks(at, decoded_boxes(codes, at, zoom), salience[row, column, target], self._names[target])
         )
+        return self._peaks[-1]
 
     def _paint(self, values: Array, first_point: Array, spacing: float) -> None:
         rows, columns = self.map.shape
