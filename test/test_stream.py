@@ -122,7 +122,7 @@ def test_a_small_object_in_a_large_frame_is_reached_by_the_tiles(taught):
     assert any(on(found, box) for found in run(taught, [scene(6, cup=box, size=(1920, 1080))] * 70)[-1])
 
 
-@pytest.mark.parametrize("seed, box", [(1, (430, 90, 16, 20)), (2, (203, 311, 16, 20))])
+@pytest.mark.parametrize(("seed", "box"), [(1, (430, 90, 16, 20)), (2, (203, 311, 16, 20))])
 def test_an_object_of_one_cell_is_found_by_a_second_look(taught, seed, box):
     taught.set_task({"cup": 2.0})
     assert any(on(found, box) for found in run(taught, [scene(seed, cup=box)] * 20)[-1])

@@ -98,7 +98,8 @@ class TileScanner:
         """Spends what is left on the fovea. Its first look may take the place of crops; returns of how many."""
         cost = self._features.screening_cost
         dispensable = max(self.fixations_per_frame(budget) - _LEAST_CROPS, 0) * cost
-        for _ in range(min(spare // FOVEA_PIXELS, _MOST_SECOND_LOOKS) or spare + dispensable >= FOVEA_PIXELS):
+        affordable = max(spare // FOVEA_PIXELS, int(spare + dispensable >= FOVEA_PIXELS))
+        for _ in range(min(affordable, _MOST_SECOND_LOOKS)):
             if tile := self._fovea.next_tile(pyramid, frame):
                 self._fovea.note(tile, biased.add(tile, biased.cells(tile)), frame)
                 spare -= tile.pixels

@@ -96,9 +96,8 @@ class TileSchedule:
 
         # In two rounds of four, what the finer tiles leave goes to a coarser level, for objects that fill the view.
         self._rounds += 1
-        coarser = (
-            [whole_level(pyramid, coarse.level + 1)] if coarse.level < pyramid.top and self._rounds % 4 > 1 else []
-        )
+        coarser_is_due = coarse.level < pyramid.top and self._rounds % 4 > 1
+        coarser = [whole_level(pyramid, coarse.level + 1)] if coarser_is_due else []
         chosen = []
         for tile in sorted(finer, key=urgency, reverse=True) + coarser:
             if tile.pixels <= spare:
