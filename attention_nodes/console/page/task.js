@@ -35,12 +35,16 @@ function settleEdits({ standing, plan }) {
     for (const [name, keyword] of sent.own) if (edits.get(name) === keyword) edits.delete(name);
     sent = null;
   }
-  for (const [name, keyword] of edits) if (plan && keyword?.wasOffered && !offered(name)) edits.delete(name);
+  // Noted here and not at the edit, which may come before the plan does.
+  for (const [name, keyword] of plan ? edits : []) {
+    if (keyword && offered(name)) keyword.wasOffered = true;
+    else if (keyword?.wasOffered) edits.delete(name);
+  }
 }
 
 function keywordRow({ name, role }) {
   const relevance = make("input", { type: "number", min: 0.001, max: 1000, step: "any", required: true, ariaLabel: `Relevance of ${name}` });
-  relevance.oninput = () => edit(name, { ...draft().find((one) => one.name === name), relevance: relevance.valueAsNumber, wasOffered: !!offered(name) });
+  relevance.oninput = () => edit(name, { ...draft().find((one) => one.name === name), relevance: relevance.valueAsNumber });
   const remove = button("✕", () => (menu.focus(), edit(name, null)), { className: "quiet", ariaLabel: `Remove ${name}` });
   return make("div", { className: "row keyword" }, make("b", { className: "grow" }, name, " ", make("small", {}, role === "object" ? "" : role)), make("small", {}, "relevance"), relevance, remove);
 }
@@ -92,7 +96,7 @@ renders(() => {
 function addChosen() {
   const keyword = offered(menu.value);
   menu.value = "";
-  if (keyword && !draft().some(({ name }) => name === keyword.name)) edit(keyword.name, { ...keyword, relevance: DEFAULT_RELEVANCE, wasOffered: true });
+  if (keyword && !draft().some(({ name }) => name === keyword.name)) edit(keyword.name, { ...keyword, relevance: DEFAULT_RELEVANCE });
 }
 
 // Arrow keys change a closed menu at each step, so with a keyboard the choice counts on Enter or on leaving it.
