@@ -100,7 +100,7 @@ def main() -> int:
     ):
         client = Client(node, patience_s=120)
         client.teach("tail light", left, [TAIL_LIGHT])
-        client.teach("badge", cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2BGR), [(130, 345, 80, 80)])
+        client.teach("cat", cv2.cvtColor(data.chelsea(), cv2.COLOR_RGB2BGR), [(120, 60, 240, 200)])
         client.set_task({"tail light": 2.0})
         node.create_subscription(Detections, "/attention/detections", watch, 10)
         Head(node, right)
@@ -110,11 +110,11 @@ def main() -> int:
             return 1
         print(f"Found and centred the tail light after {time.monotonic() - start:.1f} s", flush=True)
         try:
-            client.find({"badge": 2.0}, None, find_all=False, timeout_s=8.0)
+            client.find({"cat": 2.0}, None, find_all=False, timeout_s=8.0)
         except AttentionError as error:
-            print(f"Timed out on the badge, which is not there: {error}")
+            print(f"Timed out on the cat, which is not there: {error}")
             return int(error.code is not Code.NOT_FOUND)
-    print("Found a badge that is not there")
+    print("Found a cat that is not there")
     return 1
 
 

@@ -293,4 +293,4 @@ def test_the_pan_tilt_example():
     result = subprocess.run([sys.executable, EXAMPLES / "pan_tilt.py"], capture_output=True, text=True, timeout=240)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "Found and centred" in result.stdout
-    assert "Timed out on the badge" in result.stdout
+    assert "Timed out on the cat" in result.stdout
