@@ -25,6 +25,7 @@ from task_attention.msg import Detections
 from attention_nodes import AttentionError, Code
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
+from attention_nodes.core.optics import quaternion_of
 from attention_nodes.core.process import set_up_process
 from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.client.spinning import spinning_node
@@ -67,11 +68,7 @@ class Head:
         turn = orientation(*self._angles)[:3, :3]
         stamp = self._node.get_clock().now().to_msg()
         header = {"stamp": stamp, "frame_id": "head_optical"}
-        axis = cv2.Rodrigues(turn)[0].ravel()
-        angle = float(np.linalg.norm(axis))
-        quaternion = dict(
-            zip("xyzw", [*(axis * math.sin(angle / 2) / angle).tolist(), math.cos(angle / 2)], strict=True)
-        )
+        quaternion = dict(zip("xyzw", quaternion_of(turn), strict=True))
         pose = {"header": {"stamp": stamp, "frame_id": "base"}, "pose": {"orientation": quaternion}}
         self._poses.publish(filled(PoseStamped(), pose))
         own = lens(FOCAL, WIDTH, HEIGHT)
