@@ -18,6 +18,7 @@ from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword, Task
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.long_term.experience import Experience
+from attention_nodes.long_term.places import from_json
 from attention_nodes.models.profiles import load_word_check
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
@@ -46,11 +47,12 @@ class WorkingMemoryNode(StageNode):
         settings = self.settings()
         self._stage = WorkingMemory(load_ontology(settings.ontology), settings, load_word_check(settings))
         self._published = self._stage.targets
-        self._restored = self._has_news = False
+        self._restored = self._has_places = self._has_news = False
+        self._long_term: LongTerm | None = None
         self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._standing_task = self.create_publisher(ros.Task, "standing_task", qos.LATCHED)
-        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage)
+        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage, lambda: self._restored)
         self._follow = FollowServer(self, self._stage.scene)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
@@ -59,6 +61,7 @@ class WorkingMemoryNode(StageNode):
         self._objects = self.client_of(ListObjects, "list_objects")
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
+        self.create_subscription(String, "internal/saved_places", self._on_saved_places, qos.LATCHED)
         self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
         self.create_subscription(ros.InternalSightings, "internal/grounded", self._on_grounded, qos.RESULTS)
         self.create_subscription(ros.InternalFollowed, "internal/followed", self._on_followed, qos.RESULTS)
@@ -69,7 +72,20 @@ class WorkingMemoryNode(StageNode):
         self.every(_SNAPSHOT_S, self._publish_experience)
 
     def _on_long_term(self, message: Any) -> None:
-        long_term, starting = from_message(LongTerm, message), not self._restored
+        self._long_term = from_message(LongTerm, message)
+        self._take_long_term()
+
+    def _on_saved_places(self, message: Any) -> None:
+        if not self._has_places:  # afterwards this node's own are the newer
+            self._stage.restore_places(from_json(message.data))
+            self._has_places = True
+            self._take_long_term()
+
+    def _take_long_term(self) -> None:
+        """Only after the places, or the task's tracks would take the ids of remembered objects."""
+        if not (long_term := self._long_term) or not self._has_places:
+            return
+        starting = not self._restored
         self._stage.set_objects(long_term.objects, long_term.neighbours)
         self._stage.correct(long_term.corrections, are_new=not starting)
         if starting:  # afterwards this node's own task and experience are the newer ones

@@ -15,26 +15,25 @@ from attention_nodes.core.results import Recollection
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.core.task import checked_name
 from attention_nodes.io.ros_messages.fields import detection_fields
-from attention_nodes.long_term.places import from_json, to_json
+from attention_nodes.long_term.places import to_json
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, recollection_message, recollection_of
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.working_memory.object_map import ObjectMap
 from attention_nodes.working_memory.stage import WorkingMemory
 
-_RECORD_WAIT_S, _SAVED_WAIT_S, _SHOW_EVERY_S = 3.0, 3.0, 1.0
+_RECORD_WAIT_S, _SAVED_WAIT_S, _SHOW_EVERY_S = 3.0, 10.0, 1.0
 _IN_VIEW_FOR_S = 1.0  # after the last frame
 
 _Combine = Callable[[str, Sequence[Recollection]], list[Recollection]]
 
 
 class WhereIsServer:
-    def __init__(self, node: StageNode, working_memory: WorkingMemory) -> None:
+    def __init__(self, node: StageNode, working_memory: WorkingMemory, is_restored: Callable[[], bool]) -> None:
         self._node, self._working_memory, self._remembered = node, working_memory, working_memory.scene.remembered
-        self._last_frame_at, self._restored = -_IN_VIEW_FOR_S, False
+        self._last_frame_at, self._is_restored = -_IN_VIEW_FOR_S, is_restored
         self._map = ObjectMap(node)
         self._snapshots = node.create_publisher(String, "internal/remembered", qos.LATCHED)
-        node.create_subscription(String, "internal/saved_places", self._on_saved, qos.LATCHED)
         self._record = node.client_of(InternalRecall, "internal/recall")
         node.serve(WhereIs, "where_is", self._where_is)
         node.serve(Recall, "recall", self._recall)
@@ -49,10 +48,11 @@ class WhereIsServer:
         self._remembered.expire(self._node.get_clock().now().nanoseconds)
         return self._remembered.in_view if time.monotonic() - self._last_frame_at < _IN_VIEW_FOR_S else ()
 
-    def _on_saved(self, message: Any) -> None:
-        if not self._restored:  # afterwards this node's own are the newer
-            self._working_memory.restore_places(from_json(message.data))
-            self._restored = True
+    async def _wait_until_restored(self) -> None:
+        if not await self._node.until(self._is_restored, _SAVED_WAIT_S):
+            raise AttentionError(
+                "the biasing node does not say what was remembered; check that it is running", Code.UNAVAILABLE
+            )
 
     async def _recorded(self, name: str, clear: bool = False) -> tuple[list[Recollection], str]:
         """What grounding's record has, or else why it does not say."""
@@ -69,7 +69,7 @@ class WhereIsServer:
 
     async def _objects(self, name: str, combine: _Combine) -> tuple[list[Recollection], str]:
         """With the reply's message."""
-        await self._node.until(lambda: self._restored, _SAVED_WAIT_S)
+        await self._wait_until_restored()
         recorded, problem = await self._recorded(name)
         self._in_view()
         if not (objects := combine(name, recorded)) and name:
@@ -91,7 +91,7 @@ class WhereIsServer:
         return message
 
     async def _clear(self, request: Any, reply: Any) -> str:
-        await self._node.until(lambda: self._restored, _SAVED_WAIT_S)
+        await self._wait_until_restored()
         recorded, problem = await self._recorded(request.name, clear=True)
         reply.removed = self._working_memory.clear_remembered(request.name, recorded)
         self._publish()
@@ -101,7 +101,7 @@ class WhereIsServer:
 
     def _publish(self) -> None:
         in_view = self._in_view()
-        if self._restored and self._remembered.is_worth_saving(time.monotonic()):  # or it would replace what is saved
+        if self._is_restored() and self._remembered.is_worth_saving(time.monotonic()):  # or it replaces what is saved
             self._snapshots.publish(String(data=to_json(self._remembered.places)))
         if self._map.is_wanted:
             placed = {one.id for one in self._remembered.placed()}
