@@ -1,9 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Takes the place of fastdds.xml in the salience, grounding and console nodes, and has the same setting for services.
-  A stock publisher's shared-memory segment is smaller than one raw frame, so best-effort frames are lost in it, and
-  only the publisher can enlarge it. This asks for frames over UDP instead, into a buffer that holds several.
-  The node replaces the port 0 with one of its own choice.
+  For the nodes and the commands, unless you have set a Fast DDS profile or transport of your own.
+
+  They listen on UDP alone, with a buffer that holds several frames, because shared memory fails in two ways:
+  - A stock publisher's segment is smaller than one raw frame, so best-effort frames are lost in it.
+  - A killed process can leave its port broken, and whichever process gets that port next hears nothing.
+  Each process replaces the port 0 with one of its own choice.
+
+  A service drops its reply if it has not discovered the caller within 0.1 s, which a busy machine can miss. This waits longer.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -13,7 +17,7 @@
       <receiveBufferSize>16777216</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
-  <participant profile_name="salience" is_default_profile="true">
+  <participant profile_name="task_attention" is_default_profile="true">
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports>

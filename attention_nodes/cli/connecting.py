@@ -26,10 +26,11 @@ def require_ros() -> None:
 @contextmanager
 def connected(namespace: str) -> Iterator[Client]:
     require_ros()
+    from attention_nodes.nodes.bringup.dds_profile import dds_profile
     from attention_nodes.nodes.client.client import Client
     from attention_nodes.nodes.client.spinning import spinning_node
 
-    with spinning_node("attention_command") as node:
+    with dds_profile(), spinning_node("attention_command") as node:
         yield Client(node, namespace)
 
 

@@ -72,7 +72,7 @@ def _run(names: tuple[str, ...], arguments: list[str], executors: list[Any]) -> 
         raise AttentionError(f"ROS refused its arguments or a parameter file: {error}") from error
     nodes: list[Any] = []
     try:
-        with dds_profile(names):
+        with dds_profile():
             nodes += (kind() for kind in kinds)
             if names == NODES and nodes[0].settings().knows_words:
                 nodes.append(_node_class(GROUNDING)())

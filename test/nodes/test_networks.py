@@ -20,6 +20,7 @@ from task_attention.msg import Keyword
 from task_attention.srv import ListObjects
 
 from attention_nodes import Code
+from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 
@@ -71,13 +72,13 @@ def test_a_reader_made_for_a_discovery_server_is_replaced_only_if_it_gets_no_fra
     node.destroy_publisher(publisher)
 
 
-def test_localhost_only_confines_the_camera_s_transport_too(node, known, tmp_path):
+def test_localhost_only_confines_the_transport_that_each_node_listens_on(node, known, tmp_path):
     confined = os.environ | {"ROS_LOCALHOST_ONLY": "1"}
-    with System(node, tmp_path, *known, "nodes:=salience", env=confined) as system:
-        wait_for(lambda: "]: ready" in system.log)
-        sockets = system.process_of("salience").net_connections("udp")
+    with System(node, tmp_path, *known, env=confined) as system:
+        sockets = [system.ready().process_of(name).net_connections("udp") for name in NODES]
     first_port = 7411 + 250 * int(os.environ["ROS_DOMAIN_ID"]) + 2 * 60
-    assert {one.laddr.ip for one in sockets if first_port <= one.laddr.port < first_port + 120} == {"127.0.0.1"}
+    for own in sockets:  # a port that is taken gives way to the next
+        assert {one.laddr.ip for one in own if first_port <= one.laddr.port < first_port + 130} == {"127.0.0.1"}
 
 
 @pytest.fixture(scope="module")

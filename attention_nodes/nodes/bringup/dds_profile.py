@@ -1,11 +1,11 @@
-"""Choosing the Fast DDS settings in config/ for a node's process."""
+"""Applying the Fast DDS settings in config/ to this process."""
 
 from __future__ import annotations
 
 import os
 import random
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from attention_nodes.core.share import SHARE
@@ -17,20 +17,25 @@ _SPARE_PARTICIPANTS = range(60, 120)  # a domain has ports for 120, and they are
 
 
 @contextmanager
-def dds_profile(nodes: Collection[str]) -> Iterator[None]:
+def dds_profile() -> Iterator[None]:
     """Applies to the nodes that are made inside, unless the user has settings of their own."""
-    name = "fastdds.xml" if {"salience", "grounding", "console"}.isdisjoint(nodes) else "fastdds_camera.xml"
-    profile = (SHARE / "config" / name).read_text(encoding="utf-8")
+    if any(map(os.environ.get, _OWN_SETTINGS)):
+        yield
+        return
+    profile = (SHARE / "config/fastdds_camera.xml").read_text(encoding="utf-8")
     if os.environ.get("ROS_LOCALHOST_ONLY") == "1":  # ROS adds a transport of its own for this, and leaves ours open
         profile = profile.replace("</transport_descriptor>", f"{_LOOPBACK}</transport_descriptor>")
     with tempfile.NamedTemporaryFile(suffix=".xml", buffering=0) as file:
-        file.write(profile.replace("<port>0</port>", f"<port>{_frame_port()}</port>").encode())
-        if not any(map(os.environ.get, _OWN_SETTINGS)):
-            os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, file.name))
-        yield
+        file.write(profile.replace("<port>0</port>", f"<port>{_spare_port()}</port>").encode())
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, file.name))
+        try:
+            yield
+        finally:  # the file is about to go
+            for name in _PROFILE_VARIABLES:
+                del os.environ[name]
 
 
-def _frame_port() -> int:
+def _spare_port() -> int:
     """One of the domain's own by RTPS's formula, but seldom the one that this node had before a restart.
 
     A camera goes on sending to a killed node for a while. Half of such a frame can hang Fast DDS: see WatchedExecutor.

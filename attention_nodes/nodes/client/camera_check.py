@@ -24,7 +24,7 @@ _MOST_CLOCK_ERROR_S = 2.0
 def checked_camera(name: str, timeout_s: float) -> str:
     frames: list[Any] = []
     infos: list[Any] = []
-    with dds_profile(["salience"]), spinning_node("attention_doctor") as node:  # frames come as they would to it
+    with dds_profile(), spinning_node("attention_doctor") as node:  # frames come as they would to salience
         node.get_logger().set_level(LoggingSeverity.WARN)
         topic, deadline = node.resolve_topic_name(name), time.monotonic() + timeout_s
         camera = Feed(node, [topic, f"{topic}/compressed"], IMAGE_TYPES, frames.append)
