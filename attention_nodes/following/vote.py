@@ -16,7 +16,7 @@ STRONG = 0.8  # a check's score
 _RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
 _FAMILIAR = (0.85, 0.95)  # correlation with a confirmed view, over which a bad check comes to count in full
 _INSTANCE_FADE = 0.7  # of earlier votes, at each new one
-_PHRASE_HOLDING = 0.3  # of the threshold
+_UNPROVEN_HOLDING, _PHRASE_HOLDING = 0.85, 0.3  # of the threshold
 
 
 class Vote:
@@ -44,7 +44,7 @@ class Vote:
         if score >= HOLDING * threshold:
             self._supported_s = now_s
         self.proven |= score >= STRONG
-        self.refuted |= self.score < HOLDING * threshold
+        self.refuted |= self.score < (HOLDING if self.proven else _UNPROVEN_HOLDING) * threshold
 
 
 class PhraseVote(Vote):

@@ -81,8 +81,7 @@ class TileScanner:
         if last and tight and odd and last[1] == coarse and not rested:
             biased.add(coarse, last[2], frame.motion_since(last[0]))
         else:
-            self._last_coarse = frame, coarse, biased.cells(coarse)
-            self._fovea.note(coarse, biased.add(coarse, self._last_coarse[2]), frame)
+            self._last_coarse = frame, coarse, self._look_at(coarse, biased, frame)
             spare += cost * (tight and rested) - coarse.pixels
         turn = int(tight and (odd or rested or _is_on_the_move(biased.peaks, frame, request)))
         most = turn if tight else max(int(_CHECK_SHARE * request.budget) // cost, 1)
@@ -90,9 +89,14 @@ class TileScanner:
         spare -= max(checks, turn) * cost
         guidance = biased.map * region_mask(gains.task.area(frame), frame)
         for tile in self._schedule.next_tiles(pyramid, coarse, guidance, request.change, request.budget, spare):
-            self._fovea.note(tile, biased.add(tile, biased.cells(tile)), frame)
+            self._look_at(tile, biased, frame)
             spare -= tile.pixels
         return checks, spare
+
+    def _look_at(self, tile: Tile, biased: BiasedSalience, frame: Frame) -> Array:
+        """Returns the tile's cells."""
+        self._fovea.note(tile, biased.add(tile, cells := biased.cells(tile)), frame)
+        return cells
 
     def _look_closer(self, biased: BiasedSalience, pyramid: Pyramid, frame: Frame, budget: int, spare: int) -> int:
         """Spends what is left on the fovea. Its first look may take the place of crops; returns of how many."""
@@ -101,7 +105,7 @@ class TileScanner:
         affordable = max(spare // FOVEA_PIXELS, int(spare + dispensable >= FOVEA_PIXELS))
         for _ in range(min(affordable, _MOST_SECOND_LOOKS)):
             if tile := self._fovea.next_tile(pyramid, frame):
-                self._fovea.note(tile, biased.add(tile, biased.cells(tile)), frame)
+                self._look_at(tile, biased, frame)
                 spare -= tile.pixels
         return math.ceil(max(-spare, 0) / cost)
 

@@ -48,9 +48,10 @@ class Feed:
         A right guess is kept and a wrong one gets no data, since a reader that replaces another in the middle of a
         frame can hang Fast DDS, or never get a frame.
         """
+        if not os.environ.get("ROS_DISCOVERY_SERVER"):
+            return []
         names = list(self._types)
-        guesses = [Source(topic, names[-1 if "/compressed" in topic else 0], True) for topic in self._topics]
-        return guesses if os.environ.get("ROS_DISCOVERY_SERVER") else []
+        return [Source(topic, names[-1 if "/compressed" in topic else 0], True) for topic in self._topics]
 
     def _subscribe(self, sources: list[Source]) -> None:
         for source in set(self._subscriptions) - set(sources):
