@@ -8,26 +8,25 @@ from argparse import Namespace
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-import cv2
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import existing_memory
+from attention_nodes.cli.outputs import check_outputs, open_text, write_picture
 from attention_nodes.core.errors import AttentionError, about
-from attention_nodes.core.images import Array
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import checked_name, unknown_object
-from attention_nodes.io.datasets.labels import read_examples, read_scenes
+from attention_nodes.io.datasets.labels import TO_TEACH, read_examples, read_scenes
 from attention_nodes.io.datasets.mot import read_tracks
-from attention_nodes.io.pictures import WRITABLE_SUFFIXES
+from attention_nodes.io.datasets.yolo import label_file
 from attention_nodes.io.recordings.bags import is_bag
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics
-from attention_nodes.io.recordings.sources import is_video_or_bag, open_recording
+from attention_nodes.io.recordings.sources import files_of, is_picture, is_video_or_bag, open_recording
 from attention_nodes.review.charts import precision_against_recall, sheet
 from attention_nodes.review.comparison import Result, changes
 from attention_nodes.review.picture_scores import PictureScores
 from attention_nodes.review.scores import Figures, point_for
-from attention_nodes.review.search import Search, Summary, glances
+from attention_nodes.review.search import SearchPlan, Summary, glances
 from attention_nodes.review.track_scores import TrackScores
 
 _WHOLE_NUMBERS = ("searches", "cpu_ms", "boxes", "switches")
@@ -58,13 +57,12 @@ def evaluate(arguments: Namespace) -> None:
         ]
     print(*remarks, sep="\n", file=sys.stderr)
     if arguments.json:
-        arguments.json.write_text(json.dumps(document, indent=1) + "\n")
+        with open_text(arguments.json) as file:
+            print(json.dumps(document, indent=1), file=file)
     if arguments.curve:
         curves = {"(all)": curve, **({"(earlier)": earlier.curve} if earlier else {})}
-        _write(
-            arguments.curve,
-            precision_against_recall(curves | {name: one.curve() for name, one in scores.by_object.items()}),
-        )
+        curves |= {name: one.curve() for name, one in scores.by_object.items()}
+        write_picture("evaluate --curve", arguments.curve, precision_against_recall(curves))
 
 
 def _print_table(rows: Mapping[str, Figures]) -> None:
@@ -78,16 +76,12 @@ def _print_table(rows: Mapping[str, Figures]) -> None:
         print(f"{name:{width}}", *cells, flush=True)
 
 
-def _write(path: Path, picture: Array) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())
-
-
 def _of_pictures(arguments: Namespace) -> PictureScores:
     if is_video_or_bag(arguments.scenes):
         raise AttentionError(f"{arguments.scenes} is a recording; give its labelled tracks with --tracks")
     scenes = read_scenes(arguments.scenes)
     pictures = {str(picture.path): picture for picture in scenes}
-    _check_outputs(arguments, [picture.path for picture in scenes])
+    _check_paths(arguments, [picture.path for picture in scenes])
     if missing := [picture.path for picture in scenes if not picture.path.is_file()]:
         raise AttentionError(
             f"{arguments.scenes} names {missing[0]}, which is missing; file_name is relative to the file"
@@ -101,7 +95,7 @@ def _of_pictures(arguments: Namespace) -> PictureScores:
         with about(picture.path.name):
             scores.add(picture, objects)
     if arguments.sheet and scores.mistakes:
-        _write(arguments.sheet, sheet(scores.mistakes, lambda path: pictures[path].read()))
+        write_picture("evaluate --sheet", arguments.sheet, sheet(scores.mistakes, lambda path: pictures[path].read()))
     elif arguments.sheet:
         print("attention: nothing failed, so there is no sheet", file=sys.stderr)
     return scores
@@ -111,7 +105,7 @@ def _of_recording(arguments: Namespace) -> TrackScores:
     if arguments.sheet or arguments.partly_labelled:
         raise AttentionError("--sheet and --partly-labelled are for pictures; leave them out, and choose with --find")
     tracks, path = read_tracks(arguments.tracks), arguments.scenes
-    _check_outputs(arguments, [arguments.tracks, *(path.iterdir() if path.is_dir() else ())])
+    _check_paths(arguments, [arguments.tracks, arguments.tracks.with_name("labels.txt"), *files_of(path)])
     (attention, names), labelled = _taught(arguments), {one.name for own in tracks.values() for one in own}
     if any(labelled):
         _check_names(arguments.tracks, labelled, names)
@@ -119,7 +113,7 @@ def _of_recording(arguments: Namespace) -> TrackScores:
     scores, summary = TrackScores(names if any(labelled) else (), arguments.overlap), Summary()
     fps = arguments.fps or (DEFAULT_FPS if path.is_dir() and not is_bag(path) else None)
     with open_recording(path, BagTopics(arguments.topic), fps) as recording:
-        for frame, _, glance in glances(Search({}, ()), attention, recording, path, summary):
+        for frame, _, glance in glances(SearchPlan({}, ()), attention, recording, path, summary):
             scores.add(
                 frame.index, glance.detections, [one for one in tracks.get(frame.index, ()) if one.name in ("", *names)]
             )
@@ -137,19 +131,14 @@ def _check_names(path: Path, labelled: set[str], names: Collection[str]) -> None
         print(f"attention: not taught, so left out: {', '.join(sorted(others))}", file=sys.stderr)
 
 
-def _check_outputs(arguments: Namespace, others: list[Path]) -> None:
-    for path in filter(None, (arguments.sheet, arguments.curve)):
-        if path.suffix.lower() not in WRITABLE_SUFFIXES:
-            raise AttentionError(f"{path} is not a picture's name; end it in .png or .jpg")
-    taught = [one.picture.path for one in read_examples(arguments.teach)] if arguments.teach else []
-    taken = {
-        path.resolve() for path in (arguments.scenes, arguments.teach, arguments.compare, *others, *taught) if path
-    }
-    for path in filter(None, (arguments.sheet, arguments.curve, arguments.json)):
-        in_memory = arguments.memory and path.resolve().is_relative_to(arguments.memory.expanduser().resolve())
-        if path.resolve() in taken or in_memory or not path.parent.is_dir():
-            raise AttentionError(f"{path} is an input, or its folder does not exist; choose another name")
-        taken.add(path.resolve())
+def _check_paths(arguments: Namespace, inputs: list[Path]) -> None:
+    inputs += [one.path for one in read_scenes(arguments.teach, TO_TEACH)] if arguments.teach else []
+    labels = map(label_file, filter(is_picture, inputs))  # an empty one says that its picture shows nothing
+    check_outputs(
+        {f"evaluate --{name}": getattr(arguments, name) for name in ("sheet", "curve", "json")},
+        [arguments.scenes, arguments.teach, arguments.compare, *inputs, *labels],
+        arguments.memory,
+    )
 
 
 def _taught(arguments: Namespace) -> tuple[Attention, list[str]]:

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from attention_nodes.cli.outputs import check_outputs
 from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones import weights
 from attention_nodes.models.profiles import load_detector
 
+_NETWORKS = weights.RESNET, weights.DINO, weights.OWL_TOKENS, weights.OWL_MERGES, weights.OWL_VISION, weights.OWL_TEXT
+
 
 def prepare(arguments: Namespace) -> None:
-    folder = weights.prepare(arguments.weights and arguments.weights.expanduser(), arguments.profile)
+    if given := arguments.weights and arguments.weights.expanduser():
+        files = [one.prepared(given) for one in _NETWORKS if one.profile in ("deep", arguments.profile)]
+        check_outputs({"prepare --weights": [one for one in files if one.exists()]})
+    folder = weights.prepare(given, arguments.profile)
     if arguments.profile == "open":
         load_detector(Settings("open", str(folder)))  # which fills its own cache
     print(f"The networks of {arguments.profile} are in {folder}. Copy that folder to a robot and pass it as `weights`.")

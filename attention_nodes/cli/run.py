@@ -16,33 +16,33 @@ from typing import TextIO
 
 from attention_nodes.cli.connecting import existing_memory
 from attention_nodes.cli.keywords import given_keywords, given_topics
+from attention_nodes.cli.outputs import check_outputs, is_inside, is_stream, open_text
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
-from attention_nodes.io.datasets.export import LabelledFrame, check_free, write_labels, written_paths
+from attention_nodes.io.datasets.export import LabelledFrame, write_labels, written_paths
 from attention_nodes.io.recordings.bags import is_bag
 from attention_nodes.io.recordings.excerpt import Excerpt
 from attention_nodes.io.recordings.outputs import AnnotatedVideo, JsonLines, Output
 from attention_nodes.io.recordings.recording import Recording
 from attention_nodes.io.recordings.result_bag import ResultBag
-from attention_nodes.io.recordings.sources import recordings_in
-from attention_nodes.review.batch import is_finished, parts_of, searched
-from attention_nodes.review.report import write_report
-from attention_nodes.review.search import EVENTS, KEY_FRAMES, LINES, Part, Search, search_part
+from attention_nodes.io.recordings.sources import files_of, recordings_in
+from attention_nodes.review.batch import holds_only_parts, is_finished, parts_of, searched
+from attention_nodes.review.report import report_page
+from attention_nodes.review.search import EVENTS, KEY_FRAMES, LINES, Part, SearchPlan, search_part
 
 _SETTINGS = ("profile", "weights", "threads", "provider", "budget", "threshold", "flicker", "ontology", "prior")
+_OUTPUTS = ("events", "report", "jsonl", "video", "bag", "labels_out")
 
 
 def run(arguments: Namespace) -> None:
-    outputs = [arguments.events, arguments.report, arguments.jsonl, arguments.video, arguments.bag]
-    outputs = [*filter(None, outputs), *(written_paths(arguments.labels_out) if arguments.labels_out else ())]
-    sources = _sources(arguments, outputs)
-    _check_outputs(arguments, sources, outputs)
+    sources, unfinished = _checked_paths(arguments)
+    any_named = any(getattr(arguments, one) for one in _OUTPUTS)
     wanted = {
-        LINES: len(sources) > 1 and (arguments.jsonl or not outputs),
+        LINES: len(sources) > 1 and (arguments.jsonl or not any_named),
         EVENTS: arguments.events or arguments.report,
         KEY_FRAMES: arguments.labels_out,
     }
-    search = Search(
+    search = SearchPlan(
         {
             "memory": arguments.memory and existing_memory(arguments.memory),
             **{one: getattr(arguments, one) for one in _SETTINGS},
@@ -56,15 +56,10 @@ def run(arguments: Namespace) -> None:
         tuple(name for name, is_wanted in wanted.items() if is_wanted),
     )
     with ExitStack() as stack:
-        lasting = next((one for one in outputs if len(sources) > 1 and (one.is_file() or not one.exists())), None)
-        folder = (
-            lasting.with_name(f".{lasting.name}.unfinished")
-            if lasting
-            else Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        )
+        folder = unfinished or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         parts = parts_of(search, sources, folder)
         if len(parts) == 1:
-            search_part(search, parts[0], partial(_direct_outputs, arguments, bool(outputs)))
+            search_part(search, parts[0], partial(_direct_outputs, arguments, any_named))
         else:
             search.attention()  # a faulty task is refused here, and what is learned goes to the cache for all
             if finished := sum(map(is_finished, parts)):
@@ -75,7 +70,8 @@ def run(arguments: Namespace) -> None:
             _pass_on(part, lines, events)
             _tell(part, bool(search.keywords), among_several=len(parts) > 1)
         if arguments.report:
-            write_report(arguments.report, search, parts)
+            with open_text(arguments.report) as file:
+                file.writelines(report_page(search, parts))
         if arguments.labels_out:
             write_labels(arguments.labels_out, frames := [*_labelled_frames(parts)])
             print(f"wrote {len(frames)} model-labelled frames to {arguments.labels_out}", file=sys.stderr)
@@ -89,37 +85,41 @@ def run(arguments: Namespace) -> None:
         shutil.rmtree(folder)
 
 
-def _sources(arguments: Namespace, outputs: Sequence[Path]) -> list[Path]:
+def _checked_paths(arguments: Namespace) -> tuple[list[Path], Path | None]:
+    """The recordings, and the folder in which the results of several can outlast a kill."""
+    named = {name: path for name in _OUTPUTS if (path := getattr(arguments, name))}
+    outputs = {
+        f"run --{name.replace('_', '-')}": written_paths(path) if name == "labels_out" else [path]
+        for name, path in named.items()
+    }
+    written = [path for own in outputs.values() for path in own]
     given, of_one_stream = arguments.inputs, arguments.video or arguments.bag or arguments.follow
-    sources, warnings = (given, []) if of_one_stream and is_bag(given[0]) else recordings_in(given, outputs)
+    sources, warnings = (given, []) if of_one_stream and is_bag(given[0]) else recordings_in(given, written)
+    inputs = [*given, *(file for one in sources for file in files_of(one))]
+    inputs += [Path(one).expanduser() for one in (arguments.ontology, arguments.weights) if one]
+    check_outputs(outputs, inputs, arguments.memory)
     if of_one_stream and len(sources) > 1:
         raise AttentionError(
             f"--video, --bag and --follow are for one recording, and there are {len(sources)}; name one"
         )
     for warning in warnings:
         print(f"attention: {warning}", file=sys.stderr)
-    return list(sources)
-
-
-def _check_outputs(arguments: Namespace, sources: Sequence[Path], outputs: Sequence[Path]) -> None:
-    taken = [path.expanduser().resolve() for path in (*arguments.inputs, *sources, arguments.memory) if path]
-    for path in outputs:
-        target = path.resolve()
-        if target in taken or (target.exists() and target.suffix not in (".jsonl", ".html") and target.parent in taken):
-            raise AttentionError(f"writing {path} would overwrite an input or another output; choose another name")
-        if arguments.memory and target.is_relative_to(arguments.memory.expanduser().resolve()):
-            raise AttentionError(f"{path} is inside the memory folder, which is only read; write it elsewhere")
-        if not target.parent.is_dir():
-            raise AttentionError(f"the folder of {path} does not exist; make it first")
-        taken.append(target)
-    if arguments.bag and arguments.bag.exists():
-        raise AttentionError(f"{arguments.bag} exists, and a bag is never overwritten; choose another name")
-    if arguments.labels_out:
-        check_free(arguments.labels_out)
+    lasting = next((one for one in named.values() if not (is_stream(one) or one.is_dir())), None)
+    if not lasting or len(sources) == 1:
+        return sources, None
+    folder = lasting.with_name(f".{lasting.name}.unfinished")
+    if folder.is_symlink() or (
+        folder.exists() and (not holds_only_parts(folder) or any(is_inside(one, folder) for one in inputs + written))
+    ):
+        raise AttentionError(
+            f"{folder} has other uses, and this run would fill it and then delete it; move it, or give {lasting} "
+            "another name"
+        )
+    return sources, folder
 
 
 def _opened(path: Path | None, stack: ExitStack) -> TextIO | None:
-    return stack.enter_context(path.open("w", encoding="utf-8")) if path else None
+    return stack.enter_context(open_text(path)) if path else None
 
 
 def _direct_outputs(arguments: Namespace, any_named: bool, recording: Recording, stack: ExitStack) -> list[Output]:

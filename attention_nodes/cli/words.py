@@ -6,16 +6,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-import cv2
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
-from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.cli.outputs import check_outputs, write_picture
+from attention_nodes.core.errors import about
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.io.datasets.captions_file import Captioned, read_captions
 from attention_nodes.io.drawing import commonest_words, word_overlay
-from attention_nodes.io.pictures import WRITABLE_SUFFIXES, read_picture
+from attention_nodes.io.pictures import read_picture
 
 
 def _loaded(captions: Sequence[Captioned]) -> Iterator[tuple[Array, tuple[str, ...]]]:
@@ -49,11 +49,10 @@ def caption(arguments: Namespace) -> None:
 
 
 def annotate(arguments: Namespace) -> None:
-    output, image = arguments.output, read_picture(arguments.image)
-    if output.suffix.lower() not in WRITABLE_SUFFIXES or output.resolve() == arguments.image.resolve():
-        raise AttentionError(f"{output} is not a new picture's name; choose another that ends in .png or .jpg")
+    check_outputs({"annotate --output": arguments.output}, [arguments.image], arguments.memory)
+    image = read_picture(arguments.image)
     attention = Attention(arguments.profile, existing_memory(arguments.memory), weights=arguments.weights)
     annotation = attention.annotate(image)
-    output.write_bytes(cv2.imencode(output.suffix, word_overlay(image, annotation))[1].tobytes())
+    write_picture("annotate --output", arguments.output, word_overlay(image, annotation))
     for n, share in commonest_words(annotation.labels):
         print(f"{annotation.words[n]}\t{share:.0%}")

@@ -14,8 +14,8 @@ from attention_nodes.core.errors import AttentionError, Code, about
 from attention_nodes.core.images import Array
 from attention_nodes.io.picture_headers import checked_format
 
-WRITABLE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
-PICTURE_SUFFIXES = (*WRITABLE_SUFFIXES, ".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe")
+WRITABLE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp")
+PICTURE_SUFFIXES = (*WRITABLE_SUFFIXES, ".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".pgm")
 _ORIENTATION = 0x112  # the EXIF tag, whose values from 5 swap the sides
 _BY_PILLOW = ("AVIF", "GIF", "HEIF")  # which OpenCV lacks, or has only in some builds
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +13,7 @@ from pathlib import Path
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.process import set_up_worker
 from attention_nodes.long_term.folder import digest
-from attention_nodes.review.search import Part, Search, search_part
+from attention_nodes.review.search import Part, SearchPlan, is_part_file, search_part
 
 
 def _dates(path: Path) -> list[tuple[str, int, int]]:
@@ -20,7 +21,7 @@ def _dates(path: Path) -> list[tuple[str, int, int]]:
     return [(one.name, one.stat().st_size, one.stat().st_mtime_ns) for one in files if one.is_file()]
 
 
-def parts_of(search: Search, sources: Sequence[Path], folder: Path) -> list[Part]:
+def parts_of(search: SearchPlan, sources: Sequence[Path], folder: Path) -> list[Part]:
     """A part's folder is named by all that its results depend on, so stale ones are never taken up."""
     memory, ontology = (
         search.settings[name] and Path(search.settings[name]).expanduser() for name in ("memory", "ontology")
@@ -30,11 +31,18 @@ def parts_of(search: Search, sources: Sequence[Path], folder: Path) -> list[Part
     return [Part(one, folder / digest(ascii((common, one, _dates(one))).encode())) for one in sources]
 
 
+def holds_only_parts(folder: Path) -> bool:
+    return folder.is_dir() and all(
+        re.fullmatch("[0-9a-f]{32}", one.name) and one.is_dir() and all(map(is_part_file, one.iterdir()))
+        for one in folder.iterdir()
+    )
+
+
 def is_finished(part: Part) -> bool:
     return not part.summary.failure
 
 
-def searched(search: Search, parts: Sequence[Part], jobs: int) -> Iterator[Part]:
+def searched(search: SearchPlan, parts: Sequence[Part], jobs: int) -> Iterator[Part]:
     """Each in turn, when it has its results."""
     waiting = [part for part in parts if not is_finished(part)]
     for part in waiting:

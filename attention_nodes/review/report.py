@@ -10,14 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from attention_nodes.core.task import UNKNOWN
-from attention_nodes.review.search import EVENTS, Part, Search, Summary
+from attention_nodes.review.search import EVENTS, Part, SearchPlan, Summary
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-
-
-def write_report(path: Path, search: Search, parts: Sequence[Part]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        file.writelines(_page(search, parts))
 
 
 def _clock(seconds: float) -> str:
@@ -30,7 +25,7 @@ def _events(parts: Sequence[Part]) -> Iterator[tuple[str, Part, Any]]:
     return ((f"e{n}-{m}", part, event) for n, part in enumerate(parts) for m, event in enumerate(part.read(EVENTS)))
 
 
-def _page(search: Search, parts: Sequence[Part]) -> Iterator[str]:
+def report_page(search: SearchPlan, parts: Sequence[Part]) -> Iterator[str]:
     summaries = {part: part.summary for part in parts}
     bars: dict[str, dict[Part, list[str]]] = defaultdict(lambda: defaultdict(list))
     doubts = 0
@@ -79,7 +74,7 @@ def _when(event: Any) -> str:
     return f"{_clock(event['start'])} to {_clock(event['end'])}"
 
 
-def _teaching(search: Search, part: Part, summary: Summary, event: Any) -> list[str]:
+def _teaching(search: SearchPlan, part: Part, summary: Summary, event: Any) -> list[str]:
     """The command's words up to the name. Each value is joined to its option, so none is taken for one."""
     source = part.source / event["file"] if "file" in event and part.source.is_dir() else part.source
     memory, weights = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -32,7 +33,7 @@ LINES, EVENTS, KEY_FRAMES, _SUMMARY = "lines.jsonl", "events.jsonl", "key_frames
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchPlan:
     """All that decides a recording's results."""
 
     settings: Mapping[str, Any]  # of `Attention`
@@ -81,8 +82,12 @@ class Part:
                 yield from map(json.loads, file)
 
 
+def is_part_file(path: Path) -> bool:
+    return path.name in (LINES, EVENTS, KEY_FRAMES, _SUMMARY) or bool(re.fullmatch(r"\d+\.jpg", path.name))
+
+
 def glances(
-    search: Search, attention: Attention, recording: Recording, source: Path, summary: Summary, bar: bool = True
+    search: SearchPlan, attention: Attention, recording: Recording, source: Path, summary: Summary, bar: bool = True
 ) -> Iterator[tuple[RecordedFrame, Array, Glance]]:
     """A frame that cannot be used is counted and passed over."""
     if search.boxes and recording.stills:
@@ -119,7 +124,7 @@ def _step(attention: Attention, frame: RecordedFrame, image: Array) -> tuple[Gla
 
 
 def search_part(
-    search: Search, part: Part, direct_outputs: Callable[[Recording, ExitStack], list[Output]] | None = None
+    search: SearchPlan, part: Part, direct_outputs: Callable[[Recording, ExitStack], list[Output]] | None = None
 ) -> None:
     """`direct_outputs` is given for a run's only recording. Its faults before the first frame are raised."""
     summary = Summary()
@@ -147,7 +152,7 @@ def search_part(
     (part.folder / _SUMMARY).write_text(json.dumps(asdict(summary)))
 
 
-def _files(search: Search, part: Part, recording: Recording, stack: ExitStack) -> Iterator[Output]:
+def _files(search: SearchPlan, part: Part, recording: Recording, stack: ExitStack) -> Iterator[Output]:
     for name in search.files:
         file = stack.enter_context((part.folder / name).open("w"))
         if name == LINES:

@@ -205,13 +205,13 @@ def test_a_bag_s_calibration_depth_and_poses_give_positions_in_the_fixed_frame(r
 
 
 def test_mistakes_are_explained_before_anything_is_written(run, bag, memory, tmp_path):
-    (kept := tmp_path / "kept.jsonl").write_text("earlier results")
+    (kept := tmp_path / "kept.jsonl").write_text('{"stamp": 0.0, "frame": 0, "fixations": [], "detections": []}\n')
     before = contents(tmp_path)
     for arguments, words in [
         ((tmp_path / "nothing",), "does not exist"),
         ((kept,), "cannot be opened as a video"),
         ((bag, "--find", "fork=3", "--jsonl", kept), "'fork' is not a taught object"),
-        ((bag, "--jsonl", bag / "metadata.yaml"), "would overwrite an input"),
+        ((bag, "--jsonl", bag / "metadata.yaml"), "metadata.yaml is an input"),
         ((bag, "--jsonl", memory / "out.jsonl"), "inside the memory folder"),
         ((bag, "--bag", kept), "never overwritten"),
         ((bag, "--video", tmp_path / "out.gif", "--jsonl", kept), "end it in .mp4"),

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box, centre
 
 _NOTICE = (
@@ -29,14 +28,16 @@ def written_paths(path: Path) -> list[Path]:
     """COCO for a name that ends in .json, and otherwise YOLO."""
     if path.suffix.lower() == ".json":
         return [path, path.with_name(f"{path.stem}_images")]
-    return [path, path.with_name("images"), path.with_name("labels")] if _is_yaml(path) else [path]
+    if _is_yaml(path):
+        return [path, path.with_name("images"), path.with_name("labels")]
+    return [path, *(written_paths(path / "data.yaml") if path.is_dir() else ())]
 
 
-def check_free(path: Path) -> None:
-    """Labels may have been corrected since they were written."""
-    for one in written_paths(path):
-        if one.is_file() or (one.is_dir() and any(one.iterdir())):
-            raise AttentionError(f"{one} exists, and labels are never overwritten; choose another --labels-out")
+def is_free(path: Path) -> bool:
+    """Whether one of `written_paths` that exists is empty, and is a file or a folder as its name says."""
+    if path.suffix.lower() == ".json" or _is_yaml(path):
+        return path.is_file() and not path.stat().st_size
+    return path.is_dir() and not any(path.iterdir())
 
 
 def write_labels(path: Path, frames: Sequence[LabelledFrame]) -> None:

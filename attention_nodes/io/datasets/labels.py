@@ -13,12 +13,12 @@ from attention_nodes.io.datasets.voc import read_voc
 from attention_nodes.io.datasets.yolo import NAME_LISTS, read_yolo
 from attention_nodes.io.pictures import in_counting_order
 
-_TO_TEACH, _TO_EVALUATE = ("train", "val", "test"), ("val", "test", "train")
+TO_TEACH, _TO_EVALUATE = ("train", "val", "test"), ("val", "test", "train")
 
 
 def read_examples(path: Path, shots: int | None = None) -> list[Labelled]:
     """Each object in each picture, or in only the first `shots` pictures that show it."""
-    if not (found := [one for objects in read_scenes(path, _TO_TEACH).values() for one in objects]):
+    if not (found := [one for objects in read_scenes(path, TO_TEACH).values() for one in objects]):
         raise AttentionError(f"{path} has no boxes; label at least one object")
     shown: Counter[str] = Counter()
     chosen = []

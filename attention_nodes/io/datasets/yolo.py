@@ -66,11 +66,15 @@ def _split(document: Any, path: Path, splits: Sequence[str]) -> list[Path]:
     return pictures
 
 
-def _marks(picture: Path, names: Mapping[int, Any], has_keypoints: bool) -> list[Mark]:
-    """A picture with no file of labels shows none of the objects."""
+def label_file(picture: Path) -> Path | None:
     before, images, after = picture.absolute().as_posix().rpartition("/images/")
     places = [Path(f"{before}/labels/{after}")] * bool(images) + [picture]
-    if (file := next((one.with_suffix(".txt") for one in places if one.with_suffix(".txt").is_file()), None)) is None:
+    return next((one.with_suffix(".txt") for one in places if one.with_suffix(".txt").is_file()), None)
+
+
+def _marks(picture: Path, names: Mapping[int, Any], has_keypoints: bool) -> list[Mark]:
+    """A picture with no file of labels shows none of the objects."""
+    if (file := label_file(picture)) is None:
         return []
     with about(str(file)):
         rows = [

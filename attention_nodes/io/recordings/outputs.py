@@ -16,7 +16,15 @@ from attention_nodes.core.results import Glance
 from attention_nodes.io.drawing import annotated
 from attention_nodes.io.recordings.recording import RecordedFrame
 
-_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+VIDEO_MARK = b"written by attention run --video"
+_MP4 = "mp4v", (8 + len(VIDEO_MARK)).to_bytes(4, "big") + b"free"
+# The codec, and the header of the container's padding, in which players pass over the mark.
+VIDEO_FORMATS = {
+    ".mp4": _MP4,
+    ".mov": _MP4,
+    ".mkv": ("mp4v", bytes([0xEC, 0x80 + len(VIDEO_MARK)])),
+    ".avi": ("MJPG", b"JUNK" + len(VIDEO_MARK).to_bytes(4, "little")),
+}
 
 
 def rounded(value: Any) -> Any:
@@ -52,8 +60,7 @@ class JsonLines:
 
 class AnnotatedVideo:
     def __init__(self, path: Path, fps: float) -> None:
-        if path.suffix.lower() not in _CODECS:
-            raise AttentionError(f"{path} is not a kind of video that can be written; end it in {', '.join(_CODECS)}")
+        self._codec, self._padding = VIDEO_FORMATS[path.suffix.lower()]
         self._path, self._fps = path, min(max(round(fps, 2), 0.1), 240)
         self._writer: cv2.VideoWriter | None = None
         self._size, self._count = (0, 0), 0
@@ -66,7 +73,7 @@ class AnnotatedVideo:
         height, width = picture.shape[:2]
         if self._writer is None:
             self._size = width + width % 2, height + height % 2  # codecs want even sides
-            codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
+            codec = cv2.VideoWriter.fourcc(*self._codec)
             self._writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._fps, self._size)
             if not self._writer.isOpened():
                 raise AttentionError(
@@ -92,3 +99,5 @@ class AnnotatedVideo:
             raise AttentionError(
                 f"the video {self._path} has only {count} of its {self._count} frames; check that its disk has room"
             )
+        with self._path.open("ab") as file:
+            file.write(self._padding + VIDEO_MARK)

@@ -55,6 +55,12 @@ def is_video_or_bag(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES or is_bag(path)
 
 
+def files_of(recording: Path) -> list[Path]:
+    """Itself, and what is read of it if it is a folder."""
+    inside = _visible(recording) if recording.is_dir() else []
+    return [recording, *(one for one in inside if is_picture(one) or is_bag(one) or one.name == "metadata.yaml")]
+
+
 def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
     """Each once, with warnings. A folder is one recording if it is a bag or is mostly pictures."""
     found: dict[Path, Path] = {}
