@@ -9,12 +9,12 @@ from pathlib import Path
 
 from attention_nodes import Attention
 from attention_nodes.core.geometry import centre
-from attention_nodes.io.datasets.labelled import Labelled, Picture
+from attention_nodes.io.datasets.labelled import Labelled, PictureFile
 from attention_nodes.io.datasets.labels import read_examples, read_scenes
 from attention_nodes.io.pictures import read_picture
 from attention_nodes.review.picture_scores import is_on
 
-Scenes = Mapping[Picture, Sequence[Labelled]]
+Scenes = Mapping[PictureFile, Sequence[Labelled]]
 PATCH = (350, 250, 100, 100)
 
 

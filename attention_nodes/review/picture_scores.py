@@ -13,7 +13,7 @@ from attention_nodes.core.geometry import Box, centre, overlaps
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import Detection, Fixation, Glance
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
-from attention_nodes.io.datasets.labelled import Labelled, Picture
+from attention_nodes.io.datasets.labelled import Labelled, PictureFile
 from attention_nodes.review.scores import Figures, Mistake, Tally, share
 
 MOST_FIXATIONS = 20
@@ -59,7 +59,7 @@ class PictureScores:
         self._detected = [name for name in self.by_object if name not in partly_labelled]
         self.mistakes: list[Mistake] = []
 
-    def add(self, picture: Picture, objects: Iterable[Labelled]) -> None:
+    def add(self, picture: PictureFile, objects: Iterable[Labelled]) -> None:
         """One search for each object in the picture; then all are detected at once, and again for the curve."""
         image, truth = picture.read(), {one.name: one.boxes for one in objects if one.name in self.by_object}
         for name, boxes in truth.items():
@@ -101,7 +101,7 @@ def _matched(
         yield found, float(overlaps(found.box, under).max()) if under else None
 
 
-def _miss(picture: Picture, name: str, box: Box, glance: Glance, image: Array) -> Mistake:
+def _miss(picture: PictureFile, name: str, box: Box, glance: Glance, image: Array) -> Mistake:
     near = [one for one in glance.fixations if is_on(one.x, one.y, [box], image)]
     best = max(near, key=lambda one: one.score, default=None)
     fate = f"seen as {best.best_label} {best.score:.2f}" if best else "never fixated"

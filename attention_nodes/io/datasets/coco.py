@@ -11,10 +11,10 @@ import numpy as np
 
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, Picture, checked_mask, located
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, checked_mask, located
 
 
-def read_coco(path: Path) -> dict[Picture, list[Mark]]:
+def read_coco(path: Path) -> dict[PictureFile, list[Mark]]:
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
@@ -33,17 +33,19 @@ def read_coco(path: Path) -> dict[Picture, list[Mark]]:
         ) from error
 
 
-def _picture(entry: Any, labels: Path) -> Picture:
+def _picture(entry: Any, labels: Path) -> PictureFile:
     """Beside the file, or where COCO itself and CVAT put it."""
     subset, above = labels.stem.partition("_")[2], labels.absolute().parent.parent
     places = [labels.parent, labels.parent / "images", above / "images", above / "images" / subset, above / subset]
-    return Picture(located(entry["file_name"], places), (int(entry.get("height") or 0), int(entry.get("width") or 0)))
+    return PictureFile(
+        located(entry["file_name"], places), (int(entry.get("height") or 0), int(entry.get("width") or 0))
+    )
 
 
-def _scenes(document: Any, path: Path) -> dict[Picture, list[Mark]]:
+def _scenes(document: Any, path: Path) -> dict[PictureFile, list[Mark]]:
     names = {str(category["id"]): category["name"] for category in document["categories"]}
     pictures = {str(image["id"]): _picture(image, path) for image in document["images"]}
-    marks: dict[Picture, list[Mark]] = {one: [] for one in pictures.values()}
+    marks: dict[PictureFile, list[Mark]] = {one: [] for one in pictures.values()}
     for position, annotation in enumerate(document["annotations"], start=1):
         # One box around many is an example of none. CVAT, which adds `attributes`, calls every mask a crowd.
         if annotation.get("iscrowd") in (1, "1") and "attributes" not in annotation:

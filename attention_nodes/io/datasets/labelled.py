@@ -21,7 +21,7 @@ _LEAST_FILL = 0.5  # of its boxes. A shape that fills less is taught by its outl
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureFile:
     path: Path
     stated_size: tuple[int, int]  # height and width; zeros if the file does not say
 
@@ -41,7 +41,7 @@ class Picture:
 @dataclass(frozen=True)
 class Labelled:
     name: str
-    picture: Picture
+    picture: PictureFile
     boxes: list[Box]
     shapes: list[Any]  # each box's segmentation, or nothing
 

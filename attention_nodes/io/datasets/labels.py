@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.io.datasets.coco import read_coco
-from attention_nodes.io.datasets.labelled import Labelled, Mark, Picture
+from attention_nodes.io.datasets.labelled import Labelled, Mark, PictureFile
 from attention_nodes.io.datasets.voc import read_voc
 from attention_nodes.io.datasets.yolo import NAME_LISTS, read_yolo
 from attention_nodes.io.pictures import in_counting_order
@@ -33,7 +33,7 @@ def read_examples(path: Path, shots: int | None = None) -> list[Labelled]:
     return chosen
 
 
-def read_scenes(path: Path, splits: Sequence[str] = _TO_EVALUATE) -> dict[Picture, list[Labelled]]:
+def read_scenes(path: Path, splits: Sequence[str] = _TO_EVALUATE) -> dict[PictureFile, list[Labelled]]:
     """Every picture with the objects in it, if any."""
     return {
         picture: [
@@ -45,7 +45,7 @@ def read_scenes(path: Path, splits: Sequence[str] = _TO_EVALUATE) -> dict[Pictur
     }
 
 
-def _marks(path: Path, splits: Sequence[str]) -> dict[Picture, list[Mark]]:
+def _marks(path: Path, splits: Sequence[str]) -> dict[PictureFile, list[Mark]]:
     if path.is_dir():
         indexes = (path / name for name in ("data.yaml", "dataset.yaml", *NAME_LISTS, "labels/classes.txt"))
         files = [one for folder in (path, path / "Annotations") for one in folder.glob("[!.]*.[xX][mM][lL]")]

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, Picture, located
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, located
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
 
 
-def read_voc(files: Iterable[Path]) -> dict[Picture, list[Mark]]:
-    marks: dict[Picture, list[Mark]] = {}
+def read_voc(files: Iterable[Path]) -> dict[PictureFile, list[Mark]]:
+    marks: dict[PictureFile, list[Mark]] = {}
     for file in files:
         with about(str(file)):
             try:
@@ -26,7 +26,7 @@ def read_voc(files: Iterable[Path]) -> dict[Picture, list[Mark]]:
     return marks
 
 
-def _picture(root: ElementTree.Element, file: Path) -> Picture:
+def _picture(root: ElementTree.Element, file: Path) -> PictureFile:
     """By the name that it states; or else by its own, since pictures are often renamed together with their labels."""
     if root.tag != "annotation":
         raise ValueError(f"it starts with <{root.tag}> and not <annotation>")
@@ -36,7 +36,7 @@ def _picture(root: ElementTree.Element, file: Path) -> Picture:
     names = [(root.findtext("filename") or "").strip() or file.stem, *(file.stem + suffix for suffix in suffixes)]
     path = next((one for name in names if (one := located(name, places)).is_file()), file.parent / names[0])
     height, width = (int(float(root.findtext(f"size/{side}") or 0)) for side in ("height", "width"))
-    return Picture(path, (height, width))
+    return PictureFile(path, (height, width))
 
 
 def _mark(element: ElementTree.Element) -> Mark:

@@ -12,14 +12,14 @@ import yaml
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.geometry import box_around
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, Picture, located, read_text
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, located, read_text
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, picture_size
 
 NAME_LISTS = ("classes.txt", "obj.names")  # of labelImg and Label Studio, and of Darknet and CVAT
 _SLACK = 0.5  # by which a share may lie outside the picture
 
 
-def read_yolo(path: Path, splits: Sequence[str]) -> dict[Picture, list[Mark]]:
+def read_yolo(path: Path, splits: Sequence[str]) -> dict[PictureFile, list[Mark]]:
     """From a data.yaml, the first of the splits that it has; or from a list of names, every picture under it."""
     with about(str(path)):
         if path.name in NAME_LISTS:
@@ -38,7 +38,7 @@ def read_yolo(path: Path, splits: Sequence[str]) -> dict[Picture, list[Mark]]:
                 raise
             except (yaml.YAMLError, RecursionError, LookupError, TypeError, AttributeError, ValueError) as error:
                 raise AttentionError(f"it is not a YOLO data file ({error}); it needs `names` and `train`") from error
-    return {Picture(one, (0, 0)): _marks(one, names, has_keypoints) for one in pictures}
+    return {PictureFile(one, (0, 0)): _marks(one, names, has_keypoints) for one in pictures}
 
 
 def _pictures_in(folder: Path) -> list[Path]:
