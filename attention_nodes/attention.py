@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numbers
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -17,7 +17,8 @@ from attention_nodes.biasing.stage import Biasing, Knowledge
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.frames import Shot, nanoseconds
 from attention_nodes.core.images import Array, Pyramid, checked_image
-from attention_nodes.core.messages import Recipe, Sightings
+from attention_nodes.core.messages import GROUNDING_PIXELS, Followed, Observations, Picture, Question, Recipe
+from attention_nodes.core.model import LookRequest
 from attention_nodes.core.optics import Calibration, checked_camera
 from attention_nodes.core.results import (
     Annotation,
@@ -30,31 +31,32 @@ from attention_nodes.core.results import (
     TaughtViews,
 )
 from attention_nodes.core.settings import Settings
+from attention_nodes.core.sources import Source
 from attention_nodes.core.task import (
     Keywords,
     Target,
     Task,
     as_keywords,
     check_labels,
-    checked_name,
     checked_region,
     unknown_track,
 )
+from attention_nodes.following.frame_loop import FrameLoop
+from attention_nodes.following.in_process import InProcessLooker
 from attention_nodes.following.recorded_showing import shown
 from attention_nodes.following.stage import Following
-from attention_nodes.grounding.in_process import DelayedGrounding
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.long_term.captions import checked_caption
 from attention_nodes.long_term.catalogue import (
     add_example,
     forget,
-    latest_corrections,
     shown_example,
     smallest_sides,
     taught_objects,
 )
 from attention_nodes.long_term.damage import log_warning
 from attention_nodes.long_term.examples import checked_teaching
+from attention_nodes.long_term.map_keeper import MapKeeper
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_detector, load_profile, load_word_check
 from attention_nodes.recognition.stage import Recognition, in_order
@@ -63,10 +65,11 @@ from attention_nodes.shape.stage import Shaping
 from attention_nodes.still_search import searched
 from attention_nodes.words.stage import Words, annotate, checked_recipe
 from attention_nodes.working_memory.ontology_file import load_ontology
-from attention_nodes.working_memory.scene import held_fixations
+from attention_nodes.working_memory.scene import held_fixations, why_unsaved
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _PICTURES_WORTH_A_BAR = 10
+_GROUNDING_DELAY_S = 0.5  # about what a look takes on a robot
 
 
 class Attention:
@@ -101,43 +104,38 @@ class Attention:
         stable_frame: str = Settings.stable_frame,
     ) -> None:
         """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
-        self._settings = Settings(
-            profile,
-            os.fspath(weights or ""),
-            threads,
-            provider,
-            budget=budget,
-            threshold=threshold,
-            flicker=flicker,
-            prior=prior,
-            remember_for=remember_for,
-            gaze_range=gaze_range,
-            lost_after=lost_after,
-            gaze_hold=gaze_hold,
-            gaze_search=gaze_search,
-            gaze_pan_min=gaze_pan_min,
-            gaze_pan_max=gaze_pan_max,
-            gaze_tilt_min=gaze_tilt_min,
-            gaze_tilt_max=gaze_tilt_max,
-            record_megabytes=record_megabytes,
-            stable_frame=stable_frame,
+        given: dict[str, Any] = locals() | {
+            "weights": os.fspath(weights or ""),
+            "ontology": os.fspath(ontology or ""),
+            "memory": "",
+        }
+        self._settings = settings = Settings(
+            **{one.name: given[one.name] for one in fields(Settings) if one.name in given}
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
-        written, self._profile = load_ontology(os.fspath(ontology or "")), load_profile(self._settings)
-        self._working_memory = WorkingMemory(written, self._settings, load_word_check(self._settings))
-        self._grounding: DelayedGrounding | None = None
-        if self._settings.knows_words:
-            stage = Grounding(load_detector(self._settings), partial(shown_example, self._store), record_megabytes)
-            self._grounding = DelayedGrounding(stage)
-        self._last_still: tuple[Array, list[Detection]] | None = None
+        written, self._profile = load_ontology(settings.ontology), load_profile(settings)
+        self._working_memory = WorkingMemory(written, settings, load_word_check(settings))
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
-        self._following, self._shaping = Following(self._profile, self._settings), Shaping(self._profile.cells)
+        self._following, self._shaping = Following(self._profile, settings), Shaping(self._profile.cells)
+        self._lookers = {Source.SEARCH: InProcessLooker(self._search, 0.0)}
+        self._grounding: Grounding | None = None
+        if settings.knows_words:
+            self._grounding = Grounding(
+                load_detector(settings), partial(shown_example, self._store), record_megabytes > 0
+            )
+            self._lookers[Source.GROUNDING] = InProcessLooker(self._ground, _GROUNDING_DELAY_S)
+        self._loop = FrameLoop(self._following, self._lookers, self._report)
+        self._last_still: tuple[Array, list[Detection]] | None = None
         self._knowledge: Knowledge | None = None
         self._share_objects()
         self._working_memory.restore(Task(), self._store.saved.experience())
-        if stable_frame:
-            self._working_memory.restore_places(self._store.saved.places().for_start("", stable_frame))
+        self._keeper = MapKeeper(self._store, stable_frame) if stable_frame and memory is not None else None
+        if self._keeper:
+            self._working_memory.scene.mapper.map.restore(self._store.map.read("", stable_frame))
+        elif stable_frame:
+            log_warning(f"the places in {stable_frame!r} will not be saved; give memory=FOLDER too")
+        self._problems = {""}  # that have been logged
 
     @property
     def threshold(self) -> float:
@@ -167,7 +165,10 @@ class Attention:
         teaching = checked_teaching(name, image, boxes, mask, parent, instance, negative)
         example_id = add_example(self._store, teaching, self._settings.knows_words)
         self._share_objects()
-        self._working_memory.correct(one for one in latest_corrections(self._store) if one.example_id == example_id)
+        for correction in teaching.corrections:
+            self._following.correct(correction)
+            self._working_memory.scene.mapper.correct(correction)
+        self._keep_map()
         return example_id
 
     def advice(self, example_id: int) -> list[str]:
@@ -216,6 +217,7 @@ class Attention:
         """Forget an object, or only one of its examples."""
         forget(self._store, name, example_id)
         self._share_objects()
+        self._keep_map()
         if emptiness := self._working_memory.targets.current.emptiness():
             log_warning(emptiness)
 
@@ -239,7 +241,7 @@ class Attention:
         image, threshold = checked_image(image).copy(), self._settings.threshold
         camera = checked_camera(image, calibration, depth)
         scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
-        grounding = self._grounding.stage if self._grounding and scan.gains.task.targets else None
+        grounding = self._grounding if scan.gains.task.targets else None
         shot, task = Shot(scan.frame, Pyramid(image), camera), scan.gains.task
         still = searched(scan, shot, int(fixations), threshold, self._profile, self._recognition, grounding)
         self._last_still = image, (found := still.detections())
@@ -256,32 +258,30 @@ class Attention:
         depth: Array | None = None,
         pose: Array | None = None,
         frame_id: str = "camera",
-        fixed_frame: str = "world",
+        fixed_frame: str = "",
     ) -> Glance:
         """Attend to a stream's next frame, taken at `stamp` seconds. A rewind, a new size or frame id starts afresh.
 
         `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
-        and `pose` (4x4, from the optical frame to a fixed one) puts them in the fixed frame.
+        and `pose` (4x4, from the optical frame to a fixed one) puts them in `fixed_frame`. That is by
+        default the `stable_frame`, or else "world".
         """
-        stamp_ns = nanoseconds(stamp)
+        stamp_ns, fixed_frame = nanoseconds(stamp), fixed_frame or self._settings.stable_frame or "world"
+        camera = checked_camera(checked_image(image), calibration, depth, pose, fixed_frame)
         self._bias()
-        self._following.step(image, stamp_ns, frame_id, checked_camera(image, calibration, depth, pose, fixed_frame))
-        self._following.learn()
-        self._ground()
-        self._following.reacquire()
-        if sightings := self._search():
-            self._following.land(sightings)
-        report, marks = self._working_memory.report(self._following.followed()), self._working_memory.scene.marks
-        if sightings:
-            self._salience.set_feedback(self._working_memory.observe(sightings))
+        self._land(stamp_ns)
+        self._loop.take(image, stamp_ns, frame_id, camera)
+        searched = self._land(stamp_ns).get(Source.SEARCH)
+        self._loop.flush()
+        report, marks = self._latest, self._working_memory.scene.marks
         self._shaping.attach(self._following.shot, report.detections, [*report.tracks.values()])
-        self._keep_places()
+        self._keep_map()
         return Glance(
-            list(sightings.fixations) if sightings else held_fixations(report),
+            list(searched.fixations) if searched else held_fixations(report),
             list(report.detections),
             self._scan.field.salience,
             marks.relevance_map(self._gains.task, report.frame, report.detections),
-            self._warning(bool(sightings) and self._scan.flat),
+            self._warning(bool(searched) and self._scan.flat),
             report.gaze_target,
             list(report.tracks.values()),
             report.gaze_state,
@@ -296,13 +296,13 @@ class Attention:
         scene = self._working_memory.scene
         if not isinstance(target, numbers.Integral):
             return scene.id_of(self._following.follow_box(target))
-        if not self._following.follow_track(scene.own_id(int(target))):
+        if not self._following.follow_track(scene.handle_of(int(target))):
             raise unknown_track(int(target))
         return int(target)
 
     def unfollow(self, track_id: int) -> None:
         """Undo `follow`. The track goes on only if the task asks for its object."""
-        self._following.release(self._working_memory.scene.own_id(track_id))
+        self._following.release(self._working_memory.scene.handle_of(track_id))
 
     def teach_by_following(
         self,
@@ -325,23 +325,17 @@ class Attention:
         ]
         return TaughtViews(example_ids, showing.advice() + self.advice(example_ids[0]))
 
-    def where_is(self, name: str = "") -> list[Detection]:
-        """Each instance of an object or a class, or of everything, as it was last seen; the most recent first.
+    def where_is(self, name: str = "") -> list[Recollection]:
+        """Each thing that is an object, or is of a class, or else everything; the surest first.
 
-        In `open` the name may be any phrase, whether or not a task has asked for it, and each is a `Recollection`.
+        In `open` the name may be any phrase, whether or not a task has asked for it.
         """
-        if self._grounding is None:
-            return self._working_memory.where_is(name)
-        return [*self._working_memory.last_seen(name, self._recorded(name))]
-
-    def recall(self, name: str = "") -> list[Recollection]:
-        """The full record of what `where_is` gives, the surest first."""
-        return self._working_memory.recall(name, self._recorded(name))
+        return self._working_memory.recall.where_is(name, self._question(name))
 
     def clear_remembered(self, name: str = "") -> int:
-        """Forget where things were seen, but not what was taught. Returns how many entries went."""
-        count = self._working_memory.clear_remembered(name, self._recorded(name, clear=True))
-        self._keep_places()
+        """Forget where things were seen, but not what was taught. Returns how many things went."""
+        count = self._working_memory.recall.clear(name, self._question(name))
+        self._keep_map()
         return count
 
     def likely_places(self) -> Array:
@@ -358,40 +352,49 @@ class Attention:
         self._store.refresh()  # another process may have forgotten an object
         self._share_objects()
         self._store.saved.save_experience(self._working_memory.experience.to_document())
-        self._save_places()
+        if self._keeper:
+            self._take_pending()
+            self._keeper.save(self._working_memory.recall.changes(all_due=True))
 
-    def _keep_places(self) -> None:
-        remembered = self._working_memory.scene.remembered
-        if self._settings.stable_frame and remembered.is_worth_saving(time.monotonic()):
-            try:
-                self._save_places()
-            except AttentionError as error:
-                log_warning(f"the places will not outlast a restart: {error}")
+    def _keep_map(self) -> None:
+        if self._keeper and (changes := self._working_memory.recall.changes()):
+            self._keeper.keep(changes)
 
-    def _save_places(self) -> None:
-        if stable_frame := self._settings.stable_frame:
-            self._store.saved.save_places(self._working_memory.scene.remembered.places, "", stable_frame)
+    def _question(self, name: str) -> Question | None:
+        self._take_pending()
+        words = self._working_memory.recall.words_for(name)
+        return self._grounding.question(words, self.threshold) if self._grounding and words is not None else None
 
-    def _recorded(self, name: str, clear: bool = False) -> list[Recollection]:
-        if self._grounding is None or (words := self._working_memory.recorded_as(name)) is None:
-            return []
-        self._grounding.stage.prepare(words)
-        return self._grounding.stage.recall(name and checked_name(name), words, self._settings.threshold, clear)
+    def _take_pending(self) -> None:
+        """The map need not wait for what has been seen already."""
+        for looker in self._lookers.values():
+            if (batch := looker.pending) and batch.inventory:
+                self._working_memory.scene.mapper.take_inventory(batch.inventory)
+                looker.pending = replace(batch, inventory=None)
 
-    def _ground(self) -> None:
-        if self._grounding is None:
-            return
-        if sightings := self._grounding.result(self._following.frame, self._gains.task, self.threshold):
-            self._following.land_look(sightings)
-            self._working_memory.observe_look(sightings)
-        if picture := self._following.look_round():
-            self._grounding.start(picture, self._gains.task, self.threshold)
+    def _land(self, stamp_ns: int) -> dict[Source, Observations]:
+        """The answers that have come by then, by their sources."""
+        busy = (one for one in self._lookers.values() if one.pending)
+        landed = {batch.source: batch for one in busy if (batch := one.answer(self._following.frame, stamp_ns))}
+        for batch in landed.values():
+            self._loop.land(batch)
+            self._salience.set_feedback(self._working_memory.observe(batch))
+        return landed
 
-    def _search(self) -> Sightings | None:
-        if (search_round := self._following.search_round()) is None:
-            return None
-        batch, self._scan = self._salience.search(search_round, self._settings)
-        return self._recognition.recognise(batch, self._settings.threshold)
+    def _report(self, followed: Followed) -> None:
+        self._latest = self._working_memory.report(followed)
+        if self._keeper and (problem := why_unsaved(followed.frame, self._settings.stable_frame)) not in self._problems:
+            self._problems.add(problem)
+            log_warning(problem)
+
+    def _search(self, request: LookRequest) -> Observations:
+        batch, self._scan = self._salience.search(request, self._settings)
+        return self._recognition.recognise(batch, self.threshold)
+
+    def _ground(self, request: LookRequest) -> Observations:
+        assert self._grounding
+        picture = Picture.of(request.shot, GROUNDING_PIXELS, request.as_before)
+        return self._grounding.observe(picture, self._grounding.survey(picture), self._gains.task, self.threshold)
 
     def _warning(self, flat: bool) -> str:
         return FLAT_WARNING if flat else self._gains.task.emptiness([model.name for model in self._gains.models])
@@ -399,7 +402,7 @@ class Attention:
     def _share_objects(self) -> None:
         self._working_memory.set_objects(objects := self.list_objects(), self._store.vocabulary.learned.neighbours)
         if self._grounding:
-            self._grounding.stage.examples.set_objects(objects)
+            self._grounding.examples.set_objects(objects)
 
     def _learn(self, targets: Sequence[Target]) -> None:
         """Learning waits until here, so that many pictures cost one fit."""
@@ -411,7 +414,7 @@ class Attention:
                     bar.update(backlog.pictures - backlog.unread - bar.n)
         if self._store.examples is not examples or self._store.vocabulary is not vocabulary:
             self._share_objects()  # a picture had gone, because another process has forgotten it
-        while self._grounding and self._grounding.stage.learn(targets):
+        while self._grounding and self._grounding.learn(targets):
             pass
 
     def _bias(self) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from attention_nodes.core.frames import Shot
-from attention_nodes.core.messages import Picture
+from attention_nodes.core.messages import GROUNDING_PIXELS, Picture
 from attention_nodes.core.model import Profile
+from attention_nodes.core.sources import Source
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.recognition.stage import Recognition
 from attention_nodes.salience.stage import Scan
@@ -24,10 +25,10 @@ def searched(
 ) -> Still:
     still, remaining, opinion = Still(scan.frame, task := scan.gains.task), fixations, None
     if grounding:
-        look = grounding.look(Picture.of(*shot))
-        still.add(grounding.sightings(look, task, threshold))
-        opinion = grounding.second_opinion(look, task)
-        remaining = max(remaining - len(still.scanpath) * task.is_all_phrases, 0)
+        survey = grounding.survey(picture := Picture.of(shot, GROUNDING_PIXELS))
+        still.add(grounding.observe(picture, survey, task, threshold))
+        opinion = grounding.second_opinion(survey, task)
+        remaining = max(remaining - len(still.scanpath) * (not task.needs(Source.SEARCH)), 0)
     while remaining:
         scan = replace(scan, found=tuple(one.label for one in still.detections()))
         batch = scan.candidates(min(profile.scanner.fixations_per_round, remaining), still.feedback)
@@ -35,7 +36,8 @@ def searched(
         remaining = remaining - len(batch.candidates) if batch.candidates else 0
     if (batch := scan.neglected(int(profile.scanner.target_share * fixations), still.feedback)).candidates:
         still.add(recognition.recognise(batch, threshold, opinion, scan.field.samples))
-    if grounding and opinion and (proposals := still.unexplained(grounding.proposals(look, task))):
+    if grounding and opinion and (proposals := still.unexplained(grounding.proposals(survey, task))):
         still.add(recognition.recognise(scan.proposed(proposals), threshold, opinion))
-    still.doubt_repeats(profile.matcher.repeat_doubt, threshold)
+    if profile.matcher.doubts_repeats:
+        still.doubt_repeats(threshold)
     return still

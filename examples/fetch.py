@@ -102,7 +102,7 @@ def remembered(arguments: argparse.Namespace) -> list[Recollection]:
     with running({**given, "stable_frame": arguments.frame}), spinning_node("fetch") as node:
         (client := Client(node, patience_s=60)).set_task({arguments.name: 2.0})
         subprocess.run([sys.executable, "-m", "attention_nodes", *play], check=True, stdout=sys.stderr)
-        return client.recall(arguments.name)
+        return client.where_is(arguments.name)
 
 
 def main() -> None:

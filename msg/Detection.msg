@@ -1,4 +1,4 @@
-uint64 id  # stays the same while the object is tracked, or is remembered in the fixed frame
+uint64 id  # of the thing: it stays the same while that is tracked, or is remembered in the fixed frame
 string label
 float32 score  # from 0 to 1
 float32 relevance

@@ -8,3 +8,5 @@ int64 track_id
 float32 track_score
 bool check_due
 float32 depth
+string instance
+bool proposed

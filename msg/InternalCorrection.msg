@@ -1,3 +1,3 @@
-uint64 example_id
+# Unstable: for use between the nodes only.
 string name
-Box[] boxes
+uint8[] thumbnail_jpeg

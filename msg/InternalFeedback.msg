@@ -2,4 +2,3 @@
 InternalFrame frame
 uint64 task_id
 InternalArray marks
-InternalRevisit[] probes

@@ -3,3 +3,4 @@ InternalFrame frame
 uint64 task_id
 InternalHeld[] tracks
 bool searched
+InternalPicture[<=1] overview

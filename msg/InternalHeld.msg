@@ -10,5 +10,5 @@ int64 seen_ns
 float32 depth
 bool requested
 string instance
-uint8[] thumbnail_jpeg
-float64[] cuboid
+bool corrected
+InternalPortrait[<=1] portrait

@@ -3,4 +3,3 @@ InternalTask standing
 string experience
 TaughtObject[] objects
 InternalNeighbours[] neighbours
-InternalCorrection[] corrections

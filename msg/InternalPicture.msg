@@ -2,3 +2,4 @@
 InternalFrame frame
 InternalArray image
 InternalArray depth
+bool as_before

@@ -5,6 +5,5 @@ string[] answers
 string instance
 float64 likely_size
 float64 size_spread
-uint32 corrections
 string[] words
 string[] only

@@ -12,3 +12,4 @@ Cuboid cuboid
 bool has_seen_from
 geometry_msgs/PointStamped seen_from  # where the camera was at the best sighting, in the fixed frame
 sensor_msgs/CompressedImage thumbnail  # JPEG, of the best sighting; its data may be empty
+bool unconfirmed  # it was not recognised when its place was last in view, but may still be there

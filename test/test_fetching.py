@@ -1,6 +1,5 @@
 """What a fetching robot needs: trust, advice, shapes, instances, evidence, and places that last."""
 
-import json
 import shutil
 
 import cv2
@@ -9,10 +8,10 @@ import pytest
 from rooms import LENS, view, wall
 from scenes import CUP_BOX, CUP_ELSEWHERE, on, scene
 
-from attention_nodes import Attention, AttentionError, Box, Position
+from attention_nodes import Attention, AttentionError, Box
 from attention_nodes.core.cuboids import upright_cuboid
 from attention_nodes.core.frames import Frame
-from attention_nodes.long_term.evidence import Evidence
+from attention_nodes.long_term.store import Store
 from attention_nodes.models.learned.backdrops import cut_out_mask
 
 OTHER_BOX = (150, 300, 48, 60)
@@ -116,9 +115,9 @@ def test_a_find_says_which_instance_it_is_and_a_task_can_insist(profile):
     }
     attention.set_task({"cup:green": 2.0})
     streamed = [attention.step(image, n / 30).detections for n in range(30)]
-    for finds in (attention.look(image).detections, streamed[-1], attention.recall("cup:green")):
+    for finds in (attention.look(image).detections, streamed[-1], attention.where_is("cup:green")):
         assert [(one.label, one.instance, on(one, OTHER_BOX)) for one in finds] == [("cup", "green", True)]
-    assert attention.recall("cup:red") == []
+    assert [on(one, CUP_ELSEWHERE) for one in attention.where_is("cup:red")] == [True]  # it was seen all the same
     with pytest.raises(AttentionError, match="no instance 'blue'"):
         attention.set_task({"cup:blue": 2.0})
 
@@ -129,16 +128,6 @@ def test_the_paper_s_model_cannot_insist():
         attention.set_task({"cup:red": 2.0})
 
 
-def test_a_stray_position_is_outvoted_but_a_move_is_not():
-    evidence = Evidence(0)
-    for n, x in enumerate([1.0, 1.48, 1.01, 0.99, 1.0]):
-        evidence.place(Position(x, 0, 0, "map"), n * 10**9, 0.15)
-    assert np.median([one.x for one in evidence.points]) == 1.0
-    for n in range(5, 9):
-        evidence.place(Position(2.0, 0, 0, "map"), n * 10**9, 0.15)
-    assert {one.x for one in evidence.points} == {2.0}
-
-
 def test_evidence_is_gathered_and_comes_back_only_in_a_stable_frame(memory, tmp_path, caplog):
     def started(**options):
         (attention := Attention("lite", tmp_path / "memory", **options)).set_task({"cup": 2.0})
@@ -146,14 +135,14 @@ def test_evidence_is_gathered_and_comes_back_only_in_a_stable_frame(memory, tmp_
 
     shutil.copytree(memory, tmp_path / "memory")
     sweep(first := started(stable_frame="map"), picture := wall(0.5), [*range(12), -50])  # and nothing is saved by hand
-    (cup,) = first.recall("cup")
+    (cup,) = first.where_is("cup")
     assert (cup.sightings > 5, cup.best_score >= cup.score, cup.first_seen_ns < cup.last_seen_ns) == (True,) * 3
     assert (cup.position[:3], cup.spread < 0.03) == (pytest.approx((2, 0.5, 0), abs=0.05), True)
     assert (cup.size.x, cup.size.z) == pytest.approx((0.19, 0.24), abs=0.05)
     assert cup.thumbnail[..., 2].mean() > cup.thumbnail[..., 0].mean()
 
-    assert started().recall() == started(stable_frame="odom").recall() == []
-    (back,) = (second := started(stable_frame="map")).recall()
+    assert started().where_is() == started(stable_frame="odom").where_is() == []
+    (back,) = (second := started(stable_frame="map")).where_is()
     assert (back.restored, back.id, back.sightings, back.thumbnail_jpeg) == (
         True,
         cup.id,
@@ -161,13 +150,14 @@ def test_evidence_is_gathered_and_comes_back_only_in_a_stable_frame(memory, tmp_
         cup.thumbnail_jpeg,
     )
     assert [one.id for one in sweep(second, picture).detections] == [cup.id]
-    assert [(one.restored, one.sightings > cup.sightings) for one in second.recall()] == [(False, True)]
+    assert [(one.restored, one.sightings > cup.sightings) for one in second.where_is()] == [(False, True)]
 
     sweep(third := started(stable_frame="map"), wall(), [10] * 40)  # it has gone meanwhile
-    assert third.recall() == started(stable_frame="map").recall() == []
+    assert third.where_is() == started(stable_frame="map").where_is() == []
 
-    (places := tmp_path / "memory/places.json").write_text('{"format": 1, "run": ')
+    (file := tmp_path / "memory/map.db").write_text("cut off")
     sweep(fourth := started(stable_frame="map"), picture)
-    assert ("places.json cannot be read" in caplog.text, places.with_suffix(".json.damaged").exists()) == (True, True)
+    assert ("map.db cannot be read" in caplog.text, file.with_suffix(".db.damaged").read_text()) == (True, "cut off")
+    assert len(Store(tmp_path / "memory").map.read("", "map")) == 1
     fourth.forget("cup")
-    assert json.loads(places.read_text())["stable"] == {"map": []}
+    assert Store(tmp_path / "memory").map.read("", "map") == []

@@ -14,9 +14,11 @@ from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, on, scene, teach_bot
 from attention_nodes import Attention, AttentionError, Box, Outcome
 from attention_nodes.biasing.stage import Biasing
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.messages import Feedback, Gains, ObjectModels, Sighting, Sightings
+from attention_nodes.core.messages import Feedback, Gains, ObjectModels, Observation, Observations
 from attention_nodes.core.optics import CameraState
+from attention_nodes.core.scores import log_odds_of
 from attention_nodes.core.settings import Settings
+from attention_nodes.core.sources import Source
 from attention_nodes.core.task import Keyword, Region, Target, Task
 from attention_nodes.following.leads import Leads
 from attention_nodes.following.stage import Following
@@ -154,15 +156,15 @@ class Ring:
     def search(self, image, seconds, budget=Settings.budget):
         self.following.step(image, round(seconds * 1e9), "camera", CameraState())
         self.following.learn()
-        search_round = self.following.search_round()
-        return search_round and self.salience.search(search_round, Settings(budget=budget))[0]
+        request = self.following.request(Source.SEARCH)
+        return request and self.salience.search(request, Settings(budget=budget))[0]
 
     def step(self, image, n, budget=Settings.budget):
         self.batch = self.search(image, n / 30, budget)
         if late := self.deliver(n, self.batch and self.recognition.recognise(self.batch, 0.5)):
             self.following.land(late)
             self.salience.set_feedback(self.memory.observe(late))
-        return self.memory.report(self.following.followed()).detections
+        return self.memory.report(self.following.followed(bool(self.batch))).detections
 
 
 @pytest.mark.parametrize("delay", [0, 1, 4])
@@ -196,7 +198,7 @@ def test_bad_checks_outvote_a_track_and_good_ones_give_it_its_id_again(memory):
     def doubted(n, seen):
         if not seen or not 10 <= n < 70:
             return seen
-        return replace(seen, sightings=tuple(replace(one, score=0.0) for one in seen.sightings))
+        return replace(seen, observations=tuple(replace(one, log_odds=-20.0) for one in seen.observations))
 
     ring = Ring(memory, doubted)
     seen = [[found.id for found in ring.step(THERE, n)] for n in range(100)]
@@ -207,15 +209,15 @@ def test_a_crowd_of_leads_does_not_take_the_id_of_an_object_in_doubt():
     leads, task = Leads(itertools.count(1)), Task(targets=(Target("cup", 2.0, ("cup",)),))
 
     def observe(*sightings):
-        leads.update(Sightings(frame := Frame(0, "camera", 9000, 480), 0, (), sightings, (), 0.5), task)
+        leads.update(Observations(Source.SEARCH, frame := Frame(0, "camera", 9000, 480), 0, 0.5, sightings), task)
         return [found.id for found in leads.held(frame) if found.state == "tracking"]
 
     def check(score):
-        return observe(Sighting("cup", Box(*CUP_BOX), score, 1.0, 0, True))
+        return observe(Observation("cup", Box(*CUP_BOX), log_odds_of(score)))
 
     (before,) = [check(1.0) for _ in range(2)][-1]
     assert not [check(0.0) for _ in range(2)][-1]
-    observe(*(Sighting("cup", Box(300 + 100 * n, 0, 20, 20), 0.45, 1.0, 0, True) for n in range(80)))
+    observe(*(Observation("cup", Box(300 + 100 * n, 0, 20, 20), log_odds_of(0.45)) for n in range(80)))
     assert [check(1.0) for _ in range(2)][-1] == [before]
 
 
@@ -225,7 +227,7 @@ def test_the_relevance_map_steers_guidance_and_fades(memory):
 
     def cups_in_order(suppressed, after_s):
         frame = (ring := Ring(memory)).search(scene(3), 0, 10**6).frame
-        ring.salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]]), ()))
+        ring.salience.set_feedback(Feedback(frame, 1, np.array([[*suppressed, 0.001]])))
         candidates = ring.search(image, after_s, 10**6).candidates[:2]
         return [box for box in (left, right) if any(on(candidate, box) for candidate in candidates)]
 

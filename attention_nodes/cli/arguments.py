@@ -101,7 +101,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     teach.add_argument(
         "--labels",
-        "--coco",
         type=Path,
         metavar="PATH",
         help="COCO, YOLO or VOC labels, in place of the above.",
@@ -271,13 +270,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
     resume = command("resume", "live:resume", "Undo pause.")
-    where_is = command("where-is", "live:where_is", "Say where the running system last saw things.")
+    where_is = command("where-is", "live:where_is", "Say where the running system last saw things, the surest first.")
     where_is.add_argument(
         "name", nargs="?", default="", metavar="NAME", help="An object, class or phrase. Default: all."
     )
     either = where_is.add_mutually_exclusive_group()
     either.add_argument("--thumbnails", type=Path, metavar="DIR", help="Write each one's picture as ID.jpg.")
-    where_is.add_argument("--full", action="store_true", help="With the evidence and the size, the surest first.")
     either.add_argument("--clear", action="store_true", help="Forget where they were seen.")
     for live in (task, find, follow, pause, resume, caption, where_is, doctor):
         _add_namespace(live)

@@ -81,7 +81,7 @@ def _memory(arguments: Namespace) -> str:
     store = Store(folder, warn=lambda _: None)
     store.saved.task()
     store.saved.experience()
-    store.saved.places()
+    store.map.read("", "")
     for name in sorted(store.files):
         store.is_intact(name)
     if store.damage.notes:

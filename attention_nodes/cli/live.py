@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords, given_topics
+from attention_nodes.cli.outputs import check_outputs, write_picture
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Detection, Recollection, Track
 from attention_nodes.nodes.bringup.plan import checked_ros_name
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from attention_nodes.nodes.client.client import Client
 
 _SUBSCRIBER_WAIT_S, _LISTING_WAIT_S = 5.0, 2.0
+_THUMBNAILS = "where-is --thumbnails"
 
 
 def task(arguments: Namespace) -> None:
@@ -31,7 +33,7 @@ def find(arguments: Namespace) -> None:
     keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
         finds = client.find(keywords, arguments.region, arguments.all, arguments.timeout)
-        record, with_instances = {one.id: one for one in client.recall()}, _with_instances(client)
+        record, with_instances = {one.id: one for one in client.where_is()}, _with_instances(client)
     for found in finds:
         print(_described(found), *_which(record.get(found.id, found), with_instances), sep="\t")
 
@@ -49,18 +51,17 @@ def where_is(arguments: Namespace) -> None:
         if arguments.clear:
             print(f"forgot {client.clear_remembered(arguments.name)} places")
             return
-        record = {one.id: one for one in client.recall(arguments.name)}
-        objects = [*record.values()] if arguments.full else client.where_is(arguments.name)
-        with_instances = _with_instances(client)
+        objects, with_instances = client.where_is(arguments.name), _with_instances(client)
+    if folder := arguments.thumbnails:
+        pictures = {folder / f"{one.id}.jpg": one.thumbnail_jpeg for one in objects if one.thumbnail_jpeg}
+        folder.mkdir(parents=True, exist_ok=True)
+        check_outputs({_THUMBNAILS: [*pictures]})
+        for path, jpeg in pictures.items():
+            write_picture(_THUMBNAILS, path, jpeg)
     for found in objects:
-        notes = [f"id {found.id}", f"last seen {found.last_seen_ns / 1e9:.3f}"]
-        if own := record.get(found.id):
-            notes += _which(own, with_instances) + ["not yet seen again"] * own.restored
-            notes += _evidence(own) if arguments.full else []
-            if arguments.thumbnails and own.thumbnail_jpeg:
-                arguments.thumbnails.mkdir(parents=True, exist_ok=True)
-                (arguments.thumbnails / f"{own.id}.jpg").write_bytes(own.thumbnail_jpeg)
-        print(_described(found), *notes, sep="\t")
+        notes = [f"id {found.id}", f"last seen {found.last_seen_ns / 1e9:.3f}", *_which(found, with_instances)]
+        notes += ["unconfirmed"] * found.unconfirmed + ["not yet seen again"] * found.restored
+        print(_described(found), *notes, *_evidence(found), sep="\t")
     if not objects:
         print("nothing is remembered; set a task, and look around")
 

@@ -9,12 +9,10 @@ from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones import weights
 from attention_nodes.models.profiles import load_detector
 
-_NETWORKS = weights.RESNET, weights.DINO, weights.OWL_TOKENS, weights.OWL_MERGES, weights.OWL_VISION, weights.OWL_TEXT
-
 
 def prepare(arguments: Namespace) -> None:
     if given := arguments.weights and arguments.weights.expanduser():
-        files = [one.prepared(given) for one in _NETWORKS if one.profile in ("deep", arguments.profile)]
+        files = [one.prepared(given) for one in weights.SOURCES if one.profile in ("deep", arguments.profile)]
         check_outputs({"prepare --weights": [one for one in files if one.exists()]})
     folder = weights.prepare(given, arguments.profile)
     if arguments.profile == "open":

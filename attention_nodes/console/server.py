@@ -28,7 +28,7 @@ _PAGE = Path(__file__).parent / "page"
 _PUBLIC = ("/style.css", "/icon.svg", "/sign-in.js")  # the sign-in form needs them
 
 
-class BrowserSession(Protocol):
+class Conversation(Protocol):
     """One browser's dealings with the robot."""
 
     def answer(self, request: dict[str, Any]) -> object:
@@ -74,7 +74,7 @@ class _Page(_Guarded, web.StaticFileHandler):
 
 
 class _Socket(_Guarded, websocket.WebSocketHandler):
-    _session: BrowserSession | None = None
+    _session: Conversation | None = None
 
     def open(self, *args: str, **kwargs: str) -> None:
         self._open_requests: set[asyncio.Task[None]] = set()
@@ -98,7 +98,7 @@ class _Socket(_Guarded, websocket.WebSocketHandler):
             self._open_requests.add(task := asyncio.create_task(self._answer(self._session, message)))
             task.add_done_callback(self._open_requests.discard)
 
-    async def _answer(self, session: BrowserSession, message: str | bytes) -> None:
+    async def _answer(self, session: Conversation, message: str | bytes) -> None:
         reply: dict[str, Any] = {}
         try:
             request = json.loads(message)
@@ -114,7 +114,7 @@ class _Socket(_Guarded, websocket.WebSocketHandler):
             await self.write_message(json.dumps(reply))
 
 
-def serve(guards: Guards, port: int, begin_session: Callable[[], BrowserSession]) -> int:
+def serve(guards: Guards, port: int, begin_session: Callable[[], Conversation]) -> int:
     """Serves from a thread of its own, and returns the port."""
     try:
         sockets = netutil.bind_sockets(port, guards.host)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from attention_nodes.core.geometry import Box, centre, side
 from attention_nodes.core.images import Array
 
 _LEAST_VALID = 0.25  # of the samples in the middle of a box
-_NOISE_M, _NOISE_PER_M = 0.005, 0.012  # about twice that of a structured-light sensor at 2 m
 _THICKNESS = 0.75  # of a box's side: how far from its layer's depth an object is taken to reach
 _LEAST_SHARE, _LEAST_SPAN = 0.08, 0.6  # of its box, that an object fills and reaches across
+
+
+def depth_noise(metres: Any) -> Any:
+    """In metres: about twice that of a structured-light sensor at 2 m."""
+    return 0.005 + 0.012 * metres
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class DepthPatch:
         return np.asarray(self.within(1) & self._near(self.depth) & bool(self.depth))
 
     def _near(self, depth: float) -> Array:
-        reach = _THICKNESS * side(self.box) * depth / self.focal_length + _NOISE_M + _NOISE_PER_M * depth
+        reach = _THICKNESS * side(self.box) * depth / self.focal_length + depth_noise(depth)
         return np.asarray((np.abs(self.metres - depth) <= reach) & (self.metres > 0))
 
 
@@ -82,4 +87,4 @@ def _continues(metres: Array) -> Array:
     inverse = 1 / np.where(metres > 0, metres, math.inf)
     ends = [np.where(inverse[:, [end]] > 0, inverse[:, [end]], inverse[:, [-1 - end]]) for end in (0, -1)]
     expected = 1 / np.maximum(ends[0] + (ends[1] - ends[0]) * np.linspace(0, 1, metres.shape[1]), 1e-6)
-    return np.asarray(np.abs(metres - expected) < _NOISE_M + _NOISE_PER_M * metres)
+    return np.asarray(np.abs(metres - expected) < depth_noise(metres))

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.geometry import Box, centre
+from attention_nodes.core.geometry import Box, centre, clipped, grown, side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.optics import UNCALIBRATED, Calibration, CameraState, Position, pixels, rays, transformed
 
 _LATEST_STAMP_S = 1e20
+_WHOLE = 0.97  # of a box's side
 _FAR_M = 1000.0  # with no depth, only the camera's turning counts
 
 
@@ -53,6 +54,15 @@ class Frame:
     @property
     def viewpoint(self) -> Position | None:
         return Position(self.pose[3], self.pose[7], self.pose[11], self.fixed_frame) if self.pose else None
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """Names it among the frames of a camera, in their order."""
+        return self.epoch, self.number
+
+    def shows_whole(self, box: Box) -> bool:
+        """A box that was clipped to the picture touches its edge, so that counts as cut off too."""
+        return side(clipped(around := grown(box, 1 / _WHOLE), self.width, self.height)) > 0.999 * side(around)
 
     def log_size(self, boxes: Array) -> Array:
         """The sizes of boxes in a form that does not depend on the resolution."""

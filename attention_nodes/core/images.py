@@ -21,7 +21,7 @@ if (_threads := os.environ.get("OPENCV_FOR_THREADS_NUM", "")).isdecimal():
 SMALLEST_SIDE = 16  # pixels: one cell of the coarsest features
 CROP_SIDE = 84  # pixels: six of DINOv2's patches
 SCREENING_SIDE = 64  # pixels; only verification sees a crop at its full size
-_THUMBNAIL_SIDE = 96
+_THUMBNAIL_SIDE, THUMBNAIL_CONTEXT = 96, 1.2  # pixels; times the box
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 
@@ -46,11 +46,15 @@ def checked_image(image: object) -> Array:
 
 
 def thumbnail_jpeg(image: Array, box: Box, longest: int = _THUMBNAIL_SIDE) -> bytes:
-    x, y, across, down = whole_pixels(box, 1.2, image.shape[1], image.shape[0])
+    x, y, across, down = whole_pixels(box, THUMBNAIL_CONTEXT, image.shape[1], image.shape[0])
     zoom = min(longest / max(across, down), 1)
     size = max(round(across * zoom), 1), max(round(down * zoom), 1)
     small = cv2.resize(image[y : y + down, x : x + across], size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def decoded_jpeg(jpeg: bytes) -> Array:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
 def is_flat(image: Array) -> bool:

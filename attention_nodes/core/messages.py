@@ -5,22 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 
 import cv2
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box
-from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.core.optics import CameraState, Position
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import Position
 from attention_nodes.core.results import Detection, Fixation, TaughtObject, Track, TrackState
+from attention_nodes.core.scores import score_of
+from attention_nodes.core.sources import Source
+from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import Task
 
-_PICTURE_PIXELS, _DEPTH_WIDTH = 640 * 480, 160
+GROUNDING_PIXELS, _DEPTH_WIDTH = 640 * 480, 160
 
 
 @dataclass(frozen=True)
 class Targets:
-    """Working memory to biasing."""
+    """Working memory to biasing, following and grounding."""
 
     current: Task
     standing: Task
@@ -39,20 +43,20 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Correction:
-    example_id: int
+    """Biasing to following and working memory: one thing that has just been taught not to be `name`."""
+
     name: str
-    boxes: tuple[Box, ...]
+    thumbnail_jpeg: bytes
 
 
 @dataclass(frozen=True)
 class LongTerm:
-    """Biasing to working memory: what is taught, and what a restarted working memory starts from."""
+    """From biasing: what is taught, and what a restarted working memory starts from."""
 
     standing: Task
     experience: str  # JSON
     objects: tuple[TaughtObject, ...]
     neighbours: tuple[Neighbours, ...]
-    corrections: tuple[Correction, ...]  # the latest few
 
 
 @dataclass(frozen=True)
@@ -114,10 +118,17 @@ class Candidate:
     box: Box
     salience: float
     target: str  # whose gains or track led here; empty if bottom-up
-    track_id: int = 0  # 0 unless this is a revisit; below 0 for a remembered object's place
+    track_id: int = 0  # of the track or lead that this revisits, if any
     track_score: float = 0.0  # 0 unless the track is confirmed
     check_due: bool = False
     depth: float = 0.0  # metres; 0 if it is not known
+    instance: str = ""  # of the track
+    proposed: bool = False  # by another source, whose box is the better one
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the question is if it is its target, and not what it is."""
+        return bool(self.track_id or self.proposed)
 
 
 @dataclass(frozen=True)
@@ -133,59 +144,103 @@ class Candidates:
     checks: int  # how many candidates the budget lets recognition check
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """A target, or what may be one. From grounding, one labelled unknown is a place from which something has gone."""
+class Verdict(str, Enum):
+    """How far a source has judged what it observes."""
 
+    GLIMPSED = "glimpsed"  # it is worth a check
+    CHECKED = "checked"
+    RIVALLED = "rivalled"  # checked, and found to be another object
+    RULED_OUT = "ruled out"  # by a correction, or by a relation that does not hold
+
+
+@dataclass(frozen=True)
+class Portrait:
+    thumbnail_jpeg: bytes
+    surface: Array  # some points of what is seen of the thing, in the frame of positions; none without depth
+    stands_out: bool = False  # depth tells it from what is around it
+    cuboid: tuple[float, ...] = ()  # `Cuboid.numbers`, if all of it is in the picture
+
+
+@dataclass(frozen=True)
+class Observation:
     label: str
     box: Box
-    score: float
-    salience: float
-    track_id: int
-    checked: bool  # otherwise the score is from screening alone
+    log_odds: float
+    verdict: Verdict = Verdict.CHECKED
     depth: float = 0.0
-    rival: float = 0.0  # the score of another object, if the check preferred one
+    salience: float = 0.0
+    track_id: int = 0  # as in a Candidate
     instance: str = ""  # empty if that is unclear
+
+    @property
+    def score(self) -> float:
+        return score_of(self.log_odds)
+
+    @property
+    def checked(self) -> bool:
+        return self.verdict is not Verdict.GLIMPSED
 
 
 @dataclass(frozen=True)
-class Sightings:
-    """Recognition, or grounding, to following and to working memory."""
+class Inventory:
+    """All the things in a picture, whether or not a task asks for them. Each tuple has an item for each region."""
 
+    survey: Survey
+    kinds: tuple[str, ...]  # the everyday word that fits best
+    portraits: tuple[Portrait, ...]
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A source's answer about one frame, to following and to working memory."""
+
+    source: Source
     frame: Frame
     task_id: int
-    fixations: tuple[Fixation, ...]
-    sightings: tuple[Sighting, ...]
-    examined: tuple[int, ...]
     threshold: float
+    observations: tuple[Observation, ...] = ()
+    fixations: tuple[Fixation, ...] = ()
+    examined: tuple[int, ...] = ()  # the tracks and leads that were revisited
+    inventory: Inventory | None = None
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Following to grounding, now and then. It answers with `Sightings`."""
+    """A frame for another node, no larger than that can use."""
 
     frame: Frame
-    image: Array  # it may be smaller than the frame
+    image: Array
     depth: Array  # metres, at any size; empty if there is none
+    as_before: bool = False  # it shows just what the last one did
 
     @staticmethod
-    def of(frame: Frame, pyramid: Pyramid, camera: CameraState) -> Picture:
-        """No larger than grounding can use."""
-        zoom = min(math.sqrt(_PICTURE_PIXELS / (frame.width * frame.height)), 1.0)
+    def of(shot: Shot, pixels: int, as_before: bool = False) -> Picture:
+        frame, pyramid, camera = shot
+        zoom = min(math.sqrt(pixels / (frame.width * frame.height)), 1.0)
         size = max(round(frame.width * zoom), 1), max(round(frame.height * zoom), 1)
-        image = cv2.resize(pyramid[pyramid.level_within(4 * _PICTURE_PIXELS)], size, interpolation=cv2.INTER_AREA)
-        return Picture(frame, image, camera.coarse_depth(_DEPTH_WIDTH))
+        image = cv2.resize(pyramid[pyramid.level_within(4 * pixels)], size, interpolation=cv2.INTER_AREA)
+        return Picture(frame, image, camera.coarse_depth(_DEPTH_WIDTH), as_before)
 
 
 @dataclass(frozen=True)
-class Revisit:
-    track_id: int
-    label: str
-    box: Box
-    salience: float
-    score: float  # 0 unless it is confirmed
-    check_due: bool
-    depth: float
+class Term:
+    """One thing that a phrase names: its text's embedding, and for a taught name a model of its pictures too."""
+
+    text: str
+    query: Array
+    weights: Array  # on a region's embedding; empty unless it is taught
+    bias: float = 0.0
+    share: float = 1.0  # of the query's log odds
+
+
+@dataclass(frozen=True)
+class Question:
+    """Grounding to working memory: phrases, any of which will do, in a form that can be put to any survey."""
+
+    words: tuple[str, ...]
+    terms: tuple[Term, ...]
+    refused: Array  # the embeddings of what they have been taught not to be
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -195,12 +250,11 @@ class Feedback:
     frame: Frame
     task_id: int
     marks: Array  # rows of x, y, width, height, relevance: the task-relevance map
-    probes: tuple[Revisit, ...]  # of the places where things are remembered
 
 
 @dataclass(frozen=True)
 class Held:
-    id: int  # following's own; working memory gives the one that users see
+    id: int  # following's own handle; the object map gives the id that users see
     label: str
     state: TrackState
     box: Box
@@ -209,10 +263,10 @@ class Held:
     age: float
     seen_ns: int
     depth: float
-    requested: bool  # someone has asked for it to be followed
+    requested: bool = False  # someone has asked for it to be followed
     instance: str = ""
-    thumbnail_jpeg: bytes = b""  # only now and then
-    cuboid: tuple[float, ...] = ()  # with a thumbnail, if there is depth: `Cuboid.numbers`
+    corrected: bool = False  # it looks like something that has been taught not to be what it is called
+    portrait: Portrait | None = None  # only now and then
 
 
 @dataclass(frozen=True)
@@ -220,9 +274,36 @@ class Followed:
     """Following to working memory, once for each frame."""
 
     frame: Frame
-    task_id: int  # of the last round whose result has come
+    task_id: int  # of the last look whose answer has come
     tracks: tuple[Held, ...]
-    searched: bool  # whether a round is about this frame
+    searched: bool  # whether a round of the search is about this frame
+    overview: Picture | None = None  # now and then, given depth and a pose, to tell what has gone
+
+
+@dataclass(frozen=True)
+class MapRow:
+    """Between working memory and the memory folder: one entry of the object map, or a survey that entries use."""
+
+    key: str
+    document: str  # JSON
+    is_entry: bool = False
+    fixed_frame: str = ""  # that its place is in, if it has one
+    surveys: tuple[str, ...] = ()
+    thumbnail_jpeg: bytes = b""
+    animate: bool = False
+    restored: bool = False
+
+
+@dataclass(frozen=True)
+class MapChanges:
+    rows: tuple[MapRow, ...]  # the entries that have changed, and all the surveys that they use
+    removed: tuple[str, ...]  # the keys of entries
+
+    def applied_to(self, rows: Mapping[str, MapRow]) -> dict[str, MapRow]:
+        """By key, without the surveys that no entry uses any more."""
+        new = {key: rows[key] for key in rows.keys() - self.removed} | {row.key: row for row in self.rows}
+        used = {key for row in new.values() for key in row.surveys}
+        return {key: row for key, row in new.items() if row.is_entry or key in used}
 
 
 @dataclass(frozen=True)
@@ -233,6 +314,6 @@ class Report:
     task_id: int
     detections: tuple[Detection, ...]
     gaze_target: Position | None = None
-    tracks: Mapping[int, Track] = field(default_factory=dict)  # by following's ids
+    tracks: Mapping[int, Track] = field(default_factory=dict)  # by following's handles
     gaze_state: TrackState = TrackState.LOST
     gaze_id: int = 0

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectModel, Recipe, Revisit
-from attention_nodes.core.optics import CameraState
+from attention_nodes.core.messages import Candidate, Candidates, Gains, ObjectModel, Recipe
 from attention_nodes.core.patches import Patches
 from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.regions import Regions
@@ -36,15 +35,14 @@ class Field:
 
 
 @dataclass(frozen=True)
-class SearchRound:
-    """Following to salience, which share a process: a frame to search, and what is already known of it."""
+class LookRequest:
+    """Following to a source: a frame to look at, and what is already known of it."""
 
-    frame: Frame
-    pyramid: Pyramid
-    camera: CameraState
-    revisits: tuple[Revisit, ...]  # the most pressing first
+    shot: Shot
+    revisits: tuple[Candidate, ...]  # the most pressing first
     found: tuple[str, ...]
-    change: Array  # a map, from 0 to 1, of what has changed since the last round
+    change: Array  # a map, from 0 to 1, of what has changed since its last look
+    as_before: bool  # nothing has changed or moved
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,7 @@ class Matches(NamedTuple):
 
 class Matcher(Protocol):
     reorders: bool  # whether its opinion may move fixations
-    repeat_doubt: float  # the share of its log odds behind its object's best find that a find loses
+    doubts_repeats: bool  # whether a find that is far behind its object's best one loses for it
 
     def set_models(self, models: Sequence[ObjectModel]) -> None: ...
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 
 COLOURS = ("black", "grey", "white", "red", "orange", "brown", "yellow", "green", "blue", "purple", "pink")
 _OTHER_NAMES = {"gray": "grey", "silver": "grey", "violet": "purple", "navy": "blue", "golden": "yellow"}
+ANIMATE = {"person", "people", "boy", "girl", "baby", "lady", "worker", "arm", "leg"}  # beside the ontology's subjects
+ANIMATE |= {"bird", "horse", "cow", "sheep", "fish", "kitten", "puppy", "pet"}
 _ARTICLES = {"a", "an", "the"}
 
 
@@ -34,6 +36,10 @@ class Phrase:
     anchor: Phrase | None = None  # what the relation is to; None for a side of the picture
 
     @property
+    def noun(self) -> str:
+        return "".join(_head(self.thing)[-1:])
+
+    @property
     def things(self) -> tuple[str, ...]:
         return (self.thing, *(self.anchor.things if self.anchor else ()))
 
@@ -45,6 +51,17 @@ def plain(text: str) -> str:
     return " ".join([word for word in words[:-1] if word not in _ARTICLES] + words[-1:])
 
 
+def _head(thing: str) -> list[str]:
+    """The noun, after its adjectives."""
+    return re.split(r"[ ,-]+", re.split(" with | of | holding | wearing ", thing)[0])
+
+
+def is_about(correction: str, label: str) -> bool:
+    """What is no chair is no red chair either."""
+    phrase = parsed(label)
+    return plain(correction) in (plain(label), phrase.thing, phrase.noun * bool(phrase.colours))
+
+
 @lru_cache(maxsize=4096)
 def parsed(text: str) -> Phrase:
     thing, relation, anchor = plain(text), None, None
@@ -53,6 +70,5 @@ def parsed(text: str) -> Phrase:
     elif side := _SIDE.search(thing):
         thing, relation = thing[: side.start()], Relation[side[1].upper()]
     # Only before the noun: an orange is a fruit, and a cup with a red lid need not be red.
-    adjectives = re.split(r"[ ,-]+", re.split(" with | of | holding | wearing ", thing)[0])[:-1]
-    colours = tuple(colour for word in adjectives if (colour := _OTHER_NAMES.get(word, word)) in COLOURS)
+    colours = tuple(colour for word in _head(thing)[:-1] if (colour := _OTHER_NAMES.get(word, word)) in COLOURS)
     return Phrase(thing, colours, relation, anchor)

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import NamedTuple, TypeVar
 
-import cv2
-import numpy as np
-
 from attention_nodes.core.cuboids import Cuboid
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, decoded_jpeg
 from attention_nodes.core.optics import Position, Vector
 
 
@@ -67,8 +65,13 @@ class _Shaped:
     __slots__ = ("_shape",)
     _shape: Callable[[], Shape]
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self)
+    def __getstate__(self) -> tuple[dict[str, object], bool]:
+        return vars(self), hasattr(self, "_shape")
+
+    def __setstate__(self, state: tuple[dict[str, object], bool]) -> None:
+        vars(self).update(state[0])
+        if state[1]:
+            shaped(self, _left_behind)
 
     @property
     def mask(self) -> Array | None:
@@ -87,6 +90,10 @@ class _Shaped:
     @property
     def size(self) -> Vector | None:
         return self.cuboid.size if self.cuboid else None
+
+
+def _left_behind() -> Shape:
+    raise AttentionError("a copied or pickled detection has no shape; read `mask` and the like from the original")
 
 
 _Found = TypeVar("_Found", bound=_Shaped)
@@ -140,12 +147,13 @@ class Recollection(Detection):
     cuboid: Cuboid | None = None
     seen_from: Position | None = None  # where the camera was at the best sighting
     restored: bool = False  # from an earlier run, and not yet seen again
+    in_view: bool = False  # a track is on it now
+    unconfirmed: bool = False  # it was not recognised when its place was last in view, but may still be there
     thumbnail_jpeg: bytes = field(default=b"", repr=False)
 
     @property
     def thumbnail(self) -> Array | None:
-        jpeg = np.frombuffer(self.thumbnail_jpeg, np.uint8)
-        return cv2.imdecode(jpeg, cv2.IMREAD_COLOR) if len(jpeg) else None
+        return decoded_jpeg(self.thumbnail_jpeg) if self.thumbnail_jpeg else None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 
 SURE = 4.0  # log odds: about what an object with enough pictures gets in a new view
+_REPEAT_DOUBT = 0.25  # of the shortfall; chosen for F1 on the search sets (docs/benchmarks.md)
 
 
 def log_odds_of(score: float) -> float:
@@ -11,3 +12,8 @@ def log_odds_of(score: float) -> float:
 
 def score_of(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
+
+
+def doubted(log_odds: float, best: float) -> float:
+    """The best find of a kind shows how well it is seen here. One far behind that is likely another thing."""
+    return log_odds - _REPEAT_DOUBT * max(min(best, SURE) - log_odds, 0.0)

@@ -87,7 +87,10 @@ class Settings:
         0.0, ("working_memory",), "Seconds after which an unseen object's place is forgotten. 0: never.", (0.0, 1e9)
     )
     record_megabytes: float = _parameter(
-        16.0, ("salience", GROUNDING), "Most that `open` keeps of what it has seen unasked. 0: no record.", (0.0, 256.0)
+        16.0,
+        ("salience", GROUNDING, "working_memory"),
+        "Most that `open` keeps of what it has seen unasked. 0: no record.",
+        (0.0, 256.0),
     )
     gaze_range: float = _parameter(
         2.0, ("working_memory",), "Metres to the gaze target where there is no depth.", (0.01, 1000.0)

@@ -15,6 +15,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import NO_BOX, Box, centre, contains
 from attention_nodes.core.limits import LONGEST_NAME, MOST_KEYWORDS, within_limit
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
+from attention_nodes.core.sources import Source
 
 if TYPE_CHECKING:
     from attention_nodes.core.frames import Frame
@@ -70,7 +71,6 @@ class Target:
     instance: str = ""
     likely_size: float = 0.0  # as `Frame.log_size`
     size_spread: float = 0.0  # 0 if no size is expected
-    corrections: int = 0  # how many things it has been taught not to be
     words: tuple[str, ...] = ()  # phrases, any of which may describe it; none for a taught object
     only: tuple[str, ...] = ()  # for each answer, the instance that it insists on, or ""
 
@@ -78,6 +78,11 @@ class Target:
     def cue(self) -> bool:
         """It is looked for only because it says where a target may be, and is not reported."""
         return not self.answers
+
+    @property
+    def source(self) -> Source:
+        """The one that can say whether a thing is this."""
+        return Source.GROUNDING if self.words else Source.SEARCH
 
 
 @dataclass(frozen=True)
@@ -98,14 +103,9 @@ class Task:
     def admits(self, label: str, instance: str | None) -> bool:
         return not (target := self.target(label)) or not target.only or "" in target.only or instance in target.only
 
-    def is_phrase(self, label: str) -> bool:
-        return bool((target := self.target(label)) and target.words)
-
-    @property
-    def is_all_phrases(self) -> bool:
-        """Then the search can find none of it."""
-        sought = [bool(target.words) for target in self.targets if not target.cue]
-        return bool(sought) and all(sought)
+    def needs(self, source: Source) -> bool:
+        """With nothing to find, the search attends bottom-up."""
+        return source in ({target.source for target in self.targets if not target.cue} or {Source.SEARCH})
 
     def stands_for(self, name: str, phrase: str) -> bool:
         """Whether it is a taught object that answers all the keywords that the phrase does."""

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import grown, intersection, overlaps, same_object, side
 from attention_nodes.core.results import TrackState
+from attention_nodes.following.belief import STRONG, may_be_one
 from attention_nodes.following.leads import Lead
 from attention_nodes.following.oriented_box import OrientedBox
-from attention_nodes.following.track import Track
-from attention_nodes.following.vote import STRONG
+from attention_nodes.following.tracklet import Tracklet
 
 _PASSING = 0.7  # the least speed of one track past another, in sides a second
 _ONE_OBJECT = 0.55  # the overlap of two boxes
@@ -21,14 +21,14 @@ _WEAKER = 0.25  # of a score
 _DOUBTED_S = 0.4  # without a check in its favour, before a track may be taken to have slid off
 
 
-def _pairs(tracks: Sequence[Track]) -> Iterator[tuple[Track, Track]]:
+def _pairs(tracks: Sequence[Tracklet]) -> Iterator[tuple[Tracklet, Tracklet]]:
     """Those that could be taken for each other."""
     return ((a, b) for a, b in itertools.combinations(tracks, 2) if a.label == b.label)
 
 
-def crossing(tracks: Sequence[Track], frame: Frame) -> set[Track]:
+def crossing(tracks: Sequence[Tracklet], frame: Frame) -> set[Tracklet]:
     """Those that are about to pass over each other, or are doing so."""
-    crossers: set[Track] = set()
+    crossers: set[Tracklet] = set()
     for a, b in _pairs([one for one in tracks if one.state in (TrackState.TRACKING, TrackState.COASTING)]):
         if math.dist(a.motion.steady, b.motion.steady) > _PASSING * min(side(a.box), side(b.box)):
             first, second = (grown(one.motion.expected(frame, coasting=True).upright, 1.1) for one in (a, b))
@@ -36,27 +36,27 @@ def crossing(tracks: Sequence[Track], frame: Frame) -> set[Track]:
     return crossers
 
 
-def settle_disputes(tracks: Sequence[Track], frame: Frame, lost_after_s: float) -> None:
+def settle_disputes(tracks: Sequence[Tracklet], frame: Frame, lost_after_s: float) -> None:
     """Of two that see one object, the one that has seen it without a break keeps it; or else the surer one."""
     for a, b in _pairs([one for one in tracks if one.is_seen]):
         if a.is_seen and b.is_seen and not (a.requested and b.requested) and overlaps(a.box, b.box)[0, 0] > _ONE_OBJECT:
             min(b, a, key=lambda one: one.claim).give_way(frame, lost_after_s)
 
 
-def owner_of(find: Lead, shot: Shot, tracks: Sequence[Track]) -> Track | None:
+def owner_of(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> Tracklet | None:
     """The track whose object the search has found again: one that has gone, or has slid onto something else."""
     claims = []
     for track in tracks:
         if track.label != find.label or track.state is TrackState.LOST:
             continue
-        if "" not in (find.instance, track.which.instance) and find.instance != track.which.instance:
+        if not may_be_one(find.instance, track.which.instance):
             continue
         views, here = track.appearance.views, same_object(track.box, find.box)
         descriptor = views.descriptor(shot.pyramid, OrientedBox.of(find.box))
         likeness, distance = views.likeness(descriptor), math.dist(track.box[:2], find.box[:2]) / shot.frame.width
         if track.is_seen and not here:
             own = views.familiarity(views.descriptor(shot.pyramid, track.motion.box))
-            if track.vote.doubted_for < _DOUBTED_S or views.familiarity(descriptor) < own + 0.15:
+            if track.belief.doubted_for < _DOUBTED_S or views.familiarity(descriptor) < own + 0.15:
                 continue
         elif not here:
             alike = views.recognise(descriptor) if _is_weaker(find, track) else likeness >= _LEAST_LIKENESS
@@ -67,10 +67,10 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Track]) -> Track | None:
     return max(claims, key=lambda claim: claim[0])[1] if claims else None
 
 
-def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Track]) -> bool:
+def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> bool:
     """A weak find has to resemble one of its kind that is known for sure, if there is any, and not be a part of it."""
     known = [one for one in tracks if one.label == find.label and one.state is not TrackState.LOST]
-    known = [one for one in known if not find.instance or one.which.instance in ("", find.instance)]
+    known = [one for one in known if may_be_one(find.instance, one.which.instance)]
     if not (known := [one for one in known if _is_weaker(find, one)]):
         return True
     if any(one.is_seen and same_object(grown(one.box, 1.3), find.box) for one in known):
@@ -79,5 +79,5 @@ def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Track]) -> bool:
     return any(one.appearance.views.recognise(descriptor) for one in known)
 
 
-def _is_weaker(find: Lead, track: Track) -> bool:
-    return find.score < min(STRONG, track.vote.score - _WEAKER)
+def _is_weaker(find: Lead, track: Tracklet) -> bool:
+    return find.score < min(STRONG, track.belief.score - _WEAKER)

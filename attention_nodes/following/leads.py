@@ -5,8 +5,8 @@ A confirmed lead becomes a track. A model with no follower, the paper's, holds i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,12 +21,13 @@ from attention_nodes.core.geometry import (
     same_object_pairs,
     side,
 )
-from attention_nodes.core.messages import Held, Revisit, Sighting, Sightings
+from attention_nodes.core.messages import Candidate, Held, Observation, Observations, Verdict
 from attention_nodes.core.model import LEAD_SCORE
 from attention_nodes.core.results import TrackState
+from attention_nodes.core.sources import Source
 from attention_nodes.core.task import Task
+from attention_nodes.following.belief import Belief
 
-HOLDING = 0.7  # of the threshold: once confirmed, an object is not dropped for a slightly worse view
 # These count rounds and not seconds, since only a round can tell anything about a lead.
 _MISSES_TO_HIDE, _MISSES_TO_END = 2, 6
 _ROUNDS_UNEXAMINED = 60  # ends a lead whose revisits never come back
@@ -47,8 +48,7 @@ class Lead:
     seen_ns: int
     screening_score: float = 0.0
     salience: float = 0.0
-    score: float = 0.0  # a running mean over checks
-    checks: int = 0
+    belief: Belief | None = None  # until its first check
     sightings: int = 0
     confirmed: bool = False
     reported: bool = False  # it has been confirmed, so its id is worth keeping through a bad check
@@ -61,17 +61,23 @@ class Lead:
     velocity: tuple[float, float] = (0.0, 0.0)
     instance: str = ""  # at the last check
 
-    def see(self, sighting: Sighting, frame: Frame, threshold: float) -> None:
+    @property
+    def score(self) -> float:
+        return self.belief.score if self.belief else 0.0
+
+    def see(self, sighting: Observation, source: Source, frame: Frame, threshold: float) -> None:
         # Until it is confirmed it keeps its best framing, so that the check gets a fair view.
         better = sighting.checked or sighting.score >= self.screening_score
         if sighting.checked:
             # A check depends much on the framing, so earlier poor ones do not count against a clearly good one.
             afresh = self.changed or (not self.reported and sighting.score >= _CLEAR * threshold)
-            self.score = (self.score + sighting.score) / 2 if self.checks and not afresh else sighting.score
-            self.checks, self.rounds_unchecked, self.changed = self.checks + 1, 0, False
-            self.refused, self.instance = False, sighting.instance
+            if self.belief and not afresh and not source.sees_all:
+                self.belief.count(sighting, 1.0, threshold, frame.age_s)
+            else:
+                self.belief = Belief(source, max(sighting.log_odds, source.least_log_odds), frame.age_s)
+            self.rounds_unchecked, self.changed, self.refused, self.instance = 0, False, False, sighting.instance
         else:
-            self.changed |= bool(self.checks) and sighting.score - self.screening_score > _CHANGED
+            self.changed |= bool(self.belief) and sighting.score - self.screening_score > _CHANGED
             self.screening_score = max(sighting.score, _SCREENING_FADE * self.screening_score)
         if not sighting.checked or sighting.score >= min(LEAD_SCORE, threshold):
             if self.confirmed:
@@ -80,8 +86,8 @@ class Lead:
                 self.box = sighting.box
             self.salience, self.depth = max(sighting.salience, 0.99 * self.salience), sighting.depth
             self.sightings, self.seen_ns, self.misses, self.rounds_waited = self.sightings + 1, frame.stamp_ns, 0, 0
-        needed = threshold * (HOLDING if self.confirmed else 1)
-        self.confirmed = bool(self.checks) and self.score >= needed and self.sightings > 1 and not self.refused
+        needed = threshold * (source.holding if self.confirmed else 1)
+        self.confirmed = bool(self.belief) and self.score >= needed and self.sightings > 1 and not self.refused
         self.reported |= self.confirmed
 
     def _move_to(self, box: Box, frame: Frame) -> None:
@@ -92,7 +98,7 @@ class Lead:
 
     def check_urgency(self, threshold: float) -> float:
         """0 if no check is due. The unchecked come first, by their promise."""
-        if not self.checks or self.changed:
+        if not self.belief or self.changed:
             return 1 + self.screening_score
         doubtful = not (self.confirmed or self.refused) and self.score > _DOUBTFUL * threshold
         overdue = self.rounds_unchecked - (_DOUBTFUL_RECHECK_ROUNDS if doubtful else _RECHECK_ROUNDS)
@@ -101,26 +107,33 @@ class Lead:
 
 
 class Leads:
-    """Their boxes are in the frame of the last round."""
+    """Their boxes are in the frame of the last observations."""
 
     def __init__(self, ids: Iterator[int]) -> None:
         self._ids, self._leads, self._threshold = ids, list[Lead](), 0.0
         self._frame: Frame | None = None
 
-    def update(self, sightings: Sightings, task: Task) -> None:
-        frame, earlier, self._threshold = sightings.frame, self._frame, sightings.threshold
+    def update(self, batch: Observations, task: Task) -> None:
+        frame, earlier, source, self._threshold = batch.frame, self._frame, batch.source, batch.threshold
         before = {lead.id: centre(lead.box) for lead in self._leads}
         for lead, box in zip(self._leads, self._boxes_in(frame), strict=True):
             # A miss counts only where salience looked. A sighting below undoes it.
-            lead.box, examined = box, lead.id in sightings.examined
+            lead.box, examined = box, lead.id in batch.examined
             lead.misses += examined
             lead.rounds_waited = 0 if examined else lead.rounds_waited + 1
             lead.rounds_unchecked += 1
         self._frame, unseen = frame, set(before)
-        for sighting in sorted(sightings.sightings, key=lambda one: (not one.checked, not one.track_id, -one.score)):
+        for sighting in sorted(batch.observations, key=lambda one: (not one.checked, not one.track_id, -one.score)):
+            # Only the search can be sent back to a lead, so another source's verdict is final.
+            if (
+                source.sees_all
+                and sighting.checked
+                and (sighting.score < self._threshold or sighting.verdict is not Verdict.CHECKED)
+            ):
+                continue
             if (own := self._lead_of(sighting, unseen, frame)) and own.id in unseen:
                 unseen.remove(own.id)
-                own.see(sighting, frame, self._threshold)
+                own.see(sighting, source, frame, self._threshold)
         for lead in self._leads:
             if lead.confirmed and lead.id in before and earlier and frame.age_s > earlier.age_s:
                 step = np.subtract(centre(lead.box), before[lead.id]) / (frame.age_s - earlier.age_s)
@@ -138,40 +151,31 @@ class Leads:
             and not has_older_twin
         ]
 
-    def propose(self, sightings: Iterable[Sighting], seen_in: Frame) -> None:
-        """From grounding, whose frame is older than the last round's."""
-        if (frame := self._frame) is None:
-            return
-        for one in sightings:
-            box = Box(*frame.propagated(one.box, seen_in, one.depth)[0].tolist())
-            if (lead := self._lead_of(moved := replace(one, box=box), set(), frame)) and not lead.sightings:
-                lead.see(moved, frame, self._threshold)
-
     def passed(self) -> list[Lead]:
-        return [lead for lead in self._leads if lead.checks and lead.score >= self._threshold and not lead.refused]
+        return [lead for lead in self._leads if lead.belief and lead.score >= self._threshold and not lead.refused]
 
     def settle(self, lead: Lead, taken: bool) -> None:
         """One that no track has taken stays, so that it is not found anew in every round."""
-        if taken:
+        if taken or (lead.belief and lead.belief.source.sees_all):
             self._leads.remove(lead)
         lead.refused, lead.confirmed, lead.reported = True, False, False
 
     @property
     def promising(self) -> bool:
         """Whether one is likely to pass its first check."""
-        return any(not lead.checks and lead.screening_score > self._threshold for lead in self._leads)
+        return any(not lead.belief and lead.screening_score > self._threshold for lead in self._leads)
 
     def held(self, frame: Frame) -> list[Held]:
         def state(lead: Lead) -> TrackState:
             return TrackState.TRACKING if lead.confirmed and lead.misses < _MISSES_TO_HIDE else TrackState.COASTING
 
         return [
-            Held(one.id, one.label, state(one), box, one.score, one.velocity, age, one.seen_ns, one.depth, False)
+            Held(one.id, one.label, state(one), box, one.score, one.velocity, age, one.seen_ns, one.depth)
             for one, box in zip(self._leads, self._boxes_in(frame), strict=True)
             if one.reported and (age := frame.age_s - one.first_s) >= 0
         ]
 
-    def revisits(self, frame: Frame) -> list[Revisit]:
+    def revisits(self, frame: Frame) -> list[Candidate]:
         """The two that most need a check, and then the confirmed ones, the longest waiting first."""
         boxes = dict(zip((lead.id for lead in self._leads), self._boxes_in(frame), strict=True))
         by_urgency = sorted(self._leads, key=lambda lead: -lead.check_urgency(self._threshold))
@@ -181,8 +185,11 @@ class Leads:
         ]
         waiting = [lead for lead in sorted(held, key=lambda one: -one.rounds_waited) if lead not in due]
         return [
-            Revisit(one.id, one.label, boxes[one.id], one.salience, one.score * one.confirmed, one in due, one.depth)
+            Candidate(
+                *centre(box), box, one.salience, one.label, one.id, one.score * one.confirmed, one in due, one.depth
+            )
             for one in due + waiting
+            for box in [boxes[one.id]]
         ]
 
     def _boxes_in(self, frame: Frame) -> list[Box]:
@@ -191,12 +198,9 @@ class Leads:
             return boxes
         return [Box(*box) for box in frame.propagated(boxes, self._frame, depths).tolist()]
 
-    def _lead_of(self, sighting: Sighting, unseen: set[int], frame: Frame) -> Lead | None:
-        revisited = next((lead for lead in self._leads if lead.id == sighting.track_id), None)
-        if revisited and revisited.label == sighting.label:
+    def _lead_of(self, sighting: Observation, unseen: set[int], frame: Frame) -> Lead | None:
+        if revisited := next((lead for lead in self._leads if lead.id == sighting.track_id), None):
             return revisited
-        if revisited:  # the check has named another target
-            revisited.see(Sighting(revisited.label, sighting.box, 0.0, 0.0, revisited.id, True), frame, self._threshold)
         same = (one for one in self._leads if one.label == sighting.label and same_object(one.box, sighting.box))
         if lead := next(same, None):
             return lead

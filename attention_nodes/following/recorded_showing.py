@@ -22,7 +22,6 @@ def shown(profile: Profile, settings: Settings, frames: Iterable[tuple[Array, fl
     for image, stamp in frames:
         following.step(image, nanoseconds(stamp), "camera", CameraState())
         following.learn()
-        following.reacquire()
         track_id = track_id or following.follow_box(box, gather=True)
     if not track_id:
         raise AttentionError("there are no frames; give (image, stamp) pairs, starting with the box's frame")

@@ -11,14 +11,14 @@ from attention_nodes.core.frames import Shot
 from attention_nodes.core.geometry import Box, clipped
 from attention_nodes.core.images import Array
 from attention_nodes.core.model import Describe
-from attention_nodes.following.track import Track
+from attention_nodes.following.tracklet import Tracklet
 
 _MOST_VIEWS = 6
 _EVERY_S = 0.1
 _ALIKE = 0.95  # the cosine of two descriptors, above which the second view adds nothing
 
 
-class View(NamedTuple):
+class ShownView(NamedTuple):
     shot: Shot
     box: Box
     crop: Array
@@ -34,7 +34,7 @@ class Showing:
         self._frames = self._hidden = 0
         self.finished = False
 
-    def consider(self, shot: Shot, track: Track) -> None:
+    def consider(self, shot: Shot, track: Tracklet) -> None:
         if self.finished or shot.frame.stamp_ns == self.views[-1].shot.frame.stamp_ns:  # a stamp names a view
             return
         self._frames, self._hidden = self._frames + 1, self._hidden + (not track.is_seen)
@@ -59,6 +59,6 @@ class Showing:
         }
         return [note for note, applies in notes.items() if applies]
 
-    def _view(self, shot: Shot, box: Box) -> View:
+    def _view(self, shot: Shot, box: Box) -> ShownView:
         crop = shot.pyramid.crop(box := clipped(box, shot.frame.width, shot.frame.height))
-        return View(shot, box, crop, self._describe(crop[None])[0])
+        return ShownView(shot, box, crop, self._describe(crop[None])[0])

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, overlaps
 from attention_nodes.core.images import Array
-from attention_nodes.core.phrases import parsed, plain
+from attention_nodes.core.messages import Term
+from attention_nodes.core.phrases import is_about, parsed, plain
 from attention_nodes.core.results import TaughtObject
+from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import Target
-from attention_nodes.grounding.look import Look
 
 GetExample = Callable[[str, int], tuple[Array, Sequence[Box]]]
 _MOST_EXAMPLES, _MOST_CORRECTIONS, _KEPT_PICTURES = 8, 16, 64
@@ -27,30 +28,23 @@ _TRUSTED_SIZE, _TRUSTED_SIZE_AMONG_ITS_KIND = (0.04, 0.06), (0.06, 0.08)
 
 
 @dataclass(frozen=True)
-class ObjectModel:
+class RegionModel:
     """A linear discriminant of the object's regions against all the others in its pictures, and its kind.
 
     Its kind is the everyday word that fits it best, which tells a can from an extinguisher that its pictures lack.
     """
 
-    weights: Array
-    bias: float
-    kind: Array  # a query
-    even_for_kind: float  # log odds
+    term: Term
     size: float  # as a share of the picture's side
 
-    def has_kin(self, others: Iterable[ObjectModel]) -> bool:
-        return any(one is not self and np.array_equal(one.kind, self.kind) for one in others)
+    def has_kin(self, others: Iterable[RegionModel]) -> bool:
+        return any(one is not self and np.array_equal(one.term.query, self.term.query) for one in others)
 
-    def trust(self, others: Iterable[ObjectModel]) -> float:
+    def trust(self, others: Iterable[RegionModel]) -> float:
         """From 0 to 1."""
         return float(
             np.interp(self.size, _TRUSTED_SIZE_AMONG_ITS_KIND if self.has_kin(others) else _TRUSTED_SIZE, (0, 1))
         )
-
-    def log_odds(self, look: Look) -> Array:
-        own = _STEEPNESS * (look.embeddings @ self.weights + self.bias - _EVEN_RESPONSE)
-        return np.asarray(own + _KIND_SHARE * (look.log_odds(self.kind) - self.even_for_kind))
 
 
 @dataclass(frozen=True)
@@ -62,25 +56,25 @@ class _Example:
 
 
 class Examples:
-    def __init__(self, look_at: Callable[[Array], Look], get_example: GetExample, everyday: Array) -> None:
+    def __init__(self, look_at: Callable[[Array], Survey], get_example: GetExample, everyday: Array) -> None:
         self._look_at, self._get_example, self._everyday = look_at, get_example, everyday
         self._objects: dict[str, TaughtObject] = {}
-        self._pictures: dict[bytes, Look] = {}  # several objects may be taught from one
+        self._pictures: dict[bytes, Survey] = {}  # several objects may be taught from one
         self._read: dict[int, _Example | None] = {}  # of the object that is being learned; None if it has gone
-        self._models: dict[TaughtObject, ObjectModel | None] = {}
+        self._models: dict[TaughtObject, RegionModel | None] = {}
         self._refused: dict[int, Array] = {}
 
     def set_objects(self, objects: Sequence[TaughtObject]) -> None:
         self._objects, current = {one.name: one for one in objects}, set(objects)
         self._models = {one: model for one, model in self._models.items() if one in current}
 
-    def model(self, name: str) -> ObjectModel | None:
+    def model(self, name: str) -> RegionModel | None:
         return self._models.get(self._objects[name]) if name in self._objects else None
 
-    def log_odds(self, look: Look, thing: str) -> Array | None:
+    def term(self, thing: str) -> Term | None:
         """For a part of a phrase that is a taught name."""
         model = next(filter(None, (self.model(name) for name in self._named([thing]))), None)
-        return model.log_odds(look) if model else None
+        return replace(model.term, text=thing) if model else None
 
     def refused(self, words: Sequence[str], width: int) -> Array:
         known = [self._refused[number] for _, number in self._corrections(words) if number in self._refused]
@@ -114,9 +108,7 @@ class Examples:
         return [name for name in self._objects if plain(name) in things]
 
     def _corrections(self, words: Sequence[str]) -> list[tuple[str, int]]:
-        """What is no chair is no red chair either."""
-        things = [*words, *(parsed(text).thing for text in words)]
-        names = self._named([*things, *(thing.split()[-1] for thing in things if parsed(thing).colours)])
+        names = [name for name in self._objects if any(is_about(name, text) for text in words)]
         return [(name, one) for name in names for one in self._objects[name].negative_example_ids[-_MOST_CORRECTIONS:]]
 
     def _example(self, name: str, number: int) -> _Example | None:
@@ -127,18 +119,18 @@ class Examples:
                 raise
             return None  # it has been forgotten, or is damaged, which the memory folder's owner reports
         key = hashlib.sha256(image.tobytes()).digest()
-        look = self._pictures.pop(key, None) or self._look_at(image).compact()
-        self._pictures = dict([*self._pictures.items(), (key, look)][-_KEPT_PICTURES:])
-        overlap = overlaps(look.boxes, boxes)
+        survey = self._pictures.pop(key, None) or self._look_at(image).compact()
+        self._pictures = dict([*self._pictures.items(), (key, survey)][-_KEPT_PICTURES:])
+        overlap = overlaps(survey.boxes, boxes)
         # Of the regions that fit a box about as well, only one is the detector's own choice for that thing.
         close = overlap > np.maximum(0.75 * overlap.max(axis=0, initial=0), _ON_THE_BOX)
-        rows = [np.where(one, look.objectness, -np.inf).argmax() for one in close.T if one.any()]
-        sizes = np.exp(look.frame.log_size(np.array(boxes)))
-        own, others = look[np.array(rows, int)], look.embeddings[overlap.max(axis=1) < _OFF_THE_BOX]
-        return _Example(own.embeddings, others, sizes, np.column_stack(list(map(own.log_odds, self._everyday))))
+        rows = [np.where(one, survey.objectness, -np.inf).argmax() for one in close.T if one.any()]
+        sizes = np.exp(survey.frame.log_size(np.array(boxes)))
+        own, others = survey[np.array(rows, int)], survey.embeddings[overlap.max(axis=1) < _OFF_THE_BOX]
+        return _Example(own.embeddings, others, sizes, own.log_odds(self._everyday).T)
 
 
-def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Array) -> ObjectModel | None:
+def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Array) -> RegionModel | None:
     if not sum(len(one.own) for one in shown) or sum(len(one.others) for one in shown) < 2:
         return None
     own, others = (
@@ -153,4 +145,5 @@ def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Ar
     size = float(np.median(np.concatenate([one.sizes for one in shown])))
     kinds = np.vstack([one.kinds for one in shown]).mean(axis=0)
     even_for_kind = min(float(kinds.max()), 0.0) - _KIND_MARGIN
-    return ObjectModel(weights, float(-mean @ weights), everyday[kinds.argmax()], even_for_kind, size)
+    bias = -_STEEPNESS * (float(mean @ weights) + _EVEN_RESPONSE) - _KIND_SHARE * even_for_kind
+    return RegionModel(Term("", everyday[kinds.argmax()], _STEEPNESS * weights, bias, _KIND_SHARE), size)

@@ -1,113 +1,124 @@
-"""The grounding stage: occasional pictures in, sightings of the task's phrases out, and a record of all the rest."""
+"""The grounding stage: occasional pictures in; observations of the task's phrases, and of all the rest, out."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, centre, contains, grown, overlaps
 from attention_nodes.core.images import Array, Pyramid, is_flat
-from attention_nodes.core.messages import Candidate, Picture, Sighting, Sightings
+from attention_nodes.core.messages import (
+    GROUNDING_PIXELS,
+    Candidate,
+    Inventory,
+    Observation,
+    Observations,
+    Picture,
+    Question,
+    Term,
+    Verdict,
+)
 from attention_nodes.core.model import LEAD_SCORE, Detector, SecondOpinion
 from attention_nodes.core.optics import CameraState, bearing
+from attention_nodes.core.phrases import parsed
+from attention_nodes.core.portraits import portrayed
 from attention_nodes.core.regions import Regions
-from attention_nodes.core.results import Fixation, Outcome, Recollection
-from attention_nodes.core.scores import log_odds_of, score_of
+from attention_nodes.core.results import Fixation, Outcome
+from attention_nodes.core.scores import doubted, log_odds_of, score_of
+from attention_nodes.core.sources import Source
+from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import UNKNOWN, Target, Task
-from attention_nodes.grounding.examples import Examples, GetExample, ObjectModel
-from attention_nodes.grounding.look import Look, among_instances
-from attention_nodes.grounding.phrase_matcher import NEVER, PhraseMatcher
-from attention_nodes.grounding.record import Record
+from attention_nodes.grounding.examples import Examples, GetExample, RegionModel
+from attention_nodes.grounding.surveying import surveyed
+from attention_nodes.questions.matching import NEVER, fit_of, term_log_odds
 
 _MOST_INSTANCES, _LEAST_FIXATIONS = 16, 3  # of a phrase in a picture
 _NEAR_A_CUE = 1.25  # times a fixation's priority
 # Tuned with the constants of examples.py. All are log odds.
 _LEAST_PROPOSED, _LEAST_CHECKED, _MOST_DOUBT = -0.6, -2.5, -1.0
 _MOST_PROPOSALS, _MOST_OF_AN_OBJECT, _ON_THE_BOX = 24, 5, 0.35
+_LEAST_OBJECTNESS, _MOST_THINGS, _ONE_BOX = -1.0, 32, 0.5  # of an inventory: log odds, a count and an overlap
 
 
 class Grounding:
-    """One thread may `prepare` and `recall` while another does the rest, but not during its `remember`."""
+    """One thread may ask for a `question` while another does the rest."""
 
-    def __init__(self, detector: Detector, get_example: GetExample, record_megabytes: float) -> None:
+    def __init__(self, detector: Detector, get_example: GetExample, recording: bool) -> None:
         self._detector, self._everyday = detector, np.array(list(detector.everyday_things.values()))
-        self.examples = Examples(self._look_at_example, get_example, self._everyday)
-        self.record = Record(record_megabytes)
-        self._matcher = PhraseMatcher(detector, self.examples.log_odds)
+        self.examples, self._recording = Examples(self._survey_of_example, get_example, self._everyday), recording
+        self._query = lru_cache(maxsize=2000)(detector.query)
         self._last: tuple[Array, Regions] | None = None
 
-    def prepare(self, words: Sequence[str]) -> None:
-        """The slow part of answering these phrases."""
-        self._matcher.prepare(words)
+    def question(self, words: Sequence[str], threshold: float) -> Question:
+        """It is slow for words that are new."""
         self.examples.learn_corrections(words)
+        things = dict.fromkeys(thing for text in words for thing in parsed(text).things)
+        terms = tuple(self.examples.term(one) or Term(one, self._query(one), np.zeros(0)) for one in things)
+        return Question(tuple(words), terms, self.examples.refused(words, self._everyday.shape[1]), threshold)
 
     def learn(self, targets: Sequence[Target]) -> bool:
         """Reads at most one taught picture, beside corrections. Returns whether there may be more."""
-        self.prepare([text for target in targets for text in target.words])
+        self.question([text for target in targets for text in target.words], 0.0)
         return self.examples.step(targets)
 
-    def look(self, picture: Picture) -> Look:
+    def survey(self, picture: Picture) -> Survey:
         """The last picture's regions are kept, so further questions about it are cheap."""
-        if self._last is None or not np.array_equal(self._last[0], picture.image):
+        if self._last is None or not (picture.as_before or np.array_equal(self._last[0], picture.image)):
             regions = self._detector.regions(picture.image)
             self._last = picture.image, regions[:0] if is_flat(picture.image) else regions
-        return Look.at(picture, self._last[1], self._everyday)
+        return surveyed(picture, self._last[1], self._everyday)
 
-    def remember(self, picture: Picture, look: Look, task: Task, threshold: float) -> tuple[Sighting, ...]:
-        """Returns the places from which things have gone."""
-        instances = (pair for target in task.targets if target.words for pair in self._instances(look, target, task)[0])
-        gone = self.record.observe(picture, look, [row for row, score in instances if score >= threshold])
-        return tuple(Sighting(UNKNOWN, box, 0.0, 0.0, 0, True) for box in gone)
-
-    def sightings(self, look: Look, task: Task, threshold: float) -> Sightings:
+    def observe(self, picture: Picture, survey: Survey, task: Task, threshold: float) -> Observations:
         """Those of phrases are checked. Those of taught objects are only proposals, for the search to check."""
-        sightings, fixations, claimed = [], [], list[tuple[Target, Box]]()
-        each = [(target, *self._instances(look, target, task)) for target in task.targets if target.words]
-        ranked = [(score, rank, row, one) for one, found, _ in each for rank, (row, score) in enumerate(found)]
-        for score, rank, row, target in sorted(ranked, key=lambda one: -one[0]):
-            box = look.box(row)
+        seen, fixations, claimed, found_rows = [], [], list[tuple[Target, Box]](), []
+        each = [(target, *self._instances(survey, target, task)) for target in task.targets if target.words]
+        ranked = [(odds, rank, row, one) for one, found, _ in each for rank, (row, odds) in enumerate(found)]
+        for log_odds, rank, row, target in sorted(ranked, key=lambda one: -one[0]):
+            box, score = survey.box(row), score_of(log_odds)
             # The words that an action leads to compete: a cup is not a glass too.
             if any(one.answers == target.answers != () and overlaps(box, taken)[0, 0] > 0.6 for one, taken in claimed):
                 continue
             claimed.append((target, box))
+            found_rows += [row] * (score >= threshold)
             if score >= min(LEAD_SCORE, threshold):
-                sightings.append(Sighting(target.name, box, score, score, 0, True, look.depth(row)))
+                seen.append(Observation(target.name, box, log_odds, depth=survey.depth(row)))
             if score >= threshold or (rank < _LEAST_FIXATIONS and not target.cue):
                 fixations.append((target, box, score))
-        for target, _, refuted in each:
-            sightings += [Sighting(target.name, look.box(row), 0.0, 0.0, 0, True, rival=1.0) for row in refuted]
-        sightings += [
-            Sighting(one.target, one.box, one.salience, one.salience, 0, False, one.depth)
-            for one in self.proposals(look, task)
+        for target, _, ruled_out in each:
+            seen += [Observation(target.name, survey.box(row), NEVER, Verdict.RULED_OUT) for row in ruled_out]
+        seen += [
+            Observation(one.target, one.box, log_odds_of(one.salience), Verdict.GLIMPSED, one.depth, one.salience)
+            for one in self.proposals(survey, task)
         ]
-        cues = [grown(box, 2) for target, box, _ in fixations if target.cue]
-        named = [_fixation(*one, threshold, cues, look.frame) for one in fixations]
-        return Sightings(look.frame, task.id, tuple(named), tuple(sightings), (), threshold)
+        cues, frame = [grown(box, 2) for target, box, _ in fixations if target.cue], survey.frame
+        named = tuple(_fixation(*one, threshold, cues, frame) for one in fixations)
+        inventory = self._inventory(picture, survey, found_rows) if self._recording and not frame.still else None
+        return Observations(Source.GROUNDING, frame, task.id, threshold, tuple(seen), named, inventory=inventory)
 
-    def proposals(self, look: Look, task: Task) -> list[Candidate]:
+    def proposals(self, survey: Survey, task: Task) -> list[Candidate]:
         """Where the task's taught objects may be, the likeliest first."""
         found, models = [], self._models(task)
         for name, model in models.items():
-            if look.frame.still and model.has_kin(models.values()) and not model.trust(models.values()):
+            if survey.frame.still and model.has_kin(models.values()) and not model.trust(models.values()):
                 continue  # it would propose the others of its kind, and a still's own search has been thorough
-            log_odds = model.log_odds(look)
-            for row in look.best(log_odds, _LEAST_PROPOSED, _MOST_OF_AN_OBJECT):
-                if task.wants(name, box := look.box(row), look.frame):
-                    score, depth = score_of(log_odds[row]), look.depth(row)
-                    found.append(Candidate(*centre(box), box, score, name, -1, check_due=True, depth=depth))
+            log_odds = term_log_odds(survey, model.term)
+            for row in survey.best(log_odds, _LEAST_PROPOSED, _MOST_OF_AN_OBJECT):
+                if task.wants(name, box := survey.box(row), survey.frame):
+                    score, depth = score_of(log_odds[row]), survey.depth(row)
+                    found.append(Candidate(*centre(box), box, score, name, check_due=True, depth=depth))
         return sorted(found, key=lambda one: -one.salience)[:_MOST_PROPOSALS]
 
-    def second_opinion(self, look: Look, task: Task) -> SecondOpinion:
+    def second_opinion(self, survey: Survey, task: Task) -> SecondOpinion:
         """It can overrule a check that refuses a thing of the right kind, but only cast doubt on one that passes."""
         models = self._models(task)
-        odds = {name: model.log_odds(look) for name, model in models.items()}
+        odds = {name: term_log_odds(survey, model.term) for name, model in models.items()}
         trusts = {name: model.trust(models.values()) for name, model in models.items()}
 
         def revised(box: Box, scores: dict[str, float]) -> dict[str, float]:
-            there = overlaps(look.boxes, box)[:, 0] > _ON_THE_BOX
+            there = overlaps(survey.boxes, box)[:, 0] > _ON_THE_BOX
             own = {name: float(values[there].max(initial=NEVER)) for name, values in odds.items()}
             best = max(own.values(), default=0.0)
             return {
@@ -120,36 +131,34 @@ class Grounding:
 
         return revised
 
-    def recall(self, label: str, words: Sequence[str], threshold: float, clear: bool = False) -> list[Recollection]:
-        """From the record. With no words, everything, each under the everyday word that fits it best."""
-        names, refused = list(self._detector.everyday_things), self.examples.refused(words, self._everyday.shape[1])
-
-        def log_odds(look: Look) -> Array:
-            return self._matcher.match(look, words, refused).log_odds if words else look.objectness
-
-        def name(look: Look, row: int) -> str:
-            return label or names[int((self._everyday @ look.weights[row]).argmax())]
-
-        told = self.record.recall(log_odds, log_odds_of(threshold), name)
-        if clear:
-            self.record.drop(log_odds, log_odds_of(threshold) if words else -math.inf)
-        return told
-
-    def _models(self, task: Task) -> dict[str, ObjectModel]:
+    def _models(self, task: Task) -> dict[str, RegionModel]:
         return {one.name: model for one in task.targets if not one.words and (model := self.examples.model(one.name))}
 
-    def _instances(self, look: Look, target: Target, task: Task) -> tuple[list[tuple[int, float]], list[int]]:
-        """Rows with their scores, the best first; and rows that are ruled out."""
-        match = self._matcher.match(look, target.words, self.examples.refused(target.words, self._everyday.shape[1]))
-        rows = look.best(match.log_odds, NEVER / 2, len(look.boxes))
-        rows = [row for row in rows if target.cue or task.wants(target.name, look.box(row), look.frame)]
-        scores = map(score_of, among_instances(match.log_odds[rows[:_MOST_INSTANCES]]))
-        refuted = look.best(match.refuted, log_odds_of(LEAD_SCORE), _MOST_INSTANCES)
-        return list(zip(rows, scores, strict=False)), refuted
+    def _instances(self, survey: Survey, target: Target, task: Task) -> tuple[list[tuple[int, float]], list[int]]:
+        """Rows with their log odds, the best first; and rows that are ruled out."""
+        log_odds, ruled_out = fit_of(survey, self.question(target.words, 0.0))
+        rows = survey.best(log_odds, NEVER / 2, len(log_odds))
+        rows = [row for row in rows if target.cue or task.wants(target.name, survey.box(row), survey.frame)]
+        found = [(row, doubted(float(log_odds[row]), float(log_odds[rows[0]]))) for row in rows[:_MOST_INSTANCES]]
+        return found, survey.best(ruled_out, log_odds_of(LEAD_SCORE), _MOST_INSTANCES)
 
-    def _look_at_example(self, image: Array) -> Look:
-        picture = Picture.of(Frame(0, "", image.shape[1], image.shape[0], still=True), Pyramid(image), CameraState())
-        return Look.at(picture, self._detector.regions(picture.image), self._everyday)
+    def _inventory(self, picture: Picture, survey: Survey, found: list[int]) -> Inventory:
+        """One region for each thing. What the task has found is among them, however unusual it is."""
+        rows, overlap = list[int](), overlaps(survey.boxes, survey.boxes)
+        likely = (int(row) for row in np.argsort(-survey.objectness, kind="stable"))
+        for row in [*(row for row in likely if survey.objectness[row] >= _LEAST_OBJECTNESS), *found]:
+            if (len(rows) < _MOST_THINGS or row in found) and overlap[row, rows].max(initial=0) < _ONE_BOX:
+                rows.append(row)
+        things, names = survey[rows], list(self._detector.everyday_things)
+        kinds = tuple(names[n] for n in things.logits(self._everyday).argmax(axis=0))
+        camera = CameraState(things.frame.calibration, picture.depth if picture.depth.size else None)
+        portraits = tuple(portrayed(survey.box(row), survey.frame, picture.image, camera) for row in rows)
+        return Inventory(things.compact(), kinds, portraits)
+
+    def _survey_of_example(self, image: Array) -> Survey:
+        frame = Frame(0, "", image.shape[1], image.shape[0], still=True)
+        picture = Picture.of(Shot(frame, Pyramid(image), CameraState()), GROUNDING_PIXELS)
+        return surveyed(picture, self._detector.regions(picture.image), self._everyday)
 
 
 def _fixation(target: Target, box: Box, score: float, threshold: float, cues: list[Box], frame: Frame) -> Fixation:

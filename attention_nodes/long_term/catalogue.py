@@ -8,14 +8,11 @@ from collections.abc import Iterable, Sequence
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, side
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Correction
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import checked_name, unknown_object
 from attention_nodes.long_term.captions import word_counts
 from attention_nodes.long_term.examples import Example, Teaching
 from attention_nodes.long_term.store import Store
-
-_LATEST = 16  # examples
 
 
 def grouped(field: str, examples: Iterable[Example]) -> dict[str, tuple[Example, ...]]:
@@ -46,10 +43,6 @@ def taught_objects(store: Store, phrases: bool = False) -> list[TaughtObject]:
         for name in sorted({one.name for one in (*store.examples, *learned.examples) if phrases or not one.negative})
         for own in [taught.get(name, ())]
     ]
-
-
-def latest_corrections(store: Store) -> tuple[Correction, ...]:
-    return tuple(Correction(one.id, one.name, one.boxes) for one in store.examples[-_LATEST:] if one.negative)
 
 
 def smallest_sides(store: Store) -> dict[str, float]:

@@ -11,8 +11,9 @@ import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, clipped
-from attention_nodes.core.images import Array, checked_image, is_flat
+from attention_nodes.core.images import Array, checked_image, is_flat, thumbnail_jpeg
 from attention_nodes.core.limits import MOST_BOXES, within_limit
+from attention_nodes.core.messages import Correction
 from attention_nodes.core.task import checked_box, checked_name, checked_new_name
 from attention_nodes.long_term.folder import file_name
 
@@ -28,6 +29,10 @@ class Teaching:
     parent: str
     instance: str
     negative: bool
+
+    @property
+    def corrections(self) -> list[Correction]:
+        return [Correction(self.name, thumbnail_jpeg(self.image, box)) for box in self.boxes if self.negative]
 
 
 @dataclass(frozen=True)

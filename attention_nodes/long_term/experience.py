@@ -12,7 +12,7 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, centre, contains, grown, shifted
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Sightings
+from attention_nodes.core.messages import Observations
 from attention_nodes.core.results import Outcome
 from attention_nodes.core.task import UNKNOWN, Task
 
@@ -51,9 +51,9 @@ class Experience:
             return 0.0, 0.0
         return total / count, math.sqrt(max(squares / count - (total / count) ** 2, _LEAST_SIZE_SPREAD**2))
 
-    def observe(self, sightings: Sightings, task: Task, relevance_map: Array) -> bool:
+    def observe(self, batch: Observations, task: Task, relevance_map: Array) -> bool:
         """Returns whether the co-occurrences have changed."""
-        frame = sightings.frame
+        frame = batch.frame
         count, total = self._relevance_sums.pop(_key(task), (0, np.zeros(_GRID)))
         self._relevance_sums[_key(task)] = count + 1, total + cv2.resize(relevance_map, _GRID[::-1])
         if len(self._relevance_sums) > _MOST_TASKS:
@@ -61,7 +61,7 @@ class Experience:
 
         if self._since is None or self._since.epoch != frame.epoch:
             self.begin(frame)
-        for fixation in sightings.fixations:
+        for fixation in batch.fixations:
             if fixation.label != UNKNOWN:
                 self._recent.append((fixation.label, shifted(fixation.box, -frame.motion_x, -frame.motion_y)))
             if fixation.outcome is Outcome.FOUND:

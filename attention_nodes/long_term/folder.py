@@ -27,6 +27,9 @@ FORMAT = 1
 _SHELVES = {".png": "pictures", ".npz": "models"}
 _FILE_NAME = re.compile(r"[0-9a-f]{32}\.(png|npz)")
 _PENDING, _TOMBSTONE = ".pending", "forgotten-"
+# Only what this class writes matches, since the folder may hold a user's files too.
+_MARK = re.compile(rf"{_TOMBSTONE}(\d+|word-[0-9a-f]{{32}})")
+_PARTIAL = re.compile(rf"({_FILE_NAME.pattern}|(memory|words|task|experience|places)\.json){re.escape(PARTIAL_SUFFIX)}")
 _LOCK_WAIT_S = 30
 _Parsed = TypeVar("_Parsed")
 
@@ -83,7 +86,7 @@ class Folder:
             yield
             return
         try:
-            self._make(self.path)
+            self.make()
             with FileLock(self.path / ".lock", timeout=_LOCK_WAIT_S):
                 yield
         except Timeout as error:
@@ -101,17 +104,30 @@ class Folder:
     def claim(self) -> bool:
         """False if another running system has the folder. The claim ends with the process."""
         assert self.path
-        self._claim = FileLock(self.path / ".running", timeout=0)
+        self._claim = FileLock(self.path / ".running", timeout=1)  # another may be asking `is_claimed`
         try:
-            self._make(self.path)
+            self.make()
             self._claim.acquire()
         except OSError as error:  # a folder that cannot be written is reported when something is to be stored
             return not isinstance(error, Timeout)
         return True
 
-    def _make(self, path: Path) -> None:
+    def is_claimed(self) -> bool:
+        """Whether a running system has the folder."""
+        try:
+            with (
+                FileLock(self.path / ".running", timeout=0.05)
+                if self.path and self.has(".running")
+                else contextlib.nullcontext()
+            ):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+
+    def make(self) -> None:
+        assert self.path
         self.require_present()
-        path.mkdir(parents=True, exist_ok=True)
+        self.path.mkdir(parents=True, exist_ok=True)
         self._existed = True
 
     def save(self, content: bytes, suffix: str) -> str:
@@ -159,17 +175,25 @@ class Folder:
             return
         for shelf in (self.path, *(self.path / name for name in _SHELVES.values())):
             for entry in _names_in(shelf):
-                if entry.endswith(tuple(suffix + PARTIAL_SUFFIX for suffix in (".json", *_SHELVES))):
+                if _PARTIAL.fullmatch(entry):
                     (shelf / entry).unlink()
-                elif entry.endswith(_PENDING) and in_use is not None:
-                    name = entry.removesuffix(_PENDING)
-                    if _FILE_NAME.fullmatch(name) and name not in in_use:
+                elif (
+                    (name := entry.removesuffix(_PENDING)) != entry
+                    and _FILE_NAME.fullmatch(name)
+                    and in_use is not None
+                ):
+                    if name not in in_use:
                         (shelf / name).unlink(missing_ok=True)
                     (shelf / entry).unlink()
 
     def tombstones(self) -> set[str]:
-        entries = _names_in(self.path) if self.path else ()
-        return {entry.removeprefix(_TOMBSTONE) for entry in entries if entry.startswith(_TOMBSTONE)}
+        marks = filter(None, map(_MARK.fullmatch, _names_in(self.path) if self.path else ()))
+        return {mark[1] for mark in marks if self._is_empty(mark[0])}
+
+    def _is_empty(self, name: str) -> bool:
+        with contextlib.suppress(FileNotFoundError):  # another process has just dealt with it
+            return not ((self.path or Path()) / name).stat().st_size
+        return True
 
     def add_tombstones(self, marks: Iterable[str]) -> None:
         if self.path:
@@ -184,6 +208,10 @@ class Folder:
 
     def has(self, name: str) -> bool:
         return bool(self.path and (self.path / name).exists())
+
+    def remove(self, name: str) -> None:
+        assert self.path
+        (self.path / name).unlink(missing_ok=True)
 
     def set_aside(self, name: str) -> Path:
         """Renames an index, to a name that is free."""

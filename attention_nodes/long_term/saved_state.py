@@ -1,4 +1,4 @@
-"""The standing task, experience and places in a memory folder. Each can be done without, so damage only warns."""
+"""The standing task and experience in a memory folder. Each can be done without, so damage only warns."""
 
 from __future__ import annotations
 
@@ -13,9 +13,8 @@ from attention_nodes.core.task import Keyword, Region, Task, checked_keywords, c
 from attention_nodes.long_term.damage import Damage
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.long_term.folder import Folder, UnreadableError
-from attention_nodes.long_term.places import Place, SavedPlaces
 
-_TASK, _EXPERIENCE, _PLACES = "task.json", "experience.json", "places.json"
+_TASK, _EXPERIENCE = "task.json", "experience.json"
 _Parsed = TypeVar("_Parsed")
 
 
@@ -35,29 +34,17 @@ class SavedState:
     def experience(self) -> Experience:
         return self._read(_EXPERIENCE, Experience.from_document, "what streams have taught is not used") or Experience()
 
-    def places(self) -> SavedPlaces:
-        return self._read(_PLACES, SavedPlaces.from_document, "no place is remembered") or SavedPlaces()
-
-    def save_places(self, places: Collection[Place], run: str, stable_frame: str) -> None:
-        def updated(old: SavedPlaces | None) -> dict[str, Any]:
-            return (old or SavedPlaces()).updated(places, run, stable_frame).to_document()
-
-        self._replace(_PLACES, SavedPlaces.from_document, updated)
-
     def save_task(self, task: Task) -> None:
-        self._replace(_TASK, _parse_task, lambda _: {key: asdict(task)[key] for key in ("id", "keywords", "region")})
+        self._replace(_TASK, _parse_task, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
 
     def save_experience(self, document: dict[str, Any]) -> None:
-        self._replace(_EXPERIENCE, Experience.from_document, lambda _: document)
+        self._replace(_EXPERIENCE, Experience.from_document, document)
 
     def forget(self, names: Collection[str]) -> None:
         """The caller holds the folder's lock."""
         with contextlib.suppress(AttentionError):  # a file that cannot be read passes nothing on
             if (experience := self._folder.read(_EXPERIENCE, Experience.from_document)) and experience.forget(names):
                 self._folder.write(_EXPERIENCE, experience.to_document())
-        with contextlib.suppress(AttentionError):
-            if (places := self._folder.read(_PLACES, SavedPlaces.from_document)) and places.without(names) != places:
-                self._folder.write(_PLACES, places.without(names).to_document())
 
     def _read(self, name: str, parse: Callable[[Any], _Parsed], loss: str) -> _Parsed | None:
         try:
@@ -68,15 +55,12 @@ class SavedState:
             self._damage.note(name, f"{error}. Meanwhile {loss}")
         return None
 
-    def _replace(
-        self, name: str, parse: Callable[[Any], _Parsed], new: Callable[[_Parsed | None], dict[str, Any]]
-    ) -> None:
+    def _replace(self, name: str, parse: Callable[[Any], object], document: dict[str, Any]) -> None:
         """A damaged file is set aside first. One of a later format stays, and the saving fails."""
         with self._folder.locked():
             try:
-                old = self._folder.read(name, parse)
+                self._folder.read(name, parse)
             except UnreadableError:
-                old = None
                 self._damage.warn(f"the damaged {name} is now {self._folder.set_aside(name)}; remove it when you like")
-            self._folder.write(name, new(old))
+            self._folder.write(name, document)
             self._damage.clear(name)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import errno
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from attention_nodes.long_term.captions import Caption, Learned, Vocabulary, par
 from attention_nodes.long_term.damage import Damage, Warn, log_warning
 from attention_nodes.long_term.examples import Example, Teaching, parse_example
 from attention_nodes.long_term.folder import Folder, digest
+from attention_nodes.long_term.map_file import MapFile
+from attention_nodes.long_term.places_format_1 import PLACES
 from attention_nodes.long_term.saved_state import SavedState
 
 _INDEX, _WORDS = "memory.json", "words.json"
@@ -55,6 +57,7 @@ class Store:
     def __init__(self, path: Path | None, warn: Warn = log_warning) -> None:
         self.folder, self.damage = Folder(path), Damage(warn)
         self.saved = SavedState(self.folder, self.damage)
+        self.map = MapFile(self.folder, self.damage, self._names)
         self._index, self.vocabulary = _Index(), Vocabulary()
         self._has_index = False
         self._entries: dict[int, tuple[Any, Example]] = {}  # each example with its JSON, so that it is parsed once
@@ -226,6 +229,10 @@ class Store:
         with self.folder.locked():
             self.refresh()
             before = self._names()
+            # Format 1 does not say which of its places are of taught names, so it migrates before those change.
+            if self.folder.has(PLACES):
+                with suppress(AttentionError):
+                    self.map.forget(())
             try:
                 yield
             except BaseException:
@@ -238,6 +245,8 @@ class Store:
                 # What was learned about a forgotten object must not pass to a new one of its name.
                 if changed := before ^ self._names():
                     self.saved.forget(changed)
+                    with suppress(AttentionError):  # what is left is never shown, and goes if the name is taught again
+                        self.map.forget(changed)
             except OSError as error:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise

@@ -54,21 +54,21 @@ class Events:
 
     def __init__(self, file: TextIO, source: Path, stills: bool) -> None:
         self._file, self._source, self._stills = file, source, stills
-        self._open: dict[int, _Appearance] = {}  # by the latest id
+        self._open: dict[tuple[int, str], _Appearance] = {}  # by the latest id, and the label
         self._previous_s = 0.0
 
     def write(self, frame: RecordedFrame, image: Array, glance: Glance) -> None:
         for key, one in list(self._open.items()):
             if self._stills or self._previous_s - one.last.time_s > _BRIEF_S:
                 self._finish(self._open.pop(key))
-        self._previous_s, seen = frame.time_s, {found.id for found in glance.detections}
+        self._previous_s, seen = frame.time_s, {(found.id, found.label) for found in glance.detections}
         for found in glance.detections:
-            if found.id not in self._open:
+            if (own := (found.id, found.label)) not in self._open:
                 old = next((key for key, one in self._open.items() if key not in seen and one.may_be(found)), None)
-                self._open[found.id] = (
+                self._open[own] = (
                     self._open.pop(old) if old else _Appearance(found.id, frame, frame, found, frame, found)
                 )
-            self._open[found.id].see(found, frame, image)
+            self._open[own].see(found, frame, image)
 
     def close(self) -> None:
         while self._open:

@@ -10,7 +10,7 @@ import numpy as np
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, covered, grown, pairwise_overlaps
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Candidate, Revisit
+from attention_nodes.core.messages import Candidate
 from attention_nodes.core.peaks import Peaks
 
 _RETURN_S = 0.3  # time constant of inhibition of return
@@ -42,13 +42,13 @@ class Selection:
     def visits(self, target: str) -> int:
         return int((self._targets == target).sum())
 
-    def winners(self, peaks: Peaks, guidance: Array, tracked: Sequence[Revisit], count: int) -> list[Candidate]:
+    def winners(self, peaks: Peaks, guidance: Array, tracked: Sequence[Candidate], count: int) -> list[Candidate]:
         """The peaks of highest guidance, each inhibiting its surroundings. What is tracked needs no finding."""
         inhibition, (peak, box) = np.zeros(len(guidance)), _same_thing(peaks, self._boxes, self._targets)
         np.maximum.at(inhibition, peak, self._strengths[box])
-        labels = np.array([revisit.label for revisit in tracked], str)
+        labels = np.array([revisit.target for revisit in tracked], str)
         on_track = covered(
-            peaks.points, [grown(revisit.box, _TRACK_REACH if revisit.score else 1) for revisit in tracked]
+            peaks.points, [grown(revisit.box, _TRACK_REACH if revisit.track_score else 1) for revisit in tracked]
         ) & (peaks.targets[:, None] == labels)
         guidance = guidance * (1 - inhibition) * ~on_track.any(axis=1)
         chosen: list[int] = []

@@ -10,8 +10,8 @@ import numpy as np
 from attention_nodes.core.frames import Frame, seen_by
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
-from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains, Revisit
-from attention_nodes.core.model import Field, Profile, ScanRequest, SearchRound
+from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains
+from attention_nodes.core.model import Field, LookRequest, Profile, ScanRequest
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
@@ -37,19 +37,20 @@ class Scan:
     flat: bool
     boost: Array  # a map by which flicker multiplies guidance
     camera: CameraState
-    revisits: tuple[Revisit, ...] = ()
+    revisits: tuple[Candidate, ...] = ()
     found: tuple[str, ...] = ()
 
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
-        now = _propagated_to(frame, task, feedback)
-        # A remembered place waits behind the checks that tracks need.
-        known = sorted([*self.revisits, *now.probes], key=lambda one: not one.check_due)
-        known = [one for one in known if contains(frame.view, *centre(one.box))]
+        known, marks = [one for one in self.revisits if contains(frame.view, one.x, one.y)], NO_MARKS
+        if feedback and (feedback.frame.epoch, feedback.task_id) == (frame.epoch, task.id):
+            marks = propagated_marks(feedback.marks, feedback.frame, frame)  # it may be frames old
         # One that is not confirmed is worth a crop only if it can be checked.
-        affordable = [one for n, one in enumerate(known) if one.score or not one.check_due or n < self.field.checks]
+        affordable = [
+            one for n, one in enumerate(known) if one.track_score or not one.check_due or n < self.field.checks
+        ]
         revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: (count + 1) // 2])]
-        values = guidance(peaks, self.gains, frame, now.marks, self.found) * sampled(self.boost, peaks.points, frame)
+        values = guidance(peaks, self.gains, frame, marks, self.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, known, count - len(revisits))
         if self.camera.depth is not None:
             chosen = [replace(one, depth=self.camera.depth_within(one.box, frame.width)) for one in chosen]
@@ -79,35 +80,25 @@ class Scan:
 
     def proposed(self, candidates: Sequence[Candidate]) -> Candidates:
         """Others' candidates in a still, each to be checked on its own merits."""
-        return self._checked([replace(one, salience=0.5) for one in candidates])
+        return self._checked([replace(one, salience=0.5, proposed=True) for one in candidates])
 
     def _checked(self, chosen: list[Candidate]) -> Candidates:
         samples, version = self.field.samples(chosen), self.gains.feature_version
         return Candidates(self.frame, version, self.gains.task, tuple(chosen), samples, (), len(chosen))
 
 
-def _revisit(revisit: Revisit, peaks: Peaks) -> Candidate:
+def _revisit(revisit: Candidate, peaks: Peaks) -> Candidate:
     """A peak on a confirmed track pulls the box halfway to its own. Fitted only to its last self, a box would drift."""
-    on_track = covered(peaks.points, revisit.box)[:, 0] & (peaks.targets == revisit.label)
+    on_track = covered(peaks.points, revisit.box)[:, 0] & (peaks.targets == revisit.target)
     box, salience = revisit.box, float(peaks.salience[on_track].max(initial=0))
-    if revisit.score and on_track.any():
+    if revisit.track_score and on_track.any():
         proposed = peaks.boxes[on_track][peaks.salience[on_track].argmax()]
         if salience > 0.5 and overlaps(proposed, box)[0, 0] > 0.4:
             box = Box(*((proposed + box) / 2).tolist())
     # A small object raises no peak in the frames whose tiles are elsewhere, so a check goes by its earlier peaks.
     salience = max(salience, revisit.salience if revisit.check_due else 0.5)
-    return Candidate(*centre(box), box, salience, revisit.label, revisit.track_id, revisit.score, revisit.check_due)
-
-
-def _propagated_to(frame: Frame, task: Task, feedback: Feedback | None) -> Feedback:
-    """Feedback may be frames old, so it is moved to where its things are now."""
-    if feedback is None or feedback.frame.epoch != frame.epoch:
-        return Feedback(frame, task.id, NO_MARKS, ())
-    boxes, depths = [one.box for one in feedback.probes], [one.depth for one in feedback.probes]
-    now = frame.propagated(boxes, feedback.frame, depths).tolist()
-    moved = [replace(one, box=Box(*box)) for one, box in zip(feedback.probes, now, strict=True)]
-    marks = propagated_marks(feedback.marks, feedback.frame, frame) if feedback.task_id == task.id else NO_MARKS
-    return Feedback(frame, task.id, marks, tuple(moved))
+    x, y = centre(box)
+    return replace(revisit, x=x, y=y, box=box, salience=salience)
 
 
 class Salience:
@@ -126,17 +117,16 @@ class Salience:
     def set_feedback(self, feedback: Feedback) -> None:
         self._feedback = feedback
 
-    def search(self, given: SearchRound, settings: Settings) -> tuple[Candidates, Scan]:
-        frame, gains = given.frame, self._gains
+    def search(self, given: LookRequest, settings: Settings) -> tuple[Candidates, Scan]:
+        (frame, pyramid, camera), gains = given.shot, self._gains
         if self._episode != (frame.epoch, gains.task.id):
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
         self._selection.advance(frame)
-        probes = self._feedback.probes if self._feedback else ()
-        checks = max(sum(one.check_due for one in given.revisits + probes), bool(gains.models))
+        checks = max(sum(one.check_due for one in given.revisits), bool(gains.models))
         priorities = search_priorities(gains, given.found)
         request = ScanRequest(priorities, settings.budget, _PEAKS_PER_MAP, checks, change=given.change)
-        scan = self._scan(given.pyramid, frame, gains, self._selection, request, given.camera)
+        scan = self._scan(pyramid, frame, gains, self._selection, request, camera)
         scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, given.change, settings.flicker)

@@ -12,6 +12,7 @@ import numpy as np
 
 from attention_nodes.core.cuboids import points_of, upright_cuboid
 from attention_nodes.core.depth_patch import DepthPatch
+from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, grown
 from attention_nodes.core.images import Array
@@ -68,11 +69,17 @@ class _Window:
 class _LazyShape:
     def __init__(self, window: _Window, cells: Cells | None) -> None:
         self.window: _Window | None = window
-        self._cells, self._shape = cells, Shape()
+        self._cells = cells
+        self._shape: Shape | None = None
 
     def __call__(self) -> Shape:
         if window := self.window:
             self._shape, self.window = window.shape(self._cells), None
+        if self._shape is None:
+            raise AttentionError(
+                f"this detection's pixels are no longer kept; read `mask`, `points`, `cuboid` or `size` before "
+                f"{_MOST_WAITING} later detections have been made"
+            )
         return self._shape
 
 
@@ -81,10 +88,10 @@ class Shaping:
         self._cells, self._waiting = cells, deque[weakref.ref[_LazyShape]]()
 
     def attach(self, shot: Shot, *views: Sequence[Detection]) -> None:
-        """Where several of `views` have one id, as a detection and its track do, they share a shape."""
-        shapes = {one.id: self._lazy(one.box, shot) for one in views[0]}
-        for found in (one for view in views for one in view if one.id in shapes):
-            shaped(found, shapes[found.id])
+        """Where several of `views` have one box, as a detection and its track do, they share a shape."""
+        shapes = {one.box: self._lazy(one.box, shot) for one in views[0]}
+        for found in (one for view in views for one in view if one.box in shapes):
+            shaped(found, shapes[found.box])
         while len(self._waiting) > _MOST_WAITING:
             if oldest := self._waiting.popleft()():
                 oldest.window = None

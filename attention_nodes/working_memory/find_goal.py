@@ -24,7 +24,7 @@ class FindGoal:
         self._need_all, self._timeout_ns = need_all, math.ceil(timeout_s * 1e9)
         self._searched = False
         self._start_ns = self._now_ns = now_ns
-        self._found: dict[int, Detection] = {}
+        self._found: dict[tuple[int, str], Detection] = {}
         self.elapsed_ns = 0
         self.frames = 0
         self.stale_frames = 0
@@ -75,7 +75,7 @@ class FindGoal:
                 and detection.last_seen_ns > self._start_ns
                 and self.task.admits(detection.label, detection.instance)
             ):
-                self._found[detection.id] = detection
+                self._found[detection.id, detection.label] = detection
 
     def verdict(self) -> tuple[Code, str] | None:
         """None while the goal goes on."""

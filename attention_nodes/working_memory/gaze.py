@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, transformed
-from attention_nodes.core.results import Detection, Fixation, Track, TrackState
+from attention_nodes.core.results import Fixation, Track, TrackState
 from attention_nodes.core.settings import Settings
 from attention_nodes.working_memory.gaze_search import GazeSearch, orientation
 
@@ -46,10 +46,10 @@ class Gaze:
         task_id: int,
         tracks: Sequence[Track],
         requested: Collection[int],
-        remembered: Sequence[Detection],
+        remembered: Iterable[tuple[int, Position]],
         distraction: Fixation | None,
     ) -> Position | None:
-        """`remembered` are the task's objects. `distraction` is what to look at when there is no task."""
+        """`remembered` are the task's objects, by id. `distraction` is for when there is no task."""
         lens, episode = frame.calibration, (frame.epoch, task_id, frame.fixed_frame, bool(frame.calibration.fx))
         is_new, self._episode = self._episode != episode, episode
         if is_new and self.track_id not in {one.id for one in tracks}:
@@ -112,7 +112,7 @@ class Gaze:
         self._aim_at(self._aim if np.linalg.norm(point - self._aim) < _DEAD_BAND * distance else point, frame, pose)
 
     def _next_aim(
-        self, frame: Frame, pose: Array, remembered: Sequence[Detection], distraction: Fixation | None
+        self, frame: Frame, pose: Array, remembered: Iterable[tuple[int, Position]], distraction: Fixation | None
     ) -> Array:
         if self._is_lost_lately:
             self._plan = self._search.outward(
@@ -123,8 +123,8 @@ class Gaze:
             return np.asarray(pose[:3, 3] + self._range * self._plan.pop(0))
         if distraction and distraction.bearing:
             return transformed(pose, np.array(distraction.bearing) * self._range)
-        for known in sorted(remembered, key=lambda one: -one.last_seen_ns):
-            if known.id not in self._tried and known.position:
-                self._tried.add(known.id)
-                return np.array(known.position[:3])
+        for entry_id, position in remembered:
+            if entry_id not in self._tried:
+                self._tried.add(entry_id)
+                return np.array(position[:3])
         return np.asarray(pose[:3, 3] + self._range * self._search.least_seen(frame, pose[:3, 2]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Sightings
+from attention_nodes.core.messages import Observations
 from attention_nodes.core.relevance_map import NO_MARKS, marked, propagated_marks, region_mask, rendered
 from attention_nodes.core.results import Detection, Fixation, Outcome
 from attention_nodes.core.task import Task
@@ -21,28 +21,28 @@ _UNRECOGNISED = 0.7
 
 class Marks:
     def __init__(self) -> None:
-        self.rows, self._frame = NO_MARKS, Frame(0, "", 0, 0, epoch=-1)
+        self.rows, self.frame = NO_MARKS, Frame(0, "", 0, 0, epoch=-1)
         self._rendered: Array | None = None
 
-    def observe(self, sightings: Sightings, task: Task) -> None:
-        frame, self._rendered = sightings.frame, None
-        new = np.reshape([_mark(one, task) for one in reversed(sightings.fixations) if task.keywords], (-1, 5))
-        if frame.epoch == self._frame.epoch and frame.number < self._frame.number:  # grounding's results come late
-            new[:, :4] = self._frame.propagated(new[:, :4], frame)
+    def observe(self, batch: Observations, task: Task) -> None:
+        frame, self._rendered = batch.frame, None
+        new = np.reshape([_mark(one, task) for one in reversed(batch.fixations) if task.keywords], (-1, 5))
+        if frame.epoch == self.frame.epoch and frame.number < self.frame.number:  # grounding's results come late
+            new[:, :4] = self.frame.propagated(new[:, :4], frame)
         else:
-            self.rows, self._frame = self._rows_in(frame), frame
+            self.rows, self.frame = self._rows_in(frame), frame
         self.rows = marked(self.rows, new)
 
     @property
     def relevance(self) -> Array:
         """In the frame that was last searched, and apart from the task's region."""
         if self._rendered is None:
-            self._rendered = rendered(self.rows, self._frame)
+            self._rendered = rendered(self.rows, self.frame)
         return self._rendered
 
     def relevance_map(self, task: Task, frame: Frame, held: Sequence[Detection] = ()) -> Array:
         """Between rounds, what is held keeps its mark."""
-        if (frame.epoch, frame.number) == (self._frame.epoch, self._frame.number):
+        if frame.key == self.frame.key:
             relevance = self.relevance
         else:
             own = np.reshape([(*one.box, one.relevance) for one in held if one.relevance], (-1, 5))
@@ -50,7 +50,7 @@ class Marks:
         return np.asarray(relevance * region_mask(task.area(frame), frame))
 
     def _rows_in(self, frame: Frame) -> Array:
-        return propagated_marks(self.rows, self._frame, frame) if self._frame.epoch == frame.epoch else NO_MARKS
+        return propagated_marks(self.rows, self.frame, frame) if self.frame.epoch == frame.epoch else NO_MARKS
 
 
 def _mark(fixation: Fixation, task: Task) -> tuple[float, ...]:
@@ -59,6 +59,6 @@ def _mark(fixation: Fixation, task: Task) -> tuple[float, ...]:
         chance = fixation.score if task.target(fixation.best_label) else 0.0
         return (*fixation.box, (1 - chance) * _UNRECOGNISED + chance * task.relevance(fixation.best_label))
     target = task.target(fixation.label)
-    if target is None:
+    if target is None or fixation.outcome is Outcome.IRRELEVANT:
         return (*fixation.box, _IRRELEVANT)
     return (*(neighbourhood(fixation.box) if target.cue else fixation.box), target.relevance)

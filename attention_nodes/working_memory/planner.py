@@ -10,7 +10,7 @@ import networkx as nx
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
-from attention_nodes.core.phrases import parsed, plain
+from attention_nodes.core.phrases import ANIMATE, parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import (
@@ -44,7 +44,6 @@ class Planner:
         self._written, self._ontology, self._check_words = ontology, ontology.with_taught(()), check_words
         self.experience, self._tells_instances = experience, tells_instances
         self.objects: dict[str, TaughtObject] = {}
-        self._corrected: list[TaughtObject] = []  # phrases, which have nothing but corrections
         self.neighbours: Sequence[Neighbours] = ()
 
     @property
@@ -54,10 +53,9 @@ class Planner:
     def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
         """Returns whether they differ from the last."""
         by_name = {one.name: one for one in objects if one.example_ids or one.caption_count}
-        corrected = [one for one in objects if one.name not in by_name]
-        if (by_name, corrected) == (self.objects, self._corrected):
+        if by_name == self.objects:
             return False
-        self.objects, self._corrected, self._ontology = by_name, corrected, self._written.with_taught(by_name.values())
+        self.objects, self._ontology = by_name, self._written.with_taught(by_name.values())
         return True
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
@@ -100,18 +98,17 @@ class Planner:
                         if meanings[typed].name == one and (one == name or not self.insisted(typed)[1])
                     )
                 )
-                spread, corrections = spread / (prior or 1) ** 0.5, len(self.objects[name].negative_example_ids)
+                spread /= (prior or 1) ** 0.5
                 only = tuple(self.insisted(typed)[1] for typed in answers)
                 only = only if any(only) else ()
                 instance = "" if len(only) > 1 else next(iter(only), instances.get(name, ""))
                 relevance = _relevance(reasons[0])
-                targets.append(Target(name, relevance, answers, instance, size, spread, corrections, only=only))
+                targets.append(Target(name, relevance, answers, instance, size, spread, only=only))
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue][_MOST_CUES:]
         for label, reasons in self._phrase_reasons(ontology, meanings).items():
             answers, words = tuple(one.keyword for one in reasons if not one.cue), self.words(reasons[0].entity)
-            corrections = sum(len(one.negative_example_ids) for one in self._corrected if plain(one.name) in words)
-            targets.append(Target(label, _relevance(reasons[0]), answers, corrections=corrections, words=words))
+            targets.append(Target(label, _relevance(reasons[0]), answers, words=words))
         return tuple(sorted((target for target in targets if target not in spare), key=lambda one: -one.relevance))
 
     def insisted(self, name: str) -> tuple[str, str]:
@@ -131,6 +128,12 @@ class Planner:
         """The taught objects that are, or are of the class, `name`."""
         name = self._entity(name)
         return {one for one in self.objects if name in (one, *self._ontology.ancestors(one))}
+
+    def is_animate(self, label: str) -> bool:
+        """Whether it, or the noun of a phrase, is a person or an animal. The ontology's subjects are."""
+        noun = label if label in self._ontology.entities else parsed(label).noun
+        kinds = [noun, *self._ontology.ancestors(noun)] if noun in self._ontology.entities else [noun]
+        return any(one in ANIMATE or self._role(one) is Role.SUBJECT for one in kinds)
 
     def keywords(self) -> list[Keyword]:
         """The taught names, and then the words of the ontology that something answers."""

@@ -1,91 +1,73 @@
-"""What is known of a stream's scene: its objects under their lasting ids, the task-relevance map, and the gaze."""
+"""What is known of a stream's scene: the object map, the task-relevance map, and the gaze."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import centre, clipped
-from attention_nodes.core.messages import Feedback, Followed, Held, Report, Sightings
-from attention_nodes.core.optics import Vector, bearing
+from attention_nodes.core.messages import Feedback, Followed, Held, Observations, Report
+from attention_nodes.core.optics import Position, Vector, bearing
 from attention_nodes.core.results import Fixation, Outcome, Track, TrackState, plain_detection
 from attention_nodes.core.settings import Settings
+from attention_nodes.core.sources import Source
 from attention_nodes.core.task import UNKNOWN, Task
-from attention_nodes.long_term.places import Place
+from attention_nodes.object_map.map import ObjectMap
+from attention_nodes.object_map.mapping import Mapper
+from attention_nodes.object_map.sight import Sight
 from attention_nodes.working_memory.gaze import Gaze
 from attention_nodes.working_memory.marks import Marks
-from attention_nodes.working_memory.remembered import Remembered
 
 _VELOCITY_S = 0.2  # time constant; depth is noisy
 
 
 class Scene:
     def __init__(self, settings: Settings) -> None:
-        self.marks, self.remembered, self._gaze = (
-            Marks(),
-            Remembered(settings.remember_for, settings.stable_frame),
-            Gaze(settings),
-        )
+        self.marks, self.mapper, self._gaze = Marks(), Mapper(ObjectMap(settings)), Gaze(settings)
         self._latest: Report | None = None
-        self._ids: dict[int, int] = {}  # from following's. They count up from 1, whatever restarts.
-        self._last_id = 0
         self._most_salient: Fixation | None = None
 
-    def restore(self, places: Collection[Place]) -> None:
-        """Each keeps its id, unless that has been given to something else since the start."""
-        given, self._last_id = self._last_id, max([self._last_id, *(one.last.id for one in places)])
+    def id_of(self, handle: int) -> int:
+        """The id that users see, for a track that following has just begun."""
+        return self.mapper.ids.setdefault(handle, self.mapper.map.new_id())
 
-        def new_id(old: int) -> int:
-            self._last_id += old <= given
-            return self._last_id if old <= given else old
-
-        self.remembered.restore(places, new_id)
-
-    def id_of(self, own_id: int) -> int:
-        """The id that users see for one of following's tracks."""
-        if own_id not in self._ids:
-            self._ids[own_id] = self._last_id = self._last_id + 1
-        return self.remembered.id_of(self._ids[own_id])
-
-    def own_id(self, track_id: int) -> int:
+    def handle_of(self, track_id: int) -> int:
         """Undoes `id_of`; 0 if there is no such track."""
-        return next((own for own in reversed(self._ids) if self.id_of(own) == track_id), 0)
+        return next((handle for handle, own in self.mapper.ids.items() if own == track_id), 0)
 
-    def observe(self, sightings: Sightings, task: Task, taught: Collection[str]) -> Feedback:
-        self.marks.observe(sightings, task)
-        self.remembered.judge_probes(sightings)
-        self._most_salient = next(iter(sightings.fixations), None)
-        probes = self.remembered.probes(sightings.frame, self._latest.detections if self._latest else (), taught)
-        return Feedback(sightings.frame, task.id, self.marks.rows, tuple(probes))
+    def observe(self, batch: Observations, task: Task) -> Feedback:
+        if batch.inventory:
+            self.mapper.take_inventory(batch.inventory)
+        if batch.source is Source.SEARCH:
+            self._most_salient = next(iter(batch.fixations), None)
+        if batch.source is Source.SEARCH or batch.task_id == task.id:
+            self.marks.observe(batch, task)
+        return Feedback(self.marks.frame, task.id, self.marks.rows)
 
-    def report(self, followed: Followed, task: Task) -> Report:
-        """Tracks are in order of relevance, and among equals the surest first."""
-        frame, wanted = followed.frame, [one for one in followed.tracks if _is_wanted(one, task, followed.frame)]
-        for one in wanted:
-            self.id_of(one.id)
-        self._ids = {one.id: self._ids[one.id] for one in wanted}
-        wanted.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
-        tracks = {one.id: self._track(one, frame, task) for one in wanted}
-        taught = [
-            plain_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING and one.label != UNKNOWN
-        ]
-        self.remembered.observe(frame, taught, self._ids.values())
-        for one in wanted:
-            if one.thumbnail_jpeg:
-                self.remembered.portray(one, self.id_of(one.id), frame)
-        # A hidden track may have passed its id on, to a new one at its place.
-        owners = {self.id_of(own): own for own in reversed(tracks)}
-        tracks = {own: replace(one, id=self.id_of(own)) for own, one in tracks.items() if own in owners.values()}
-        remembered = [
-            one
-            for one in self.remembered.placed(frame)
-            if (own := task.target(one.label)) and not own.cue and task.admits(one.label, one.instance)
-        ]
-        requested = {tracks[one.id].id for one in wanted if one.requested and one.id in tracks}
+    def report(
+        self, followed: Followed, task: Task, taught: Collection[str], remembered: Iterable[tuple[int, Position]]
+    ) -> Report:
+        """The map hears of all that is held. The task's tracks come by relevance, and then the surest first."""
+        frame, mapper = followed.frame, self.mapper
+        # Following may not have heard of a new task yet, or of an object that has been forgotten.
+        held = [one for one in followed.tracks if one.requested or task.target(one.label)]
+        held.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
+        tracks = {one.id: self._track(one, frame, task) for one in held}
+        sights = {
+            one.id: Sight(plain_detection(tracks[one.id]), frame, one.depth, one.portrait, one.label in taught)
+            for one in held
+            if one.state is TrackState.TRACKING and one.label != UNKNOWN and not one.corrected
+        }
+        mapper.follow(frame, held, sights)
+        if followed.overview:
+            mapper.verify(followed.overview)
+        wanted = [one for one in held if one.id in mapper.ids and _is_wanted(one, task, frame)]
+        tracks = {one.id: replace(tracks[one.id], id=mapper.ids[one.id]) for one in wanted}
+        requested = {tracks[one.id].id for one in wanted if one.requested}
         distraction = None if task.keywords else self._most_salient
         aim = self._gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction)
         detections = tuple(plain_detection(one) for one in tracks.values() if one.state is TrackState.TRACKING)
@@ -106,7 +88,7 @@ class Scene:
                 new = np.subtract(position[:3], before.position[:3]) / seconds
                 velocity = Vector(*(new + (old - new) * math.exp(-seconds / _VELOCITY_S)).tolist())
         return Track(
-            id=self._ids[held.id],
+            id=held.id,
             label=held.label,
             score=held.score,
             box=box,
@@ -123,12 +105,8 @@ class Scene:
 
 
 def _is_wanted(held: Held, task: Task, frame: Frame) -> bool:
-    """Following may not have heard of a new task yet."""
-    if not held.requested and not task.admits(held.label, held.instance):
-        return False
-    if held.requested or held.state is not TrackState.TRACKING:
-        return held.requested or task.target(held.label) is not None
-    return task.wants(held.label, held.box, frame)
+    is_there = held.state is not TrackState.TRACKING or task.wants(held.label, held.box, frame)
+    return held.requested or (is_there and task.admits(held.label, held.instance))
 
 
 def held_fixations(report: Report) -> list[Fixation]:
@@ -140,3 +118,15 @@ def held_fixations(report: Report) -> list[Fixation]:
         for one in report.detections
         if one.label != UNKNOWN
     ]
+
+
+def why_unsaved(frame: Frame, stable_frame: str) -> str:
+    """Why what this frame shows cannot go into the lasting map that was asked for; empty if it can."""
+    if not stable_frame or (frame.fixed_frame == stable_frame and frame.typical_depth):
+        return ""
+    cause = (
+        f"the poses are in {frame.fixed_frame!r}"
+        if frame.fixed_frame not in ("", stable_frame)
+        else "a frame lacks depth or a pose"
+    )
+    return f"{cause}, so what is seen gets no lasting place; give depth, and poses in the stable frame {stable_frame!r}"

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import centre, same_object
-from attention_nodes.core.messages import Candidate, Feedback, Sighting, Sightings
+from attention_nodes.core.messages import Candidate, Feedback, Observation, Observations, Verdict
 from attention_nodes.core.optics import bearing
 from attention_nodes.core.results import Detection, Fixation, Outcome
-from attention_nodes.core.scores import SURE, log_odds_of, score_of
+from attention_nodes.core.scores import doubted
+from attention_nodes.core.sources import Source
 from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.working_memory.marks import Marks
 
@@ -18,12 +19,12 @@ from attention_nodes.working_memory.marks import Marks
 class Still:
     def __init__(self, frame: Frame, task: Task) -> None:
         self._frame, self._task, self.marks, self.scanpath = frame, task, Marks(), list[Fixation]()
-        self._finds: dict[int, Sighting] = {}  # by id
+        self._finds: dict[int, Observation] = {}  # by id
         self._last_id = 0
 
     @property
     def feedback(self) -> Feedback:
-        return Feedback(self._frame, self._task.id, self.marks.rows, ())
+        return Feedback(self._frame, self._task.id, self.marks.rows)
 
     def unexplained(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Those that are not on a find of their target."""
@@ -34,11 +35,11 @@ class Still:
             if not any(old.label == one.target and same_object(old.box, one.box) for old in finds)
         ]
 
-    def add(self, sightings: Sightings) -> None:
-        self.marks.observe(sightings, task := self._task)
-        self.scanpath += sightings.fixations
-        for new in sorted(sightings.sightings, key=lambda one: -one.score):
-            if new.checked and new.rival < 1 and new.score >= sightings.threshold:
+    def add(self, batch: Observations) -> None:
+        self.marks.observe(batch, task := self._task)
+        self.scanpath += batch.fixations
+        for new in sorted(batch.observations, key=lambda one: -one.score):
+            if new.verdict is Verdict.CHECKED and new.score >= batch.threshold and task.admits(new.label, new.instance):
                 key = next((key for key, old in self._finds.items() if _same(old, new)), self._last_id + 1)
                 self._last_id = max(key, self._last_id)
                 if new.score >= self._finds.get(key, new).score:
@@ -47,24 +48,23 @@ class Still:
         self._finds = {
             key: one
             for key, one in self._finds.items()
-            if task.wants(one.label, one.box, sightings.frame)
+            if task.wants(one.label, one.box, batch.frame)
             and not any(other < key and _same(old, one) for other, old in self._finds.items())
             and not any(
                 task.stands_for(old.label, one.label) and same_object(old.box, one.box) for old in self._finds.values()
             )
         }
 
-    def doubt_repeats(self, share: float, threshold: float) -> None:
-        """An object's best find shows how well it is seen here. One far behind that is likely another thing."""
+    def doubt_repeats(self, threshold: float) -> None:
+        """Among the search's finds, which were checked one by one."""
         best: dict[str, float] = {}
-        for key, one in sorted(self._finds.items(), key=lambda item: -item[1].score):
-            own = log_odds_of(one.score)
-            behind = best.setdefault(one.label, min(own, SURE)) - own
-            if behind > 0 and share and not self._task.is_phrase(one.label):
-                self._finds[key] = replace(one, score=(score := score_of(own - share * behind)))
-                if score < threshold:
+        for key, one in sorted(self._finds.items(), key=lambda item: -item[1].log_odds):
+            if (target := self._task.target(one.label)) and target.source is Source.SEARCH:
+                one = replace(one, log_odds=doubted(one.log_odds, best.setdefault(one.label, one.log_odds)))
+                self._finds[key] = one
+                if one.score < threshold:
                     del self._finds[key]
-                    self.scanpath = [_unnamed(other, one, score) for other in self.scanpath]
+                    self.scanpath = [_unnamed(other, one) for other in self.scanpath]
 
     def detections(self) -> list[Detection]:
         """The most relevant first, and among equals the surest."""
@@ -86,10 +86,10 @@ class Still:
         return sorted(found, key=lambda one: (-one.relevance, -one.score))
 
 
-def _unnamed(fixation: Fixation, dropped: Sighting, score: float) -> Fixation:
+def _unnamed(fixation: Fixation, dropped: Observation) -> Fixation:
     on_it = fixation.label == dropped.label and same_object(fixation.box, dropped.box)
-    return replace(fixation, label=UNKNOWN, outcome=Outcome.UNKNOWN, score=score) if on_it else fixation
+    return replace(fixation, label=UNKNOWN, outcome=Outcome.UNKNOWN, score=dropped.score) if on_it else fixation
 
 
-def _same(a: Sighting, b: Sighting) -> bool:
+def _same(a: Observation, b: Observation) -> bool:
     return a.label == b.label and same_object(a.box, b.box)

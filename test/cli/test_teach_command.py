@@ -40,7 +40,7 @@ def coco():
 def test_coco_with_shots_and_again_without_doubling(command, tmp_path, encoding):
     (tmp_path / "labels.json").write_text(json.dumps(coco()), encoding=encoding)
     for _ in range(2):
-        assert command("teach", "--coco", "labels.json", "--shots", 2).returncode == 0
+        assert command("teach", "--labels", "labels.json", "--shots", 2).returncode == 0
     assert command("list").stdout == "cup\texamples 1 2\nplate\texamples 3\n"
 
 
@@ -57,7 +57,7 @@ def test_coco_with_shots_and_again_without_doubling(command, tmp_path, encoding)
 def test_a_faulty_coco_file_teaches_nothing(command, tmp_path, spoil, words):
     spoil(document := coco())
     (tmp_path / "labels.json").write_text(json.dumps(document))
-    result = command("teach", "--coco", "labels.json")
+    result = command("teach", "--labels", "labels.json")
     assert result.returncode == 1
     assert words in result.stderr
     assert not (tmp_path / "memory").exists()

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 import pytest
+from attention_nodes.grounding.colours import colour_fit, colour_shares
+from attention_nodes.grounding.look import Look
+from attention_nodes.grounding.relations import related
 
 from attention_nodes import Calibration
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.phrases import COLOURS, Phrase, Relation, parsed
-from attention_nodes.grounding.colours import colour_fit, colour_shares
-from attention_nodes.grounding.look import Look
-from attention_nodes.grounding.relations import related
 
 
 @pytest.mark.parametrize(

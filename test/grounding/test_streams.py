@@ -1,13 +1,15 @@
 """Streams in the profile `open`: following what was found by its words, and the record of the rest."""
 
 import itertools
+import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 from photographs_by_words import CAT_AT, CUP_AT, ELSEWHERE, wall
-from scenes import on
+from scenes import PLATE_ELSEWHERE, on, scene, teach_both
 
-from attention_nodes import Calibration, TrackState
+from attention_nodes import Attention, Calibration, TrackState
 
 BOTH, CAT_ALONE, MOVED = wall(cup=CUP_AT, cat=CAT_AT), wall(cat=CAT_AT), wall(cup=ELSEWHERE, cat=CAT_AT)
 LENS, DEPTH, FPS = Calibration(500, 500, 319.5, 239.5), np.full((480, 640), 2.0), 10
@@ -67,7 +69,9 @@ def test_what_nobody_asked_for_is_remembered_until_it_is_seen_to_be_gone(opened,
     assert attention.where_is("giraffe") == attention.where_is("blue cup") == attention.where_is("cup on the cat") == []
     assert {"cat", "cup"} & {one.label for one in attention.where_is()}
     show(CAT_ALONE, 3)
-    assert (attention.where_is("cup"), len(attention.where_is("cat"))) == ([], 1)
+    # Without depth it may only be hidden.
+    assert [one.unconfirmed for one in attention.where_is("cup")] == ([] if camera else [True])
+    assert [one.unconfirmed for one in attention.where_is("cat")] == [False]
 
 
 def test_places_tell_two_alike_apart_and_what_is_hidden_or_out_of_view_stays(opened):
@@ -93,7 +97,7 @@ def test_the_record_is_bounded_and_can_be_cleared_or_switched_off(opened):
     show = player(attention := opened(record_megabytes=0.1))
     for place in range(8):
         show(BOTH, 1, **placed(sideways=5.0 * place))
-    assert 0.05e6 < attention._grounding.stage.record.nbytes <= 0.1e6
+    assert 0.05e6 < attention._working_memory.scene.mapper.map.record_bytes <= 0.1e6
     cups = attention.where_is("cup")
     assert 1 <= len(cups) < 8
     assert round(cups[0].position.x) == 34  # the oldest go first
@@ -107,8 +111,8 @@ def test_the_record_is_bounded_and_can_be_cleared_or_switched_off(opened):
 
 def test_an_unchanging_view_is_looked_at_twice(opened):
     attention, looks = opened(), []
-    look = attention._grounding.stage.look
-    attention._grounding.stage.look = lambda picture: looks.append(picture.frame.age_s) or look(picture)
+    look = attention._grounding.survey
+    attention._grounding.survey = lambda picture: looks.append(picture.frame.age_s) or look(picture)
     show = player(attention)
     show(BOTH, 4)
     show(MOVED, 3)
@@ -120,5 +124,55 @@ def test_a_new_task_in_a_still_view_is_answered_from_the_last_look(opened):
     show(BOTH, 2)
     attention.set_task({"cat": 2.0})
     show(BOTH + 1, 1 / FPS)
-    assert np.array_equal(attention._grounding.stage._last[0], BOTH)
+    assert np.array_equal(attention._grounding._last[0], BOTH)
     assert show(BOTH + 1, 0.5)[-1].detections
+
+
+def test_two_phrases_and_a_taught_name_are_questions_about_one_entry(opened):
+    show = player(attention := opened(), **placed())
+    show(BOTH, 2)
+    (unasked,) = attention.where_is("cup")
+    attention.set_task({"cup": 2.0, "coffee cup": 2.0})
+    found = show(BOTH, 2)[-1].detections
+    assert {(one.label, one.id) for one in found} == {("cup", unasked.id), ("coffee cup", unasked.id)}
+    attention.teach_found(found[0], "mine")
+    attention.set_task({"mine": 2.0})
+    assert [one.id for one in show(BOTH, 2)[-1].detections] == [unasked.id]
+    assert [[one.id for one in attention.where_is(name)] for name in ("mine", "cup")] == [[unasked.id]] * 2
+    assert [one.label for one in attention.where_is() if math.dist(one.position[:3], unasked.position[:3]) < 0.1] == [
+        "mine"
+    ]
+    attention.forget("mine")
+    assert [one.id for one in attention.where_is("cup")] == [unasked.id]
+
+
+@pytest.mark.parametrize("task", [{}, {"cup": 2.0}])
+def test_the_record_outlasts_a_restart_and_another_profile_but_keeps_no_animal(opened, tmp_path, task):
+    (attention := opened(tmp_path, stable_frame="map")).set_task(task)
+    player(attention, **placed())(BOTH, 2)
+    (cup,), (_,) = attention.where_is("cup"), attention.where_is("cat")
+    (other := teach_both(Attention("lite", tmp_path, stable_frame="map"))).set_task({"plate": 2.0})
+    player(other, **placed(sideways=5.0))(scene(1, plate=PLATE_ELSEWHERE), 3)
+    assert [one.label for one in other.where_is()] == ["plate"]
+    other.forget("cup")  # a taught one, of the same name
+    (back,) = (attention := opened(tmp_path, stable_frame="map")).where_is("cup")
+    assert (back.id, back.position, back.restored, back.thumbnail is not None) == (cup.id, cup.position, True, True)
+    assert (len(attention.where_is("plate")), attention.where_is("cat")) == (1, [])
+
+
+def test_a_phrase_that_format_1_had_placed_is_there(opened):
+    folder = Path(__file__).parents[1] / "fixtures" / "memory_format_1_places"
+    (cup,) = opened(folder, stable_frame="map").where_is("espresso cup")
+    assert (cup.id, cup.sightings, cup.position[:3]) == (1, 10, pytest.approx((8.365, 0.336, 2.0), abs=1e-3))
+
+
+@pytest.mark.parametrize("task", [{}, {"cup": 2.0}])
+@pytest.mark.parametrize("shift", [-0.5, 0.5])
+def test_a_loop_closure_leaves_one_entry_for_a_phrase(opened, task, shift):
+    (attention := opened()).set_task(task)
+    (show := player(attention))(BOTH, 2, **placed())
+    (before,), (camera := placed())["pose"][:3, 3] = attention.where_is("cup"), shift * np.array([-0.3, 0.16, 0.94])
+    show(BOTH, 4, **camera)
+    assert [(one.id, one.position.z) for one in attention.where_is("cup")] == [
+        (before.id, pytest.approx(2 + 0.94 * shift, abs=0.05))
+    ]

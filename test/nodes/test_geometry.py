@@ -27,6 +27,7 @@ from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
 from attention_nodes.io.ros_messages.images import ENCODINGS, decode_image
+from attention_nodes.long_term.store import Store
 from attention_nodes.nodes.common.convert import filled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -108,12 +109,12 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
             system.next_detections(lambda message: not message.detections)
             reply = system.call("where_is", name="cup")
             assert ([one.id for one in reply.instances], list(reply.in_view)) == ([found.id], [])
+            assert [(one.detection, bool(one.thumbnail.data)) for one in reply.objects] == [(reply.instances[0], True)]
             shown = wait_for(
                 lambda: [one for one in markers[-1].markers if one.type == Marker.TEXT_VIEW_FACING] if markers else []
             )
             assert [one.text for one in shown] == [f"cup #{found.id}"]
-            for _ in range(2):  # its snapshot is as frequent as its health
-                system.next_health("working_memory")
+            wait_for(lambda: Store(tmp_path / "memory").map.read("", "map"))
 
             system.process_of("working_memory").kill()
             wait_for(lambda: system.log.count("working_memory]: ready") == 2)
@@ -125,6 +126,7 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
         assert system.call("clear_remembered", name="cup").removed == 1
         wait_for(lambda: [one.action for one in markers[-1].markers] == [Marker.DELETEALL])
     assert "Traceback" not in system.log
+    assert b"JFIF" not in (tmp_path / "memory/map.db").read_bytes()
 
 
 def test_shapes_are_published_and_a_stable_frame_s_places_outlast_a_kill(node, known, tmp_path):
@@ -149,20 +151,17 @@ def test_shapes_are_published_and_a_stable_frame_s_places_outlast_a_kill(node, k
         assert (cloud.header.frame_id, np.median(points, axis=0)) == ("map", pytest.approx([2, 0.5, 0], abs=0.07))
         (cube,) = wait_for(lambda: [one for heard in markers[-1:] for one in heard.markers if one.type == Marker.CUBE])
         assert (cube.scale.x, cube.scale.z) == pytest.approx((0.19, 0.24), abs=0.06)
-        wait_for(lambda: (file := tmp_path / "memory/places.json").exists() and '"map": [{' in file.read_text())
+        wait_for(lambda: Store(tmp_path / "memory").map.read("", "map"))
         for process in (system.process, *system.children()):
             process.kill()
         system.process.wait()
     with System(node, tmp_path, *arguments, "console:=true", "console_port:=0").ready() as system:
-        (back,) = system.call("recall", name="cup").objects
+        (back,) = system.call("where_is", name="cup").objects
         assert (back.restored, back.in_view, back.detection.id) == (True, False, shape.detection.id)
         assert is_the_cup_s_place(back.detection.position.point)
-        assert (
-            "not yet seen again\tfirst seen"
-            in attention_command("where-is", "--full", "--namespace", system.namespace).stdout
-        )
+        assert "not yet seen again\tfirst seen" in attention_command("where-is", "--namespace", system.namespace).stdout
         with depth_camera(node, "/kept", send_pose):
-            wait_for(lambda: [one.restored for one in system.call("recall").objects] == [False])
+            wait_for(lambda: [one.restored for one in system.call("where_is").objects] == [False])
             with browser() as opened:
                 expect(opened(port_of(system)).locator("#map .in-view")).to_have_text(f"cup #{back.detection.id}")
 

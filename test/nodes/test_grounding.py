@@ -39,7 +39,7 @@ def test_what_nobody_asked_for_is_recalled_with_a_thumbnail(system, tmp_path):
     assert line.startswith("the cup\t")
     assert [max(cv2.imread(str(one)).shape) for one in tmp_path.iterdir()] == [96]
     assert command(system, "where-is", "cup", "--clear").stdout == "forgot 1 places\n"
-    assert system.next_health("grounding")["recorded"] > 0
+    assert system.next_health("working_memory")["record_bytes"] > 0
 
 
 def test_a_phrase_is_a_goal_and_a_task_and_can_be_corrected(system):
@@ -67,10 +67,18 @@ def test_the_console_finds_a_typed_phrase_and_keeps_the_find(system):
 
 def test_the_rest_goes_on_without_grounding_and_it_comes_back(system):
     assert "taught 'tom'" in command(system, "teach", "tom", "--find", "cat").stdout
+    (before,) = system.call("where_is", name="cat").instances
     with system.without("grounding"):
         health = wait_for(lambda: "from grounding" in (one := system.next_health())["message"] and one)
         assert health["level"] == DiagnosticStatus.WARN
         assert on(system.find("tom", timeout=60.0).found[0], CAT_AT)
         assert system.find("teapot", timeout=1.0).code == Code.UNAVAILABLE
         assert "grounding node does not answer" in system.call("where_is", name="teapot").message
+        assert system.call("pause", paused=True).success  # so that only the map can know of the cat
+    wait_for(lambda: f"id {before.id}\t" in command(system, "where-is", "cat").stdout)
+    system.process_of("working_memory").kill()
+    wait_for(lambda: system.log.count("working_memory]: ready") == 2)
+    assert f"id {before.id}\t" in command(system, "where-is", "cat").stdout
+    wait_for(lambda: system.node.count_services(f"{system.namespace}/where_is") == 1)  # DDS has given up the old one
+    assert system.call("pause", paused=False).success
     assert system.find("red cup on the left", "cup", timeout=60.0).success

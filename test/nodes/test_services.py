@@ -152,7 +152,7 @@ def test_a_coco_file_is_taught_in_its_order(system, tmp_path):
         "annotations": [{"image_id": n, "category_id": 1, "bbox": CUP_BOX} for n in range(7)],
     }
     (tmp_path / "labels.json").write_text(json.dumps(labels))
-    options = "--coco", tmp_path / "labels.json", "--parent", "crockery", "--namespace", system.namespace
+    options = "--labels", tmp_path / "labels.json", "--parent", "crockery", "--namespace", system.namespace
     assert attention_command("teach", *options).stdout == "taught 7 examples of mug\n"
     mug = system.call("list_objects").objects[1]
     heights = [system.call("get_example", name="mug", example_id=n).image.height for n in mug.example_ids]

@@ -5,17 +5,16 @@ import os
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from scenes import CUP_BOX, CUP_ELSEWHERE, attention_command, on, scene
-from std_msgs.msg import String
 from system import LATCHED, System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
 from task_attention.msg import Box, InternalLongTerm
-from task_attention.srv import WhereIs
+from task_attention.srv import InternalLoadMap, WhereIs
 
 from attention_nodes import Attention
 from attention_nodes.core.messages import LongTerm
 from attention_nodes.core.task import Task
 from attention_nodes.long_term.experience import Experience
-from attention_nodes.nodes.common.convert import to_message
+from attention_nodes.nodes.common.convert import filled, to_message
 
 THERE = ros_image(scene(1, cup=CUP_ELSEWHERE), "jpeg")
 
@@ -63,16 +62,17 @@ def test_tasks_and_goals_outlast_an_absence_of_biasing(node, known, tmp_path):
 
 
 def test_working_memory_takes_up_its_task_only_once_it_has_its_places(node, known, tmp_path):
-    """Biasing's two messages may arrive in either order, and a track of the task would take a place's id."""
+    """The task and the map may arrive in either order, and a track of the task would take a place's id."""
     with System(node, tmp_path, *known, "nodes:=working_memory") as system:
         long_term = node.create_publisher(InternalLongTerm, f"{system.namespace}/internal/long_term", LATCHED)
-        places = node.create_publisher(String, f"{system.namespace}/internal/saved_places", LATCHED)
-        told = LongTerm(Task(4), json.dumps(Experience().to_document()), (), (), ())
+        told = LongTerm(Task(4), json.dumps(Experience().to_document()), (), ())
         long_term.publish(to_message(InternalLongTerm, told))
         wait_for(long_term.get_subscription_count)
         assert system.call("where_is", name="cup").code == WhereIs.Response.UNAVAILABLE
         assert not system.tasks
-        places.publish(String(data="[]"))
+        node.create_service(
+            InternalLoadMap, f"{system.namespace}/internal/load_map", lambda _, reply: filled(reply, {"success": True})
+        )
         assert wait_for(lambda: system.tasks)[0].id == 4
         assert system.call("where_is", name="cup").code == WhereIs.Response.UNKNOWN_OBJECT
 

@@ -11,8 +11,8 @@ function showState(tag, state) {
   Object.assign(tag, { textContent: state ?? "starting", className: `tag ${{ tracking: "target", coasting: "cue" }[state] ?? ""}` });
 }
 
-function trackRow({ id }) {
-  const latest = () => viewer.view.tracks.find((one) => one.id === id);
+function trackRow({ id, label }) {
+  const latest = () => viewer.view.tracks.find((one) => one.id === id && one.label === label);
   const keeper = button("Keep", () => attempt(keeper, () => keep(latest())));
   return make("li", { className: "row" }, make("b", { className: "grow" }), make("span"), keeper, button("Follow", () => report(() => ask("follow", { track_id: id }))));
 }
@@ -37,7 +37,7 @@ renders(({ goals, connected, status }) => {
   const isCurrent = connected && status.camera.live && status.nodes.working_memory;
   const tracks = (isCurrent ? viewer.view?.tracks ?? [] : []).filter(({ id }) => !goals.some((goal) => goal.track_id === id && !goal.ending));
   showEach(byId("goals"), goals, ({ id }) => id, goalRow, showGoal);
-  showEach(byId("tracks"), tracks.sort((a, b) => a.id - b.id), ({ id }) => id, trackRow, (row, track) => {
+  showEach(byId("tracks"), tracks.sort((a, b) => a.id - b.id), ({ id, label }) => `${id} ${label}`, trackRow, (row, track) => {
     const [title, tag, keeper, follower] = row.children;
     const isPhrase = track.label !== "unknown" && !taughtObjects().some(({ name, example_ids }) => name === track.label && example_ids.length);
     title.textContent = trackName(track);

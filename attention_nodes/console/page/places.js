@@ -6,8 +6,9 @@ import { trackName } from "./viewer.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [340, 200, 40];
 
-function when({ in_view, restored, age_s }) {
+function when({ in_view, restored, unconfirmed, age_s }) {
   if (in_view) return "in view";
+  if (unconfirmed) return "unconfirmed";
   if (restored) return "not yet seen again";
   if (age_s === null || age_s < 0) return "seen earlier";
   return age_s < 90 ? `${age_s} s ago` : age_s < 5400 ? `${Math.round(age_s / 60)} min ago` : `${Math.round(age_s / 3600)} h ago`;

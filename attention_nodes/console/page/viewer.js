@@ -35,7 +35,7 @@ export function setFrozen(frozen) {
 function showTracks(tracks) {
   const area = ({ box }) => box[2] * box[3];
   const shown = tracks.filter(({ state }) => state === "tracking" || state === "coasting").sort((a, b) => a.id - b.id);
-  showEach(byId("detections"), shown, ({ id }) => id, () => button(make("span")), (element, track) => {
+  showEach(byId("detections"), shown, ({ id, label }) => `${id} ${label}`, () => button(make("span")), (element, track) => {
     const seen = track.state === "tracking";
     place(element, track.box).classList.toggle("hidden-object", !seen);
     element.style.zIndex = shown.filter((other) => area(other) > area(track)).length; // so that an inner one can be clicked

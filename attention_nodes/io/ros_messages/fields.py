@@ -14,6 +14,8 @@ from attention_nodes.core.geometry import Box
 from attention_nodes.core.optics import Position
 from attention_nodes.core.results import Detection, Fixation, Recollection, Track, TrackState, plain_detection
 
+PLAIN_EVIDENCE = ("restored", "in_view", "unconfirmed", "sightings", "best_score", "spread")  # of a Recollection
+
 
 def time_fields(stamp_ns: int) -> dict[str, int]:
     return dict(zip(("sec", "nanosec"), divmod(stamp_ns, 10**9), strict=True))
@@ -73,7 +75,7 @@ def recollection_fields(one: Recollection) -> dict[str, Any]:
     return {
         "detection": detection_fields(one),
         "instance": one.instance or "",
-        **{name: getattr(one, name) for name in ("restored", "sightings", "best_score", "spread")},
+        **{name: getattr(one, name) for name in PLAIN_EVIDENCE},
         "first_seen": time_fields(one.first_seen_ns),
         **cuboid_fields(one.cuboid, one.last_seen_ns),
         "has_seen_from": bool(one.seen_from),

@@ -89,7 +89,7 @@ OWL_MERGES = _Source(
     *("owlvit-merges", "open", _OWL, "merges.txt", "owlvit-merges.txt"),
     "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
 )
-_SOURCES = RESNET, DINO, OWL_TOKENS, OWL_MERGES, OWL_VISION, OWL_TEXT
+SOURCES = RESNET, DINO, OWL_TOKENS, OWL_MERGES, OWL_VISION, OWL_TEXT
 
 
 def load_network(source: _Source, settings: Settings, download: bool = True) -> Network:
@@ -110,7 +110,7 @@ def prepare(folder: Path | None, profile: str = "deep") -> Path:
     """Put the converted networks in the folder, by default the cache, and return the folder."""
     _require_runtime()
     folder = folder or cache_folder()
-    for source in (one for one in _SOURCES if one.profile in ("deep", profile)):
+    for source in (one for one in SOURCES if one.profile in ("deep", profile)):
         network = _converted(source, folder, folder)
         if source.convert:
             checked_session(network, Settings.threads, Settings.provider)

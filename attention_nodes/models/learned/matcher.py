@@ -34,8 +34,7 @@ _INSTANCE_LEAD, _LEAST_INSTANCE, _LEAST_SOLE_INSTANCE = 0.25, 0.35, 0.7  # respo
 
 
 class CropMatcher:
-    reorders = True
-    repeat_doubt = 0.25
+    reorders = doubts_repeats = True
 
     def __init__(self, features: Features) -> None:
         self._features, self._share = features, features.scoring.check_share
@@ -56,7 +55,7 @@ class CropMatcher:
         wanted |= not wanted.any()
         likeliest = (scores * wanted).argmax(axis=1)
         for n, candidate in enumerate(candidates):
-            if candidate.track_id and candidate.target in self._names:
+            if candidate.is_named and candidate.target in self._names:
                 likeliest[n] = self._names.index(candidate.target)
         codes, checked = self._codes(screening, likeliest), _to_check(batch, (scores * wanted).max(axis=1))
         boxes, merits = _refitted(np.array([one.box for one in candidates]), codes), responses - _UNCHECKED_DOUBT
@@ -101,7 +100,7 @@ class CropMatcher:
 def _to_check(batch: Candidates, leads: Array) -> Array:
     candidates = batch.candidates
     due = np.array(
-        [one.check_due if one.track_id else own >= LEAD_SCORE for one, own in zip(candidates, leads, strict=True)]
+        [one.check_due if one.is_named else own >= LEAD_SCORE for one, own in zip(candidates, leads, strict=True)]
     )
     order = np.argsort(-leads - list(map(_precedence, candidates)), kind="stable")
     return np.isin(np.arange(len(candidates)), order[due[order]][: batch.checks])
@@ -143,9 +142,7 @@ def _told_apart(responses: Array, details: Array) -> Array:
 
 def _precedence(candidate: Candidate) -> float:
     """For a check. A clearly better newcomer goes before a lead, whose object may have moved on by the next round."""
-    if not candidate.track_id:
-        return 0.0
-    return 1.0 if candidate.track_score or candidate.track_id < 0 else _LEAD_PRECEDENCE
+    return 1.0 if candidate.track_score or candidate.proposed else _LEAD_PRECEDENCE * bool(candidate.track_id)
 
 
 def _support(candidate: Candidate) -> float:

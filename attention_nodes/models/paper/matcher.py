@@ -31,8 +31,7 @@ def _object(model: ObjectModel) -> Node:
 class HierarchyMatcher:
     """The paper always names something. To say "unknown", a match must also be close, and beat the background."""
 
-    reorders = False
-    repeat_doubt = 0.0
+    reorders = doubts_repeats = False
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._objects = [_object(model) for model in models]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -24,19 +23,18 @@ from attention_nodes.long_term.catalogue import (
     add_example,
     changed_objects,
     forget,
-    latest_corrections,
     shown_example,
     taught_objects,
 )
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.experience import Experience
-from attention_nodes.long_term.places import from_json, to_json
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.biasing.caption_server import CaptionServer
 from attention_nodes.nodes.biasing.learning import Learning
+from attention_nodes.nodes.biasing.map_server import MapServer
 from attention_nodes.nodes.biasing.word_server import WordServer
-from attention_nodes.nodes.bringup.plan import RUN_VARIABLE, memory_folder
+from attention_nodes.nodes.bringup.plan import memory_folder
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -72,10 +70,8 @@ class BiasingNode(StageNode):
 
         self._long_term = self.create_publisher(ros.InternalLongTerm, "internal/long_term", qos.LATCHED)
         self._share_objects()
-        self._run, self._stable_frame = os.environ.get(RUN_VARIABLE, ""), settings.stable_frame
-        self._places = self.create_publisher(String, "internal/saved_places", qos.LATCHED)
-        self._places.publish(String(data=to_json(self._store.saved.places().for_start(self._run, self._stable_frame))))
-        self.create_subscription(String, "internal/remembered", self._on_remembered, qos.LATCHED)
+        self._map = MapServer(self, self._store.map, self._saves_state)
+        self._corrections = self.create_publisher(ros.InternalCorrection, "internal/corrections", qos.RESULTS)
         self.create_subscription(
             ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED, callback_group=self.waiting_group
         )
@@ -117,9 +113,7 @@ class BiasingNode(StageNode):
 
     def _publish_long_term(self) -> None:
         experience, neighbours = json.dumps(self._experience.to_document()), self._store.vocabulary.learned.neighbours
-        long_term = LongTerm(
-            self._standing, experience, tuple(self._objects), neighbours, latest_corrections(self._store)
-        )
+        long_term = LongTerm(self._standing, experience, tuple(self._objects), neighbours)
         self._long_term.publish(to_message(ros.InternalLongTerm, long_term))
 
     async def _on_targets(self, message: Any) -> None:
@@ -134,12 +128,6 @@ class BiasingNode(StageNode):
         self._experience = Experience.from_document(json.loads(message.data))
         self._publish_long_term()
         self._save("experience", lambda: self._store.saved.save_experience(self._experience.to_document()))
-
-    def _on_remembered(self, message: Any) -> None:
-        self._places.publish(message)
-        self._save(
-            "places", lambda: self._store.saved.save_places(from_json(message.data), self._run, self._stable_frame)
-        )
 
     def _save(self, what: str, save: Callable[[], None]) -> None:
         def try_to_save() -> None:
@@ -176,6 +164,8 @@ class BiasingNode(StageNode):
             request.name, image, boxes, mask, request.parent, request.instance, request.negative
         )
         reply.example_id = await self._change(lambda: add_example(self._store, teaching, self._phrases), teaching.name)
+        for correction in teaching.corrections:  # only now, or the old model would find the same thing again
+            self._corrections.publish(to_message(ros.InternalCorrection, correction))
         done = f"{'corrected' if request.negative else 'taught'} {request.name!r} as example {reply.example_id}"
         return "\n".join([done, *await self._learning.advice(reply.example_id)])
 

@@ -21,7 +21,6 @@ from task_attention.srv import (
     ListKeywords,
     ListObjects,
     Pause,
-    Recall,
     SetTask,
     Teach,
     WhereIs,
@@ -116,7 +115,6 @@ class Client:
             "list_captions": ListCaptions,
             "edit_caption": EditCaption,
             "where_is": WhereIs,
-            "recall": Recall,
             "clear_remembered": ClearRemembered,
             "get_example": GetExample,
             "list_keywords": ListKeywords,
@@ -172,12 +170,8 @@ class Client:
         reply = self._call("explain", {"entity": checked_name(entity), **_keyword_fields(keywords or {})})
         return from_message(Explanation, reply.explanation)
 
-    def where_is(self, name: str = "") -> list[Detection]:
-        reply = self._call("where_is", {"name": name and checked_name(name)})
-        return [from_message(Detection, one) for one in reply.instances]
-
-    def recall(self, name: str = "") -> list[Recollection]:
-        return list(map(recollection_of, self._call("recall", {"name": name and checked_name(name)}).objects))
+    def where_is(self, name: str = "") -> list[Recollection]:
+        return list(map(recollection_of, self._call("where_is", {"name": name and checked_name(name)}).objects))
 
     def clear_remembered(self, name: str = "") -> int:
         return int(self._call("clear_remembered", {"name": name and checked_name(name)}).removed)

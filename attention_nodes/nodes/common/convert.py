@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import dataclasses
 import functools
+import types
 import typing
 from enum import EnumMeta
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector
 from attention_nodes.core.results import Detection, Recollection
 from attention_nodes.core.task import Keyword, Region, checked_region
-from attention_nodes.io.ros_messages.fields import fields_of, recollection_fields
+from attention_nodes.io.ros_messages.fields import PLAIN_EVIDENCE, fields_of, recollection_fields
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import xyz
 
@@ -29,14 +30,17 @@ _field_types = functools.cache(typing.get_type_hints)
 
 
 def filled(message: Any, fields: dict[str, Any]) -> Any:
+    """An optional part is a sequence of at most one."""
     for name, value in fields.items():
+        if value is None or (isinstance(value, dict) and isinstance(getattr(message, name), list)):
+            value = [value] if value else []
         if isinstance(value, dict):
             filled(getattr(message, name), value)
             continue
         if isinstance(value, bytes):
             value = array.array("B", value)  # anything else is checked byte by byte
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            item_type = message.get_fields_and_field_types()[name].rstrip(">").rpartition("/")[2]
+            item_type = message.get_fields_and_field_types()[name].rpartition("/")[2].partition(",")[0].rstrip(">")
             value = [filled(getattr(task_attention.msg, item_type)(), item) for item in value]
         setattr(message, name, value)
     return message
@@ -62,6 +66,8 @@ def _restored(value_type: Any, message: Any) -> Any:
         return np.frombuffer(message.data, message.dtype).reshape(message.shape)
     if value_type is Box:
         return Box(message.x, message.y, message.width, message.height)
+    if typing.get_origin(value_type) is types.UnionType:
+        return _restored(typing.get_args(value_type)[0], message[0]) if message else None
     if typing.get_origin(value_type) is tuple:
         return tuple(_restored(typing.get_args(value_type)[0], item) for item in message)
     return value_type(
@@ -91,8 +97,8 @@ def image_message(image: Array, header: Any) -> Any:
     return filled(Image(), {"header": header, **size, "encoding": encoding, "data": image.tobytes()})
 
 
-def recollection_message(one: Recollection, in_view: bool = False) -> Any:
-    return filled(task_attention.msg.Recollection(in_view=in_view), recollection_fields(one))
+def recollection_message(one: Recollection) -> Any:
+    return filled(task_attention.msg.Recollection(), recollection_fields(one))
 
 
 def recollection_of(message: Any) -> Recollection:
@@ -100,7 +106,7 @@ def recollection_of(message: Any) -> Recollection:
     cuboid = Cuboid.of([*xyz(box.centre.position), *xyz(turn), turn.w, *xyz(box.size)], box.header.frame_id)
     return Recollection(
         **vars(dataclasses.replace(from_message(Detection, message.detection), instance=message.instance or None)),
-        **{name: getattr(message, name) for name in ("restored", "sightings", "best_score", "spread")},
+        **{name: getattr(message, name) for name in PLAIN_EVIDENCE},
         first_seen_ns=stamp_ns(message.first_seen),
         cuboid=cuboid if message.has_cuboid else None,
         seen_from=Position(*xyz(seen_from.point), seen_from.header.frame_id) if message.has_seen_from else None,

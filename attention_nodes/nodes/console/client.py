@@ -12,10 +12,9 @@ from rclpy.parameter import Parameter
 from task_attention.action import Follow, TeachByFollowing
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.results import Recollection
 from attention_nodes.core.settings import GROUNDING, Settings
 from attention_nodes.nodes.client.client import Client
-from attention_nodes.nodes.common.convert import filled, recollection_of
+from attention_nodes.nodes.common.convert import filled
 from attention_nodes.nodes.console.watcher import Watcher
 
 _BIASING = ("teach", "list_objects", "forget", "get_example", "caption", "list_captions", "edit_caption", "learn_words")
@@ -40,10 +39,6 @@ class ConsoleClient(Client):
             reply = self._reply(service := f"{name}/set_parameters", self._send(service, {"parameters": [value]}))
             if not reply.results[0].successful:
                 raise AttentionError(reply.results[0].reason)
-
-    def remembered(self) -> list[tuple[Recollection, bool]]:
-        """Each with whether it is in view."""
-        return [(recollection_of(one), one.in_view) for one in self._call("recall", {}).objects]
 
     def list_captions(self, first: int) -> Any:
         return self._call("list_captions", {"first": first})

@@ -107,15 +107,26 @@ class RobotState:
             return None
 
     def _ask_remembered(self) -> dict[str, Any]:
-        objects, now_ns = self._client.remembered()[:_MOST_REMEMBERED], self._watcher.camera_time_ns
-        names = ("id", "label", "instance", "position", "seen_from", "size", "sightings", "restored")
+        objects, now_ns = self._client.where_is()[:_MOST_REMEMBERED], self._watcher.camera_time_ns
+        names = (
+            "id",
+            "label",
+            "instance",
+            "position",
+            "seen_from",
+            "size",
+            "sightings",
+            "restored",
+            "in_view",
+            "unconfirmed",
+        )
         return {
             "objects": [
                 {name: getattr(one, name) for name in names}
-                | {"in_view": in_view, "age_s": now_ns and round((now_ns - one.last_seen_ns) / 1e9)}
-                for one, in_view in objects
+                | {"age_s": now_ns and round((now_ns - one.last_seen_ns) / 1e9)}
+                for one in objects
             ],
-            "thumbnails": {one.id: jpeg_url(one.thumbnail_jpeg) for one, _ in objects},
+            "thumbnails": {one.id: jpeg_url(one.thumbnail_jpeg) for one in objects},
         }
 
 

@@ -41,7 +41,7 @@ _SILENT_S = 3.5
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class ConsoleView:
     frame: Any
     fixations: Any = ()
     tracks: Any = ()
@@ -68,7 +68,7 @@ class Watcher:
         self._heard: dict[str, tuple[float, Any]] = {}  # by topic, or by node
         self._frames: deque[Any] = deque(maxlen=15)
         self._pairing = Pairing()
-        self._view: View | None = None
+        self._view: ConsoleView | None = None
         self._news, self._since = threading.Condition(), time.monotonic()
         self._wake = node.create_guard_condition(self._follow)
         self._timer = node.create_timer(0.3, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -86,7 +86,7 @@ class Watcher:
         with suppress(RuntimeError):  # browsers outlast the node as it stops
             self._wake.trigger()
 
-    def next_view(self, last: View | None) -> View | None:
+    def next_view(self, last: ConsoleView | None) -> ConsoleView | None:
         with self._news:
             return self._view if self._news.wait_for(lambda: self._view not in (None, last), 1.0) else None
 
@@ -179,7 +179,7 @@ class Watcher:
         self._heard[self._topic] = time.monotonic(), frame
         self._frames.append(frame)
         if not self._show_with_results(frame.header) and not self._fresh("results", _RESULTS_WAIT_S):
-            self._show(View(frame))
+            self._show(ConsoleView(frame))
 
     def _show_with_results(self, header: Any) -> bool:
         frame = next((one for one in reversed(self._frames) if one.header == header), None)
@@ -190,10 +190,10 @@ class Watcher:
         if frame is None or (pair := self._pairing.take(header)) is None:
             return False
         self._heard["results"] = time.monotonic(), True
-        self._show(View(frame, pair[0], pair[1].tracks))
+        self._show(ConsoleView(frame, pair[0], pair[1].tracks))
         return True
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: ConsoleView) -> None:
         with self._news:
             self._view = view
             self._news.notify_all()

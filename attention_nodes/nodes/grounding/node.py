@@ -10,21 +10,20 @@ from typing import Any
 
 import cv2
 import task_attention.msg as ros
-from task_attention.srv import GetExample, InternalRecall
+from task_attention.srv import GetExample, InternalGetQuestion
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.core.messages import LongTerm, Picture, Targets
 from attention_nodes.core.process import return_freed_memory, yield_to_following
-from attention_nodes.core.results import Recollection
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.core.task import Task
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.models.profiles import load_detector
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import from_message, recollection_message, to_message
+from attention_nodes.nodes.common.convert import from_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
 
 _BIASING_WAIT_S = 3.0
@@ -34,17 +33,16 @@ class GroundingNode(StageNode):
     def __init__(self) -> None:
         super().__init__(GROUNDING)
         settings = self.settings()
-        self._stage = Grounding(load_detector(settings), self._get_example, settings.record_megabytes)
+        self._stage = Grounding(load_detector(settings), self._get_example, settings.record_megabytes > 0)
         return_freed_memory()
         self._task, self._pictures = Task(), deque[Picture](maxlen=1)
-        self._news, self._record_lock, self._recalls = threading.Event(), threading.Lock(), ThreadPoolExecutor(1)
-        self._grounded = self.create_publisher(ros.InternalSightings, "internal/grounded", qos.RESULTS)
+        self._news, self._questions = threading.Event(), ThreadPoolExecutor(1)
+        self._observations = self.create_publisher(ros.InternalObservations, "internal/observations", qos.RESULTS)
         self._examples = self.client_of(GetExample, "get_example")
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, qos.NEWEST)
-        self.serve(InternalRecall, "internal/recall", self._recall)
-        self.health.details = lambda: {"recorded": len(self._stage.record), "record_bytes": self._stage.record.nbytes}
+        self.serve(InternalGetQuestion, "internal/get_question", self._get_question)
         threading.Thread(target=self._work, daemon=True).start()
 
     def _on_targets(self, message: Any) -> None:
@@ -75,16 +73,10 @@ class GroundingNode(StageNode):
 
     def _look(self, sent: Picture) -> None:
         picture = replace(sent, image=checked_image(cv2.imdecode(sent.image, cv2.IMREAD_COLOR)))
-        look = self._stage.look(picture)
-        task, threshold = self._task, self.settings().threshold  # the newest, since a look suits any task
-        self._stage.prepare([text for target in task.targets for text in target.words])
-        found = self._stage.sightings(look, task, threshold)
-        self._grounded.publish(to_message(ros.InternalSightings, found))
+        survey = self._stage.survey(picture)  # before the task is read, since a survey suits any
+        batch = self._stage.observe(picture, survey, self._task, self.settings().threshold)
+        self._observations.publish(to_message(ros.InternalObservations, batch))
         self.health.note(picture.frame, self.health.processed)
-        with self._record_lock:
-            gone = self._stage.remember(picture, look, task, threshold)
-        if gone:
-            self._grounded.publish(to_message(ros.InternalSightings, replace(found, fixations=(), sightings=gone)))
 
     def _get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
         """Not for the executor's thread."""
@@ -102,12 +94,7 @@ class GroundingNode(StageNode):
             raise AttentionError(reply.message, Code(reply.code))
         return decode_image(reply.image), [from_message(Box, box) for box in reply.boxes]
 
-    async def _recall(self, request: Any, reply: Any) -> str:
-        def recall() -> list[Recollection]:
-            self._stage.prepare(request.words)
-            with self._record_lock:
-                return self._stage.recall(request.label, request.words, self.settings().threshold, request.clear)
-
-        found = await self.result_of(self._recalls.submit(recall))
-        reply.objects = list(map(recollection_message, found))
+    async def _get_question(self, request: Any, reply: Any) -> str:
+        job = self._questions.submit(self._stage.question, request.words, self.settings().threshold)
+        reply.question = to_message(ros.InternalQuestion, await self.result_of(job))
         return ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from task_attention.msg import Fixations, InternalCandidates, InternalSightings
+from task_attention.msg import Fixations, InternalCandidates, InternalObservations
 
 from attention_nodes.core.messages import Candidates
 from attention_nodes.io.ros_messages.fields import result_fields
@@ -20,7 +20,7 @@ class RecognitionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("recognition")
         self._stage = Recognition(load_profile(self.settings()))
-        self._sightings = self.create_publisher(InternalSightings, "internal/sightings", qos.RESULTS)
+        self._observations = self.create_publisher(InternalObservations, "internal/observations", qos.RESULTS)
         self._fixations = self.create_publisher(Fixations, "fixations", qos.RESULTS)
         self.health.details = lambda: {"threshold": self.settings().threshold}
         self._models = ModelClient(self, self._stage.set_models)
@@ -29,10 +29,8 @@ class RecognitionNode(StageNode):
     def _on_candidates(self, message: Any) -> None:
         if not self.active:
             return
-        sightings = self._stage.recognise(from_message(Candidates, message), self.settings().threshold)
-        frame = sightings.frame
-        self._sightings.publish(internal := to_message(InternalSightings, sightings))
-        self._fixations.publish(
-            filled(Fixations(fixations=internal.fixations), result_fields(frame, sightings.task_id))
-        )
+        batch = self._stage.recognise(from_message(Candidates, message), self.settings().threshold)
+        frame = batch.frame
+        self._observations.publish(internal := to_message(InternalObservations, batch))
+        self._fixations.publish(filled(Fixations(fixations=internal.fixations), result_fields(frame, batch.task_id)))
         self.health.note(frame, frame.search_round)

@@ -46,8 +46,7 @@ class SalienceNode(StageNode):
         self.health.details = self._health
 
     def _on_gains(self, message: Any) -> None:
-        self._salience.set_gains(gains := from_message(Gains, message))
-        self._following.task = gains.task
+        self._salience.set_gains(from_message(Gains, message))
 
     async def _pause(self, request: Any, reply: Any) -> str:
         self._camera.set_paused(request.paused)

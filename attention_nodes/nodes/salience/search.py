@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from task_attention.msg import InternalCandidates, InternalFeedback
 
 from attention_nodes.core.messages import Feedback
-from attention_nodes.core.model import SearchRound
+from attention_nodes.core.model import LookRequest
 from attention_nodes.core.process import yield_to_following
 from attention_nodes.io.ros_messages.fields import header_fields
 from attention_nodes.nodes.common import qos
@@ -22,16 +22,16 @@ from attention_nodes.salience.stage import FLAT_WARNING, Salience
 class Search:
     def __init__(self, node: StageNode, stage: Salience, camera_topic: str) -> None:
         self._node, self._stage, self._camera_topic = node, stage, camera_topic
-        self.busy, self.rounds = False, 0
-        self._waiting: SimpleQueue[SearchRound] = SimpleQueue()
+        self.is_free, self.rounds = True, 0
+        self._waiting: SimpleQueue[LookRequest] = SimpleQueue()
         self._candidates = node.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
         self._map = node.create_publisher(Image, "salience", qos.NEWEST)
         node.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, qos.NEWEST)
         threading.Thread(target=self._work, daemon=True).start()
 
-    def start(self, search_round: SearchRound) -> None:
-        self.busy = True
-        self._waiting.put(search_round)
+    def start(self, request: LookRequest) -> None:
+        self.is_free = False
+        self._waiting.put(request)
 
     def _on_feedback(self, message: Any) -> None:
         self._stage.set_feedback(from_message(Feedback, message))
@@ -44,11 +44,11 @@ class Search:
             except Exception as error:
                 self._node.complain(f"did not search a frame from {self._camera_topic}: {self._node.explain(error)[1]}")
 
-    def _search(self, search_round: SearchRound) -> None:
+    def _search(self, request: LookRequest) -> None:
         try:
-            batch, scan = self._stage.search(search_round, self._node.settings())
+            batch, scan = self._stage.search(request, self._node.settings())
         finally:
-            self.busy = False  # before the answer can bring the next frame
+            self.is_free = True  # before the answer can bring the next frame
         self.rounds += 1
         self._candidates.publish(to_message(InternalCandidates, batch))
         if self._map.get_subscription_count():

@@ -82,7 +82,7 @@ class FollowServer:
         wish, own_id = handle.request, 0
         if bool(wish.track_id) == (from_message(Box, wish.box) != NO_BOX):
             raise AttentionError("give either a box or a track_id")
-        if wish.track_id and not (own_id := self._scene.own_id(wish.track_id)):
+        if wish.track_id and not (own_id := self._scene.handle_of(wish.track_id)):
             raise unknown_track(wish.track_id)
 
         def on_frame(goal: FollowGoal) -> None:

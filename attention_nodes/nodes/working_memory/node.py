@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import task_attention.msg as ros
@@ -13,26 +14,27 @@ from std_msgs.msg import String
 from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.messages import Followed, LongTerm, Sightings
+from attention_nodes.core.messages import Correction, Followed, LongTerm, Observations
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Keyword, Task
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.long_term.experience import Experience
-from attention_nodes.long_term.places import from_json
 from attention_nodes.models.profiles import load_word_check
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.working_memory.find_server import FindServer
 from attention_nodes.nodes.working_memory.follow_server import FollowServer
+from attention_nodes.nodes.working_memory.map_client import MapClient
 from attention_nodes.nodes.working_memory.results import Results
 from attention_nodes.nodes.working_memory.where_is_server import WhereIsServer
 from attention_nodes.working_memory.ontology_file import load_ontology
+from attention_nodes.working_memory.scene import why_unsaved
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _SNAPSHOT_S = 30.0  # each is a write to the robot's disk
 _CATCH_UP_S, _ASK_AGAIN_S = 1.0, 0.2
-_BIASING_WAIT_S = 30.0  # for a service; a goal has a timeout of its own
+_BIASING_WAIT_S, _RESTORE_WAIT_S = 30.0, 10.0  # for a service; a goal has a timeout of its own
 _Result = TypeVar("_Result")
 
 
@@ -47,12 +49,13 @@ class WorkingMemoryNode(StageNode):
         settings = self.settings()
         self._stage = WorkingMemory(load_ontology(settings.ontology), settings, load_word_check(settings))
         self._published = self._stage.targets
-        self._restored = self._has_places = self._has_news = False
+        self._restored = self._has_news = False
         self._long_term: LongTerm | None = None
         self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._standing_task = self.create_publisher(ros.Task, "standing_task", qos.LATCHED)
-        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage, lambda: self._restored)
+        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage, self._until_restored)
+        self._saved_map = MapClient(self, self._stage, self._take_long_term)
         self._follow = FollowServer(self, self._stage.scene)
         self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
@@ -61,37 +64,42 @@ class WorkingMemoryNode(StageNode):
         self._objects = self.client_of(ListObjects, "list_objects")
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
-        self.create_subscription(String, "internal/saved_places", self._on_saved_places, qos.LATCHED)
-        self.create_subscription(ros.InternalSightings, "internal/sightings", self._on_sightings, qos.RESULTS)
-        self.create_subscription(ros.InternalSightings, "internal/grounded", self._on_grounded, qos.RESULTS)
+        self.create_subscription(ros.InternalCorrection, "internal/corrections", self._on_correction, qos.RESULTS)
+        self.create_subscription(ros.InternalObservations, "internal/observations", self._on_observations, qos.RESULTS)
         self.create_subscription(ros.InternalFollowed, "internal/followed", self._on_followed, qos.RESULTS)
         self.serve(SetTask, "set_task", self._set_task)
         self.serve(Explain, "explain", self._explain)
         self.serve(ListKeywords, "list_keywords", self._list_keywords)
-        self.health.check = self._check
+        self.health.check, self.health.details = self._check, self._details
         self.every(_SNAPSHOT_S, self._publish_experience)
 
     def _on_long_term(self, message: Any) -> None:
         self._long_term = from_message(LongTerm, message)
         self._take_long_term()
 
-    def _on_saved_places(self, message: Any) -> None:
-        if not self._has_places:  # afterwards this node's own are the newer
-            self._stage.restore_places(from_json(message.data))
-            self._has_places = True
-            self._take_long_term()
+    async def _until_restored(self) -> None:
+        if not await self.until(lambda: self._restored, _RESTORE_WAIT_S):
+            raise AttentionError(
+                "the biasing node does not say what was remembered; check that it is running", Code.UNAVAILABLE
+            )
+
+    def _on_correction(self, message: Any) -> None:
+        self._stage.scene.mapper.correct(from_message(Correction, message))
 
     def _take_long_term(self) -> None:
         """Only after the places, or the task's tracks would take the ids of remembered objects."""
-        if not (long_term := self._long_term) or not self._has_places:
+        if not (long_term := self._long_term) or not self._saved_map.is_loaded:
             return
         starting = not self._restored
         self._stage.set_objects(long_term.objects, long_term.neighbours)
-        self._stage.correct(long_term.corrections, are_new=not starting)
         if starting:  # afterwards this node's own task and experience are the newer ones
             self._stage.restore(long_term.standing, Experience.from_document(json.loads(long_term.experience)))
             self._restored = True
         self._publish_changes(starting)
+
+    def _details(self) -> dict[str, object]:
+        object_map = self._stage.scene.mapper.map
+        return {"entries": len(object_map.entries), "record_bytes": object_map.record_bytes}
 
     def _check(self) -> str:
         if (emptiness := self._stage.targets.current.emptiness()) not in ("", self._emptiness):
@@ -167,17 +175,14 @@ class WorkingMemoryNode(StageNode):
         reply.keywords = [to_message(ros.Keyword, one) for one in await self._when_known(self._stage.keywords)]
         return f"{len(reply.keywords)} keywords"
 
-    def _on_sightings(self, message: Any) -> None:
+    def _on_observations(self, message: Any) -> None:
         if not self.active:
             return
-        feedback = self._stage.observe(from_message(Sightings, message))
+        batch = from_message(Observations, message)
+        feedback = self._stage.observe(batch if self._restored else replace(batch, inventory=None))
         self._feedback.publish(to_message(ros.InternalFeedback, feedback))
         self._has_news |= bool(self._stage.targets.current.keywords)
         self._publish_changes()
-
-    def _on_grounded(self, message: Any) -> None:
-        if self.active:
-            self._stage.observe_look(from_message(Sightings, message))
 
     def _on_followed(self, message: Any) -> None:
         if not self.active:
@@ -186,6 +191,8 @@ class WorkingMemoryNode(StageNode):
         self._results.publish(report, followed.searched)
         self.health.note(frame := report.frame, frame.number)
         self._where_is.note_frame()
+        if report.detections and (problem := why_unsaved(frame, self.settings().stable_frame)):
+            self.complain(problem)
         self._find.observe(report)
         self._follow.observe(followed, report)
         if self._map.get_subscription_count():

@@ -1,0 +1,26 @@
+"""A thumbnail and a measure of a thing, for the object map, which has no frames."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from attention_nodes.core.cuboids import points_of, upright_cuboid
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, scaled
+from attention_nodes.core.images import Array, thumbnail_jpeg
+from attention_nodes.core.messages import Portrait
+from attention_nodes.core.optics import CameraState
+
+_DEPTH_SAMPLES = 48  # along a side
+_SURFACE_POINTS = 48
+
+
+def portrayed(box: Box, frame: Frame, image: Array, camera: CameraState) -> Portrait:
+    """Measured by depth alone, since nobody has asked for a mask. The image may be smaller than the frame."""
+    jpeg = thumbnail_jpeg(image, scaled(box, image.shape[1] / frame.width))
+    if not frame.calibration.fx or not (patch := camera.depth_patch(box, frame.width, _DEPTH_SAMPLES)):
+        return Portrait(jpeg, np.zeros((0, 3)))
+    points = points_of(patch, patch.surface, frame)
+    cuboid = upright_cuboid(points, frame) if frame.shows_whole(box) else None
+    some = np.random.default_rng(0).permutation(points)[:_SURFACE_POINTS]  # a stride could pick one column
+    return Portrait(jpeg, some, patch.standing_out is not None, cuboid.numbers if cuboid else ())

@@ -1,0 +1,43 @@
+"""The places of the map as arrays, so that a frame's work does not grow with their number."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
+from attention_nodes.core.optics import rays, transformed
+
+_ROW = np.dtype([("id", "i8"), ("middle", "f8", 3), ("radius", "f8"), ("turn", "i8")])
+
+
+class PlaceIndex:
+    """Of one fixed frame."""
+
+    def __init__(self) -> None:
+        self._rows, self._row_of, self._turn = np.zeros(16, _ROW), dict[int, int](), 0
+
+    def put(self, entry_id: int, extent: Array) -> None:
+        row = self._row_of.setdefault(entry_id, len(self._row_of))
+        if row == len(self._rows):
+            self._rows = np.concatenate([self._rows, np.zeros_like(self._rows)])
+        self._rows[row] = entry_id, extent.mean(axis=0), np.linalg.norm(extent[1] - extent[0]) / 2, self._turn
+
+    def remove(self, entry_id: int) -> None:
+        if (row := self._row_of.pop(entry_id, None)) is not None and row != len(self._row_of):
+            self._rows[row] = self._rows[len(self._row_of)]
+            self._row_of[int(self._rows["id"][row])] = row
+
+    def near(self, point: Array, metres: float) -> list[int]:
+        rows = self._rows[: len(self._row_of)]
+        return list(rows["id"][np.linalg.norm(rows["middle"] - point, axis=1) < rows["radius"] + metres].tolist())
+
+    def next_in_view(self, frame: Frame, count: int) -> list[int]:
+        """Those that have waited longest for their turn."""
+        rows = self._rows[: len(self._row_of)]
+        x, y, z = transformed(np.linalg.inv(frame.to_fixed), rows["middle"]).T
+        across, down, _ = np.abs(rays(frame.calibration, [(0, 0), frame.view[2:]])).max(axis=0)
+        shown = np.flatnonzero((abs(x) < across * z) & (abs(y) < down * z))
+        chosen, self._turn = shown[np.argsort(rows["turn"][shown], kind="stable")[:count]], self._turn + 1
+        rows["turn"][chosen] = self._turn
+        return list(rows["id"][chosen].tolist())

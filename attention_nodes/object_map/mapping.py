@@ -1,0 +1,190 @@
+"""Keeping the map up to date from tracks, inventories and overviews. It also gives the ids that users see."""
+
+from __future__ import annotations
+
+import itertools
+import uuid
+from collections import OrderedDict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_object
+from attention_nodes.core.messages import Correction, Held, Inventory, Picture
+from attention_nodes.core.phrases import is_about
+from attention_nodes.core.results import TrackState
+from attention_nodes.object_map.entry import MOST_ASPECTS, Entry
+from attention_nodes.object_map.identity import FURTHEST_SHIFT_M, OF_A_KIND, ON_IT, fit, likeness, may_merge
+from attention_nodes.object_map.map import ObjectMap
+from attention_nodes.object_map.presence import Presence, presence, thumbnails_are_alike
+from attention_nodes.object_map.sight import Sight, inventoried
+
+_FRAMES_KEPT = 300  # for an inventory that comes late
+_MOST_VERIFIED = 8  # places in an overview
+_MOST_UNPLACED = 256  # the latest, among which a thing with no place is looked up
+_THE_TRACKS_BOX = 0.5  # an overlap
+
+
+class Mapper:
+    def __init__(self, object_map: ObjectMap) -> None:
+        self.map = object_map
+        self.ids: dict[int, int] = {}  # of the tracks, by following's handles
+        self.in_view: dict[int, Box] = {}  # by id
+        self._seen: set[int] = set()  # the handles of the last frame's tracks
+        self._inventoried: set[int] = set()  # the ids in the last inventory
+        self._frames: OrderedDict[tuple[int, int], tuple[float, dict[int, Box]]] = OrderedDict()
+
+    def follow(self, frame: Frame, tracks: Sequence[Held], sights: Mapping[int, Sight]) -> None:
+        """`sights` are of those tracks that are seen and have a label, by their handles."""
+        self.map.advance(frame)
+        self.ids = {one.id: self.ids[one.id] for one in tracks if one.id in self.ids}
+        before, self.in_view = self.in_view, {}
+        labels = {one.id: one.label for one in tracks}
+        for handle in sorted(sights, key=lambda handle: handle not in self._seen):
+            entry = self._entry_of(handle, sights[handle], labels)
+            self.ids[handle], self.in_view[entry.id] = entry.id, sights[handle].found.box
+        for held in tracks:
+            if held.id not in self.ids and (held.requested or held.state is TrackState.TRACKING):
+                self.ids[held.id] = self.map.new_id()
+            elif (own := self.map.entries.get(self.ids.get(held.id, 0))) and held.corrected:
+                self.map.unlabel(own, {held.label} & set(own.labels))
+            elif own and not own.place and held.state is TrackState.SEARCHING and own.id not in self.in_view:
+                own.misses += contains(frame.view, *centre(held.box))
+        self._note_leaving(before.keys() - self.in_view.keys())
+        self._seen, self._frames[frame.key] = set(sights), (self.map.now_s, self.in_view)
+        if len(self._frames) > _FRAMES_KEPT:
+            self._frames.popitem(last=False)
+
+    def leave_view(self) -> None:
+        """The frames have stopped."""
+        self._note_leaving(self.in_view)
+        self.in_view = {}
+
+    def take_inventory(self, inventory: Inventory) -> None:
+        survey, key, frame = inventory.survey, uuid.uuid4().hex, inventory.survey.frame
+        self.map.surveys[key], (then_s, boxes) = survey, self._frames.get(frame.key, (self.map.now_s, {}))
+        sights = inventoried(inventory, key)
+        fits, owners = [self._fits(one) for one in sights], dict[int, Entry]()
+        for own, sight in zip(fits, sights, strict=True):
+            for entry in filter(None, map(self.map.entries.get, boxes)):
+                overlap = overlaps(boxes[entry.id], sight.found.box)[0, 0]
+                if overlap > _THE_TRACKS_BOX and (likeness(entry, sight) or 1.0) > OF_A_KIND:
+                    own[entry] = 2 * ON_IT + (likeness(entry, sight) or 0.0) + overlap
+        claims = ((value, row, entry) for row, own in enumerate(fits) for entry, value in own.items())
+        for _, row, entry in sorted(claims, key=lambda claim: -claim[0]):
+            if row not in owners and entry not in owners.values():
+                owners[row] = entry
+        for row in reversed(range(len(sights))):  # so that the likeliest things count as the latest
+            spare = {one: value for one, value in fits[row].items() if one not in owners.values()}
+            owners[row] = self._note(sights[row], owners.get(row), spare, then_s)
+        cosines = survey.embeddings.astype(np.float32) @ survey.embeddings.T
+        for a, b in itertools.permutations(owners, 2):
+            if cosines[a, b] > OF_A_KIND and not same_object(survey.box(a), survey.box(b)):
+                owners[a].set_apart(owners[b].key)
+        self._inventoried = {one.id for one in owners.values()}
+        for entry in self._latest_unplaced():
+            if entry.seen_s < then_s and entry.frame and entry.frame.epoch == frame.epoch:
+                entry.misses += frame.shows_whole(Box(*frame.propagated(entry.last.box, entry.frame)[0].tolist()))
+        self.map.trim_record()
+
+    def verify(self, overview: Picture) -> None:
+        """Only depth can show that a thing has gone."""
+        for entry_id in self.map.places[overview.frame.fixed_frame].next_in_view(overview.frame, _MOST_VERIFIED):
+            entry = self.map.entries[entry_id]
+            if (
+                entry_id in self.in_view
+                or entry.is_gone
+                or (found := presence(entry, overview, self.map.now_s)) is Presence.UNKNOWN
+            ):
+                continue
+            before = entry.is_unconfirmed, entry.is_gone
+            entry.misses = 0 if found is Presence.AS_IT_WAS else entry.misses + 1
+            entry.empties = entry.empties + 1 if found is Presence.EMPTY else 0
+            if (entry.is_unconfirmed, entry.is_gone) != before:
+                self.map.note_change(entry)
+
+    def correct(self, correction: Correction) -> None:
+        """It touches only what looks like it. Following does the same for what it holds."""
+        for entry in list(self.map.entries.values()):
+            labels = [label for label in entry.labels if is_about(correction.name, label)]
+            if labels and thumbnails_are_alike(entry.thumbnail_jpeg, correction.thumbnail_jpeg):
+                self.map.unlabel(entry, labels)
+
+    def _note_leaving(self, ids: Iterable[int]) -> None:
+        for entry in filter(None, map(self.map.entries.get, ids)):
+            self.map.note_change(entry)
+
+    def _entry_of(self, handle: int, sight: Sight, labels: Mapping[int, str]) -> Entry:
+        label, entry = sight.found.label, self.map.entries.get(self.ids.get(handle, 0))
+        if entry and entry.place and sight.frame.pose and entry.place.frame_id != sight.frame.fixed_frame:
+            entry, _ = None, self.ids.pop(handle)  # its place in the other frame stands
+        if entry and handle in self._seen and not sight.portrait:
+            return self._note(sight, entry, {}, self.map.now_s)
+        # Tracks under one label are on different things, unless one is hidden and another has taken its place.
+        kin = {other: own for other, own in self.ids.items() if other != handle and labels[other] == label}
+        beside = {own for other, own in kin.items() if other in self._seen or own in self.in_view}
+        # And where there is no place to go by, following's word stands that it is not the hidden one.
+        barred = beside | {own for own in kin.values() if own in self.map.unplaced}
+        fits = {one: value for one, value in self._fits(sight).items() if one.id not in barred}
+        best = max(fits, key=fits.__getitem__, default=None)
+        # A track that resumes elsewhere may be on a twin. So a thing that was at rest stays, until it is seen gone.
+        is_elsewhere = handle not in self._seen and entry not in fits and sight.is_placed
+        if entry is None or (
+            is_elsewhere and entry.place and len(entry.place.steady_centres) > 2 and not entry.empties
+        ):
+            entry = best
+        if entry is None or label not in entry.labels:
+            self._supersede(sight, set(self.ids.values()))
+        entry = self._note(sight, entry, fits, self.map.now_s, self.ids.get(handle, 0))
+        entry.set_apart(*(self.map.entries[own].key for own in beside if own in self.map.entries))
+        for other in (other for other, own in kin.items() if own == entry.id):
+            del self.ids[other]
+        return entry
+
+    def _fits(self, sight: Sight) -> dict[Entry, float]:
+        near = self.map.places[sight.frame.fixed_frame].near(sight.centre, FURTHEST_SHIFT_M) if sight.is_placed else ()
+        current = {one for one in (*self._inventoried, *self.in_view, *self.ids.values()) if one in self.map.entries}
+        entries = [*(self.map.entries[one] for one in sorted({*near, *current})), *self._latest_unplaced()]
+        return {one: value for one in entries if (value := fit(one, sight, one.id in current))}
+
+    def _latest_unplaced(self) -> list[Entry]:
+        return list(itertools.islice(reversed(self.map.unplaced.values()), _MOST_UNPLACED))
+
+    def _note(
+        self, sight: Sight, entry: Entry | None, others: Mapping[Entry, float], now_s: float, own_id: int = 0
+    ) -> Entry:
+        """The others that it is on too prove to be the same thing, unless they have been seen beside it."""
+        if is_new := entry is None:
+            entry_id = own_id if own_id and own_id not in self.map.entries else self.map.new_id()
+            entry = Entry(replace(sight.found, id=entry_id), sight.frame.stamp_ns, now_s)
+        assert entry
+        for other in (one for one, value in others.items() if value >= ON_IT and one.id in self.map.entries):
+            if other is not entry and may_merge(entry, other):
+                entry, is_new = self._merged(entry, other), True
+        is_news = (
+            is_new or entry.restored or entry.is_gone or entry.is_unconfirmed or (sight.is_placed and not entry.place)
+        )
+        is_news |= len(entry.aspects) < MOST_ASPECTS if sight.aspect else sight.found.label not in entry.labels
+        entry.see(sight, now_s)
+        self.map.put(entry, urgent=is_news)
+        return entry
+
+    def _merged(self, a: Entry, b: Entry) -> Entry:
+        """The id that users have been given lasts; of two such, the older."""
+        kept, other = sorted((a, b), key=lambda one: (not one.labels, one.id))
+        kept.absorb(other)
+        if other.id in self.map.entries:
+            self.map.remove(other)
+        self.ids = {handle: kept.id if own == other.id else own for handle, own in self.ids.items()}
+        return kept
+
+    def _supersede(self, sight: Sight, tracked: Collection[int]) -> None:
+        """With no place to tell them apart, one earlier sighting is taken to be of the thing that is seen now."""
+        found = sight.found
+        for entry in self._latest_unplaced():
+            evidence = entry.labels.get(found.label)
+            if evidence and entry.id not in tracked and len({evidence.instance, found.instance} - {None}) < 2:
+                return self.map.unlabel(entry, [found.label])
+        return None

@@ -1,0 +1,4 @@
+# Unstable: for use between the nodes only.
+InternalSurvey survey
+string[] kinds
+InternalPortrait[] portraits

@@ -1,0 +1,5 @@
+# Unstable: for use between the nodes only.
+string[] words
+InternalTerm[] terms
+InternalArray refused
+float64 threshold
