@@ -354,7 +354,8 @@ class Attention:
         self._store.saved.save_experience(self._working_memory.experience.to_document())
         if self._keeper:
             self._take_pending()
-            self._keeper.save(self._working_memory.recall.changes(all_due=True))
+            self._working_memory.scene.mapper.map.make_all_due()
+            self._keeper.save(self._working_memory.recall.changes())
 
     def _keep_map(self) -> None:
         if self._keeper and (changes := self._working_memory.recall.changes()):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import networkx as nx
@@ -70,3 +71,9 @@ def test_only_the_nodes_import_ros():
     ros = re.compile(r"(rclpy|launch|launch_ros|tf2_ros|task_attention|\w+_msgs|\w+_interfaces)\b")
     users = {module.partition(".")[0] for module, path in MODULES.items() if any(map(ros.match, imported(path)))}
     assert users == {"nodes"}
+
+
+def test_each_class_has_a_name_of_its_own():
+    trees = (ast.parse(path.read_text()) for path in MODULES.values())
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

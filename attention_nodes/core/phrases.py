@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
 COLOURS = ("black", "grey", "white", "red", "orange", "brown", "yellow", "green", "blue", "purple", "pink")
 _OTHER_NAMES = {"gray": "grey", "silver": "grey", "violet": "purple", "navy": "blue", "golden": "yellow"}
-ANIMATE = {"person", "people", "boy", "girl", "baby", "lady", "worker", "arm", "leg"}  # beside the ontology's subjects
-ANIMATE |= {"bird", "horse", "cow", "sheep", "fish", "kitten", "puppy", "pet"}
+_ANIMATE = {"person", "people", "boy", "girl", "baby", "lady", "worker", "face", "hand", "arm", "leg"}
+_ANIMATE |= {"dog", "cat", "bird", "horse", "cow", "sheep", "fish", "kitten", "puppy", "pet"}
+_LIFELESS = {"toy", "stuffed", "plush", "rocking", "hot", "table", "chair", "robot"}  # as in "hot dog" and "table leg"
 _ARTICLES = {"a", "an", "the"}
 
 
@@ -38,6 +40,10 @@ class Phrase:
     @property
     def noun(self) -> str:
         return "".join(_head(self.thing)[-1:])
+
+    def is_animate(self, is_subject: Callable[[str], bool] = _ANIMATE.__contains__) -> bool:
+        """Whether it names a person or an animal, or a part of one. `is_subject` knows further nouns for them."""
+        return (self.noun in _ANIMATE or is_subject(self.noun)) and _LIFELESS.isdisjoint(_head(self.thing))
 
     @property
     def things(self) -> tuple[str, ...]:

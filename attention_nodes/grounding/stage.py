@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame, Shot
-from attention_nodes.core.geometry import Box, centre, contains, grown, overlaps
+from attention_nodes.core.geometry import Box, centre, contains, grown, overlaps, shares_inside
 from attention_nodes.core.images import Array, Pyramid, is_flat
 from attention_nodes.core.messages import (
     GROUNDING_PIXELS,
@@ -152,8 +153,14 @@ class Grounding:
         things, names = survey[rows], list(self._detector.everyday_things)
         kinds = tuple(names[n] for n in things.logits(self._everyday).argmax(axis=0))
         camera = CameraState(things.frame.calibration, picture.depth if picture.depth.size else None)
-        portraits = tuple(portrayed(survey.box(row), survey.frame, picture.image, camera) for row in rows)
-        return Inventory(things.compact(), kinds, portraits)
+        portraits = [portrayed(survey.box(row), survey.frame, picture.image, camera) for row in rows]
+        # The map keeps no lasting picture of a person or an animal, so nor must that of a hat show one.
+        is_animate = np.array([parsed(kind).is_animate() for kind in kinds], bool)
+        inside = shares_inside(things.boxes, things.boxes)
+        shows_one = (np.maximum(inside, inside.T)[:, is_animate & (things.objectness > 0)] > _ON_THE_BOX).any(axis=1)
+        for row in np.flatnonzero(shows_one & ~is_animate).tolist():
+            portraits[row] = replace(portraits[row], thumbnail_jpeg=b"")
+        return Inventory(things.compact(), kinds, tuple(portraits))
 
     def _survey_of_example(self, image: Array) -> Survey:
         frame = Frame(0, "", image.shape[1], image.shape[0], still=True)

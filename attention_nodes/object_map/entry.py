@@ -158,7 +158,7 @@ class Entry:
             and math.dist(corners.mean(axis=0), sight.centre) > math.dist(*corners[::2]) / 2
         )
         score = sight.found.score / (1 if sight.is_whole else 2)
-        if score >= self.thumbnail_score or has_moved or not self.thumbnail_jpeg:
+        if jpeg and (score >= self.thumbnail_score or has_moved or not self.thumbnail_jpeg):
             self.thumbnail_jpeg, self.thumbnail_score, self.seen_from = jpeg, score, sight.frame.viewpoint
             self.thumbnail_corners = sight.corners(box) if sight.is_placed and sight.frame.shows_whole(box) else None
 

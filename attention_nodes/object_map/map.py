@@ -120,12 +120,13 @@ class ObjectMap:
         self._unsaved = {key: self._unsaved[key] for key in self._urgent}
         self.expire()
 
-    def changes(
-        self, is_animate: Callable[[Entry], bool], most: int | None = None, all_due: bool = False
-    ) -> MapChanges | None:
+    def make_all_due(self) -> None:
+        self._urgent, self._saved_s = self._urgent | dict.fromkeys(self._unsaved), self.now_s
+
+    def changes(self, is_animate: Callable[[Entry], bool], most: int | None = None) -> MapChanges | None:
         """Those that are due to be saved. They count as saved unless `not_saved` is told."""
-        if all_due or self.now_s - self._saved_s >= _SAVE_EVIDENCE_S:
-            self._urgent, self._saved_s = self._urgent | dict.fromkeys(self._unsaved), self.now_s
+        if self.now_s - self._saved_s >= _SAVE_EVIDENCE_S:
+            self.make_all_due()
         elif not self._urgent:
             return None
         due = {key: self._unsaved.pop(key) for key in list(itertools.islice(self._urgent, most))}

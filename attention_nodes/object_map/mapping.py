@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import uuid
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -52,14 +52,15 @@ class Mapper:
                 self.map.unlabel(own, {held.label} & set(own.labels))
             elif own and not own.place and held.state is TrackState.SEARCHING and own.id not in self.in_view:
                 own.misses += contains(frame.view, *centre(held.box))
-        self._note_leaving(before.keys() - self.in_view.keys())
+        for left in filter(None, map(self.map.entries.get, before.keys() - self.in_view.keys())):
+            self.map.note_change(left)
         self._seen, self._frames[frame.key] = set(sights), (self.map.now_s, self.in_view)
         if len(self._frames) > _FRAMES_KEPT:
             self._frames.popitem(last=False)
 
     def leave_view(self) -> None:
         """The frames have stopped."""
-        self._note_leaving(self.in_view)
+        self.map.make_all_due()
         self.in_view = {}
 
     def take_inventory(self, inventory: Inventory) -> None:
@@ -111,10 +112,6 @@ class Mapper:
             labels = [label for label in entry.labels if is_about(correction.name, label)]
             if labels and thumbnails_are_alike(entry.thumbnail_jpeg, correction.thumbnail_jpeg):
                 self.map.unlabel(entry, labels)
-
-    def _note_leaving(self, ids: Iterable[int]) -> None:
-        for entry in filter(None, map(self.map.entries.get, ids)):
-            self.map.note_change(entry)
 
     def _entry_of(self, handle: int, sight: Sight, labels: Mapping[int, str]) -> Entry:
         label, entry = sight.found.label, self.map.entries.get(self.ids.get(handle, 0))

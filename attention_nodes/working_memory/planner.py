@@ -10,7 +10,7 @@ import networkx as nx
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
-from attention_nodes.core.phrases import ANIMATE, parsed, plain
+from attention_nodes.core.phrases import parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import (
@@ -130,10 +130,13 @@ class Planner:
         return {one for one in self.objects if name in (one, *self._ontology.ancestors(one))}
 
     def is_animate(self, label: str) -> bool:
-        """Whether it, or the noun of a phrase, is a person or an animal. The ontology's subjects are."""
-        noun = label if label in self._ontology.entities else parsed(label).noun
-        kinds = [noun, *self._ontology.ancestors(noun)] if noun in self._ontology.entities else [noun]
-        return any(one in ANIMATE or self._role(one) is Role.SUBJECT for one in kinds)
+        """Whether it names a person or an animal, as the ontology's subjects do."""
+
+        def is_subject(name: str) -> bool:
+            kinds = [name, *self._ontology.ancestors(name)] if name in self._ontology.entities else []
+            return any(self._role(one) is Role.SUBJECT for one in kinds)
+
+        return is_subject(label) or parsed(label).is_animate(is_subject)
 
     def keywords(self) -> list[Keyword]:
         """The taught names, and then the words of the ontology that something answers."""

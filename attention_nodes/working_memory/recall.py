@@ -59,8 +59,8 @@ class Recall:
         for entry in list(self._map.entries.values()) if names else ():
             self._map.unlabel(entry, [label for label, own in entry.labels.items() if own.taught and label in names])
 
-    def changes(self, most: int | None = None, all_due: bool = False) -> MapChanges | None:
-        return self._map.changes(self._is_animate, most, all_due)
+    def changes(self, most: int | None = None) -> MapChanges | None:
+        return self._map.changes(self._is_animate, most)
 
     def _answers(self, name: str, question: Question | None) -> list[Answer]:
         planner, name = self._planner, name and checked_name(name)
@@ -75,4 +75,6 @@ class Recall:
         return answers(self._map, admits, name, question, self._mapper.in_view)
 
     def _is_animate(self, entry: Entry) -> bool:
-        return any(map(self._planner.is_animate, entry.labels or [entry.kind]))
+        """What has been taught goes by its name alone, since grounding may take a toy for an animal."""
+        taught = [label for label, evidence in entry.labels.items() if evidence.taught]
+        return any(map(self._planner.is_animate, taught or [*entry.labels, entry.kind]))

@@ -4,12 +4,17 @@ import itertools
 import math
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
-from photographs_by_words import CAT_AT, CUP_AT, ELSEWHERE, wall
+from photographs_by_words import ASTRONAUT, CAT_AT, CUP_AT, ELSEWHERE, wall
 from scenes import PLATE_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, Calibration, TrackState
+from attention_nodes.core.geometry import shares_inside
+from attention_nodes.core.phrases import parsed
+from attention_nodes.long_term.store import Store
+from attention_nodes.object_map.documents import read_row
 
 BOTH, CAT_ALONE, MOVED = wall(cup=CUP_AT, cat=CAT_AT), wall(cat=CAT_AT), wall(cup=ELSEWHERE, cat=CAT_AT)
 LENS, DEPTH, FPS = Calibration(500, 500, 319.5, 239.5), np.full((480, 640), 2.0), 10
@@ -176,3 +181,20 @@ def test_a_loop_closure_leaves_one_entry_for_a_phrase(opened, task, shift):
     assert [(one.id, one.position.z) for one in attention.where_is("cup")] == [
         (before.id, pytest.approx(2 + 0.94 * shift, abs=0.05))
     ]
+
+
+def test_no_stored_picture_shows_a_person(opened, tmp_path):
+    image = wall(cup=ELSEWHERE)
+    image[:300, :300] = cv2.resize(ASTRONAUT, (300, 300))
+    player(attention := opened(tmp_path, stable_frame="map"), **placed())(image, 2)
+    (face,) = attention.where_is("face")
+    stored = [read_row(row) for row in Store(tmp_path).map.read("", "map") if row.thumbnail_jpeg]
+    assert any(on(one.last, ELSEWHERE) for one in stored)
+    assert [one.kind for one in stored if shares_inside(face.box, one.last.box) > 0.3] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "is_animate"), [("tall girl with a cup", True), ("hot dog", False), ("dog bowl", False)]
+)
+def test_which_phrases_name_what_moves_by_itself(words, is_animate):
+    assert parsed(words).is_animate() == is_animate
