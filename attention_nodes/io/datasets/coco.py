@@ -11,26 +11,18 @@ import numpy as np
 
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, PictureFile, checked_mask, located
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, checked_mask, located, refused_as
 
 
 def read_coco(path: Path) -> dict[PictureFile, list[Mark]]:
     try:
-        document = json.loads(path.read_bytes())
+        with refused_as(f"{path} is not JSON", "give COCO, YOLO or VOC labels"):
+            document = json.loads(path.read_bytes())
     except OSError as error:
         raise AttentionError(f"{path} cannot be read ({error.strerror}); check the path") from error
-    except ValueError as error:
-        raise AttentionError(f"{path} is not JSON ({error}); give COCO, YOLO or VOC labels") from error
-    try:
-        with about(str(path)):
-            return _scenes(document, path)
-    except AttentionError:
-        raise
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise AttentionError(
-            f"{path} is not a COCO file ({cause}); it needs images, categories, and annotations with a bbox"
-        ) from error
+    needs = "it needs images, categories, and annotations with a bbox"
+    with refused_as(f"{path} is not a COCO file", needs), about(str(path)):
+        return _scenes(document, path)
 
 
 def _picture(entry: Any, labels: Path) -> PictureFile:

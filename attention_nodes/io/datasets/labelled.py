@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,13 +84,21 @@ def located(name: str, places: Iterable[Path]) -> Path:
     return next((place / tail for tail in tails for place in places if (place / tail).is_file()), places[0] / name)
 
 
-def checked_mask(shape: Any, size: tuple[int, ...]) -> Array:
+@contextmanager
+def refused_as(fault: str, remedy: str, library_error: type[Exception] = ValueError) -> Iterator[None]:
+    """Labels are read as if they were well formed. This explains whatever breaks where they are not."""
     try:
+        yield
+    except AttentionError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError, library_error) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise AttentionError(f"{fault} ({cause}); {remedy}") from error
+
+
+def checked_mask(shape: Any, size: tuple[int, ...]) -> Array:
+    with refused_as("a segmentation is neither polygons nor RLE", "export the labels again", cv2.error):
         return shape_mask(shape, *size)
-    except (KeyError, TypeError, ValueError, cv2.error) as error:
-        raise AttentionError(
-            f"a segmentation is neither polygons nor RLE ({error}); export the labels again"
-        ) from error
 
 
 def read_text(path: Path) -> str:

@@ -4,29 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, ParseError, parse
 
-from attention_nodes.core.errors import AttentionError, about
+from attention_nodes.core.errors import about
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, PictureFile, located
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, located, refused_as
 from attention_nodes.io.pictures import PICTURE_SUFFIXES
 
 
 def read_voc(files: Iterable[Path]) -> dict[PictureFile, list[Mark]]:
     marks: dict[PictureFile, list[Mark]] = {}
     for file in files:
-        with about(str(file)):
-            try:
-                root = ElementTree.parse(file).getroot()
-                marks.setdefault(_picture(root, file), []).extend(map(_mark, root.findall("object")))
-            except AttentionError:
-                raise
-            except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
-                raise AttentionError(f"it is not a Pascal VOC file ({error}); export the labels again") from error
+        with about(str(file)), refused_as("it is not a Pascal VOC file", "export the labels again", ParseError):
+            root = parse(file).getroot()
+            marks.setdefault(_picture(root, file), []).extend(map(_mark, root.findall("object")))
     return marks
 
 
-def _picture(root: ElementTree.Element, file: Path) -> PictureFile:
+def _picture(root: Element, file: Path) -> PictureFile:
     """By the name that it states; or else by its own, since pictures are often renamed together with their labels."""
     if root.tag != "annotation":
         raise ValueError(f"it starts with <{root.tag}> and not <annotation>")
@@ -39,7 +34,7 @@ def _picture(root: ElementTree.Element, file: Path) -> PictureFile:
     return PictureFile(path, (height, width))
 
 
-def _mark(element: ElementTree.Element) -> Mark:
+def _mark(element: Element) -> Mark:
     """The corners are pixels that count from 1, and both belong to the box."""
     corners = (element.findtext(f"bndbox/{name}") or f"no {name}" for name in ("xmin", "ymin", "xmax", "ymax"))
     left, top, right, bottom = map(float, corners)

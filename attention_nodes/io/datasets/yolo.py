@@ -12,7 +12,7 @@ import yaml
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.geometry import box_around
 from attention_nodes.core.task import checked_box, checked_name
-from attention_nodes.io.datasets.labelled import Mark, PictureFile, located, read_text
+from attention_nodes.io.datasets.labelled import Mark, PictureFile, located, read_text, refused_as
 from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, picture_size
 
 NAME_LISTS = ("classes.txt", "obj.names")  # of labelImg and Label Studio, and of Darknet and CVAT
@@ -27,17 +27,13 @@ def read_yolo(path: Path, splits: Sequence[str]) -> dict[PictureFile, list[Mark]
             beside = path.absolute().parent.with_name("images")
             pictures = _pictures_in(path.parent) or _pictures_in(beside)
         else:
-            try:
+            with refused_as("it is not a YOLO data file", "it needs `names` and `train`", yaml.YAMLError):
                 document = yaml.load(read_text(path), yaml.BaseLoader)
                 listed, has_keypoints = document["names"], "kpt_shape" in document
                 names = {
                     int(n): name for n, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
                 }
                 pictures = _split(document, path, splits)
-            except AttentionError:
-                raise
-            except (yaml.YAMLError, RecursionError, LookupError, TypeError, AttributeError, ValueError) as error:
-                raise AttentionError(f"it is not a YOLO data file ({error}); it needs `names` and `train`") from error
     return {PictureFile(one, (0, 0)): _marks(one, names, has_keypoints) for one in pictures}
 
 
@@ -58,11 +54,8 @@ def _split(document: Any, path: Path, splits: Sequence[str]) -> list[Path]:
         if source.is_dir():
             pictures += _pictures_in(source)
         else:
-            pictures += [
-                located(line.strip(), [source.parent, *roots])
-                for line in read_text(source).splitlines()
-                if line.strip()
-            ]
+            lines = map(str.strip, read_text(source).splitlines())
+            pictures += [located(line, [source.parent, *roots]) for line in lines if line]
     return pictures
 
 
@@ -77,13 +70,12 @@ def _marks(picture: Path, names: Mapping[int, Any], has_keypoints: bool) -> list
     if (file := label_file(picture)) is None:
         return []
     with about(str(file)):
-        rows = [
-            (number, line.split()) for number, line in enumerate(read_text(file).splitlines(), start=1) if line.strip()
-        ]
+        rows = map(str.split, read_text(file).splitlines())
     marks, size = [], picture_size(picture)
-    for number, row in rows:
-        with about(f"{file}, line {number}"):
-            marks.append(_mark(row[:5] if has_keypoints else row, names, size))
+    for number, row in enumerate(rows, start=1):
+        if row:
+            with about(f"{file}, line {number}"):
+                marks.append(_mark(row[:5] if has_keypoints else row, names, size))
     return marks
 
 
