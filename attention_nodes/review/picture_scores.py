@@ -51,11 +51,8 @@ class PictureTally(Tally):
 
 class PictureScores:
     def __init__(self, attention: Attention, names: Iterable[str], partly_labelled: Collection[str]) -> None:
-        self._attention, self.by_object, self.overall = (
-            attention,
-            {name: PictureTally() for name in names},
-            PictureTally(),
-        )
+        self._attention = attention
+        self.by_object, self.overall = {name: PictureTally() for name in names}, PictureTally()
         self._detected = [name for name in self.by_object if name not in partly_labelled]
         self.mistakes: list[Mistake] = []
 
@@ -71,8 +68,7 @@ class PictureScores:
         glance, unmatched = self._look(image, self._detected)[0], {name: [*boxes] for name, boxes in truth.items()}
         for found, overlap in _matched(glance.detections, unmatched, image):
             for tally in (self.by_object[found.label], self.overall):
-                tally.claimed += 1
-                tally.overlaps += [] if overlap is None else [overlap]
+                tally.overlaps.append(overlap)
             if overlap is None:
                 self.mistakes.append(Mistake("wrong", found.label, str(picture.path), found.box, found.score))
         for name in (name for name in unmatched if name in self._detected):

@@ -42,17 +42,16 @@ class Point(NamedTuple):
 @dataclass
 class Tally:
     present: int = 0
-    claimed: int = 0
-    overlaps: list[float] = field(default_factory=list)  # of each right detection
+    overlaps: list[float | None] = field(default_factory=list)  # of each detection; None for a wrong one
     ranked: list[tuple[float, bool]] = field(default_factory=list)  # each score for the curve, and whether it is right
 
     def figures(self) -> Figures:
-        right = len(self.overlaps)
+        right = [overlap for overlap in self.overlaps if overlap is not None]
         return {
-            "precision": share(right, self.claimed),
-            "recall": share(right, self.present),
-            "f1": share(2 * right, self.claimed + self.present),
-            "iou": float(np.median(self.overlaps)) if right else None,
+            "precision": share(len(right), len(self.overlaps)),
+            "recall": share(len(right), self.present),
+            "f1": share(2 * len(right), len(self.overlaps) + self.present),
+            "iou": float(np.median(right)) if right else None,
         }
 
     def curve(self) -> list[Point]:

@@ -65,6 +65,6 @@ class TrackScores:
 
     def _count(self, found: Detection, overlap: float | None, switched: bool) -> None:
         for tally in self._tallies(found.label):
-            tally.claimed, tally.switches = tally.claimed + 1, tally.switches + switched
-            tally.overlaps += [] if overlap is None else [overlap]
+            tally.switches += switched
+            tally.overlaps.append(overlap)
             tally.ranked.append((found.score, overlap is not None))
