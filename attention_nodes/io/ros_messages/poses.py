@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections import deque
+from bisect import bisect_right, insort
 from typing import Any
 
 import cv2
@@ -47,7 +46,7 @@ class Timeline:
     """The last messages of a topic. One thread may add while another reads."""
 
     def __init__(self, most: int = _MOST_POSES) -> None:
-        self._messages: deque[tuple[int, Any]] = deque(maxlen=most)
+        self._most, self._messages = most, list[tuple[int, Any]]()
 
     @property
     def newest_ns(self) -> int | None:
@@ -56,11 +55,10 @@ class Timeline:
     def add(self, message: Any) -> None:
         time = stamp_ns(message.header.stamp)
         if self._messages and time < self._messages[-1][0] - _REWIND_NS:
-            self._messages = deque([(time, message)], self._messages.maxlen)
+            self._messages = [(time, message)]
         else:
-            self._messages.append((time, message))
-            if len(self._messages) > 1 and time < self._messages[-2][0]:
-                self._messages = deque(sorted(self._messages, key=lambda pair: pair[0]), self._messages.maxlen)
+            insort(self._messages, (time, message), key=lambda pair: pair[0])
+            del self._messages[: -self._most]
 
     def nearest(self, wanted_ns: int) -> Any:
         """None if none is of about that time."""
@@ -70,20 +68,18 @@ class Timeline:
 
     def pose_at(self, wanted_ns: int) -> tuple[Array, str] | None:
         """Between the poses before and after, with the name of the frame that it is in."""
-        later = None
-        for time, message in reversed(self._messages.copy()):
-            if time <= wanted_ns:
-                if later and later[0] - time <= _WIDEST_GAP_NS:
-                    share = (wanted_ns - time) / (later[0] - time)
-                    return _between(_matrix(message), _matrix(later[1]), share), message.header.frame_id
-                break
-            later = time, message
+        messages = self._messages.copy()
+        if 0 < (later := bisect_right(messages, wanted_ns, key=lambda pair: pair[0])) < len(messages):
+            (start, before), (end, after) = messages[later - 1 : later + 1]
+            if end - start <= _WIDEST_GAP_NS:
+                share = (wanted_ns - start) / (end - start)
+                return _between(_matrix(before), _matrix(after), share), before.header.frame_id
         message = self.nearest(wanted_ns)
         return None if message is None else (_matrix(message), message.header.frame_id)
 
     def held_at(self, wanted_ns: int) -> tuple[Array, str] | None:
         """The last pose of a link that is slow and steady. A fast one that has stalled is not held."""
-        messages = list(self._messages.copy())
+        messages = self._messages.copy()
         last = max(bisect_right(messages, wanted_ns, key=lambda pair: pair[0]) - 1, 0)
         if not messages or abs(wanted_ns - messages[last][0]) > _LONGEST_HOLD_NS:
             return None
