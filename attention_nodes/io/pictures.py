@@ -26,6 +26,10 @@ def in_counting_order(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if n % 2 else part for n, part in enumerate(parts)], path.name
 
 
+def visible_in(folder: Path) -> list[Path]:
+    return sorted((one for one in folder.iterdir() if not one.name.startswith(".")), key=in_counting_order)
+
+
 def read_picture(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
     try:
         content = path.read_bytes()

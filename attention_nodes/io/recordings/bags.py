@@ -19,7 +19,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
-from attention_nodes.io.pictures import in_counting_order
+from attention_nodes.io.pictures import visible_in
 from attention_nodes.io.recordings.bag_topics import chosen_topics, of_type, tf_ranks
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.images import decode_image, normalised, stamp_ns
@@ -41,8 +41,7 @@ def _kind(file: Path) -> str:
 
 
 def _storage(path: Path) -> list[Path]:
-    files = sorted(path.iterdir(), key=in_counting_order) if path.is_dir() else [path]
-    return [file for file in files if _kind(file) in _REPAIRS and not (path.is_dir() and file.name.startswith("."))]
+    return [file for file in (visible_in(path) if path.is_dir() else [path]) if _kind(file) in _REPAIRS]
 
 
 def is_bag(path: Path) -> bool:
@@ -52,7 +51,7 @@ def is_bag(path: Path) -> bool:
 def is_one_bag(folder: Path) -> bool:
     """And not several, each in a file. A recorder names the parts of one NAME_0, NAME_1 and so on."""
     names = {re.sub(r"_\d+(?=\.\w+$)", "", file.name.removesuffix(_PACKED)) for file in _storage(folder)}
-    return (folder / "metadata.yaml").is_file() or len(names) == 1
+    return len(names) == 1
 
 
 def _damaged(path: Path, cause: str) -> AttentionError:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.io.pictures import PICTURE_SUFFIXES, in_counting_order, read_picture
+from attention_nodes.io.pictures import PICTURE_SUFFIXES, read_picture, visible_in
 from attention_nodes.io.recordings.bags import is_bag, is_one_bag, open_bag
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
 from attention_nodes.io.recordings.videos import VIDEO_SUFFIXES, open_video
@@ -32,10 +32,8 @@ def open_recording(path: Path, topics: BagTopics, fps: float | None = None) -> A
 
 
 def _pictures(path: Path, fps: float | None) -> Recording:
-    files, others = [path], []
-    if path.is_dir():
-        files = list(filter(is_picture, visible := _visible(path)))
-        others = [file.name for file in sorted(set(visible) - set(files), key=in_counting_order)]
+    entries = visible_in(path) if path.is_dir() else [path]
+    files, others = list(filter(is_picture, entries)), [one.name for one in entries if not is_picture(one)]
     if not files:
         raise AttentionError(f"{path} holds no pictures and no bag; name {_KINDS}")
     frames = (
@@ -57,7 +55,7 @@ def is_video_or_bag(path: Path) -> bool:
 
 def files_of(recording: Path) -> list[Path]:
     """Itself, and what is read of it if it is a folder."""
-    inside = _visible(recording) if recording.is_dir() else []
+    inside = visible_in(recording) if recording.is_dir() else []
     return [recording, *(one for one in inside if is_picture(one) or is_bag(one) or one.name == "metadata.yaml")]
 
 
@@ -67,7 +65,7 @@ def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tupl
     seen, strays = {one.resolve() for one in outputs}, list[str]()
 
     def add(path: Path) -> None:
-        entries = [one for one in _visible(path) if one.resolve() not in seen] if path.is_dir() else []
+        entries = [one for one in visible_in(path) if one.resolve() not in seen] if path.is_dir() else []
         seen.add(path.resolve())  # or a link could lead in a circle
         inner = [one for one in entries if one.is_dir() or is_video_or_bag(one)]
         one_bag = path.is_dir() and is_one_bag(path) and all(one.is_file() and is_bag(one) for one in inner)
@@ -87,10 +85,6 @@ def recordings_in(paths: Sequence[Path], outputs: Collection[Path] = ()) -> tupl
         add(path)
     warnings = [f"left out, as they are not named as recordings: {_listed(strays)}"] if strays else []
     return [*found.values()] or [*paths], warnings
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted((one for one in folder.iterdir() if not one.name.startswith(".")), key=in_counting_order)
 
 
 def _listed(names: Sequence[str]) -> str:
