@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -132,11 +132,8 @@ def search_part(
     try:
         with ExitStack() as stack:
             recording = stack.enter_context(open_recording(part.source, search.topics, search.fps))
-            attention, summary.warnings, summary.topic = (
-                search.attention(),
-                [*recording.warnings],
-                recording.topics.image,
-            )
+            attention = search.attention()
+            summary.warnings, summary.topic = [*recording.warnings], recording.topics.image
             outputs: list[Output] | None = None
             for result in glances(search, attention, recording, part.source, summary, bar=bool(direct_outputs)):
                 if outputs is None:
@@ -148,8 +145,7 @@ def search_part(
         if direct_outputs and (not summary.processed or outputs is None):
             raise
         summary.failure = str(error)
-    summary.seen = dict(summary.seen)
-    (part.folder / _SUMMARY).write_text(json.dumps(asdict(summary)))
+    (part.folder / _SUMMARY).write_text(json.dumps(vars(summary)))
 
 
 def _files(search: SearchPlan, part: Part, recording: Recording, stack: ExitStack) -> Iterator[Output]:
