@@ -12,6 +12,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from attention_nodes.models.backbones import dino, resnet, runtime, weights
+from attention_nodes.models.backbones.transformer import as_patches
 
 REFERENCES = json.loads((Path(__file__).parents[1] / "fixtures/backbone_references.json").read_text())
 LEAST_CORRELATION = {"float32": 0.999, "int8": 0.97}
@@ -33,7 +34,7 @@ def session(source, precision):
 def answers(precision, picture):
     convolutional, transformer = (session(source, precision) for source in (weights.RESNET, weights.DINO))
     layer2, layer3 = convolutional.run(None, {runtime.INPUT: resnet.as_input(picture(256)[None])})
-    tokens = transformer.run(None, {runtime.INPUT: dino.as_patches(picture(84))})[0][0, 0]
+    tokens = transformer.run(None, {runtime.INPUT: as_patches(picture(84), dino.PATCH)})[0][0, 0]
     return {
         "resnet18 layer2": layer2[0, 12:20, 12:20].mean(axis=(0, 1))[:64],
         "resnet18 layer3": layer3[0, 7:9, 7:9].mean(axis=(0, 1))[:64],

@@ -11,14 +11,9 @@ from attention_nodes.core.images import CROP_SIDE, Array
 from attention_nodes.models.backbones.runtime import INPUT, MEAN_BGR, STD_BGR
 from attention_nodes.models.backbones.transformer import TransformerGraph
 
-_PATCH, _WIDTH = 14, 384
-GRID = CROP_SIDE // _PATCH
+PATCH, _WIDTH = 14, 384
+GRID = CROP_SIDE // PATCH
 _BLOCKS = 9  # of 12. The last three made finds no better.
-
-
-def as_patches(crop: Array) -> Array:
-    patches = crop.reshape(GRID, _PATCH, GRID, _PATCH, 3).transpose(0, 2, 1, 3, 4)
-    return np.ascontiguousarray(patches).reshape(1, GRID, GRID, -1)
 
 
 def dino_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
@@ -35,7 +30,7 @@ def dino_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
         wide = graph.add(".FastGelu", graph.linear(graph.normalised(tokens, f"{block}.norm2"), f"{block}.mlp.fc1"))
         change = graph.linear(wide, f"{block}.mlp.fc2", weights[f"{block}.layer_scale2.lambda1"])
         tokens = graph.add("Add", tokens, change)
-    return graph.serialise(INPUT, [graph.shaped(graph.normalised(tokens, "layernorm"), 1, 1, -1, _WIDTH)], "float32")
+    return graph.serialise([graph.shaped(graph.normalised(tokens, "layernorm"), 1, 1, -1, _WIDTH)], "float32")
 
 
 def _embedding(weights: Mapping[str, Array]) -> tuple[Array, Array, Array]:

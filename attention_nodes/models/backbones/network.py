@@ -9,11 +9,11 @@ import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import CROP_SIDE, Array
-from attention_nodes.models.backbones import owl
+from attention_nodes.models.backbones import dino, owl
 from attention_nodes.models.backbones.dead_leaves import dead_leaves
-from attention_nodes.models.backbones.dino import as_patches
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT, open_session
+from attention_nodes.models.backbones.transformer import as_patches
 
 _LEAST_AGREEMENT = 0.95  # correlation with float32
 
@@ -29,8 +29,8 @@ def probes() -> dict[str, Array]:
     crop = dead_leaves(99, CROP_SIDE)
     return {
         "resnet18": as_input(crop[None]),
-        "dinov2": as_patches(crop),
-        "owlvit-vision": owl.as_patches(dead_leaves(99, 4 * owl.PATCH)),
+        "dinov2": as_patches(crop, dino.PATCH),
+        "owlvit-vision": as_patches(dead_leaves(99, 4 * owl.PATCH), owl.PATCH),
         "owlvit-text": np.array([[[[49406, 320, 1937, 49407]]]], np.int64),  # "a cup"
     }
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.images import Array
+from attention_nodes.models.backbones.runtime import INPUT
 
 _IR_VERSION = 8
 _OPSET = 17
@@ -63,6 +64,9 @@ class Graph:
         )
         return name
 
+    def floats(self, values: object) -> str:
+        return self.constant(values, "float32")
+
     def add(self, operator: str, *inputs: str, **attributes: int | str | Sequence[int]) -> str:
         """An operator whose name starts with a dot is one of ONNX Runtime's own."""
         domain, operator = _EXTENSIONS * operator.startswith("."), operator.lstrip(".")
@@ -73,12 +77,12 @@ class Graph:
         )
         return name
 
-    def serialise(self, given: str, outputs: Sequence[str], output_dtype: str, input_dtype: str = "uint8") -> bytes:
+    def serialise(self, outputs: Sequence[str], output_dtype: str, input_dtype: str = "uint8") -> bytes:
         graph = (
             _field(1, *self._nodes)
             + _field(2, "backbone")
             + _field(5, *self._constants)
-            + _field(11, _four_axes(given, input_dtype))
+            + _field(11, _four_axes(INPUT, input_dtype))
             + _field(12, *(_four_axes(name, output_dtype) for name in outputs))
         )
         return (

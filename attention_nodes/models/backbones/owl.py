@@ -17,13 +17,6 @@ _MEAN_BGR = np.array([0.40821073, 0.4578275, 0.48145466])
 _STD_BGR = np.array([0.27577711, 0.26130258, 0.26862954])
 
 
-def as_patches(image: Array) -> Array:
-    """Its sides are multiples of PATCH."""
-    rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
-    patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 1, 3, 4)
-    return np.ascontiguousarray(patches).reshape(1, rows, columns, -1)
-
-
 def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
     """Maps the result of `as_patches` to two outputs of (1, 1, patches, n).
 
@@ -46,7 +39,7 @@ def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
         graph.shaped(numbers, 1, 1, -1, 6),
         graph.shaped(graph.linear(features, "class_head.dense0"), 1, 1, -1, EMBEDDING),
     )
-    return graph.serialise(INPUT, outputs, "float32")
+    return graph.serialise(outputs, "float32")
 
 
 def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
@@ -61,15 +54,14 @@ def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
         tokens = graph.add("Gather", graph.floats(table), ids)
     count = graph.add("Shape", ids, start=1)
 
-    def first(values: Array | str, axis: int) -> str:
-        whole = values if isinstance(values, str) else graph.floats(values)
+    def first(whole: str, axis: int) -> str:
         return graph.add("Slice", whole, graph.constant([0], "int64"), count, graph.constant([axis], "int64"))
 
-    tokens = graph.add("Add", tokens, first(weights[f"{_TEXT}.embeddings.position_embedding.weight"], 0))
-    causal = first(first(np.triu(np.full((MOST_TOKENS, MOST_TOKENS), -1e9), 1), 0), 1)
+    tokens = graph.add("Add", tokens, first(graph.floats(weights[f"{_TEXT}.embeddings.position_embedding.weight"]), 0))
+    causal = first(first(graph.floats(np.triu(np.full((MOST_TOKENS, MOST_TOKENS), -1e9), 1)), 0), 1)
     tokens = graph.normalised(_encoded(graph, tokens, _TEXT, causal), f"{_TEXT}.final_layer_norm")
     projected = graph.add("MatMul", tokens, graph.floats(weights["owlvit.text_projection.weight"].T))
-    return graph.serialise(INPUT, [graph.shaped(projected, 1, 1, -1, EMBEDDING)], "float32", "int64")
+    return graph.serialise([graph.shaped(projected, 1, 1, -1, EMBEDDING)], "float32", "int64")
 
 
 class _OwlGraph(TransformerGraph):

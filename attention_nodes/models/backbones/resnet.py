@@ -25,57 +25,56 @@ def as_input(images: Array) -> Array:
 
 def resnet_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
     """Maps the result of `as_input` to `layer2` and `layer3` as (n, rows, columns, channels), in uint8 if quantised."""
-    exact = _Builder(weights, ranges=None)
-    layers = exact.network()
+    exact = _ResnetGraph(weights, ranges=None)
     if not quantised:
-        outputs = [exact.graph.add("Transpose", exact.activations[name], perm=[0, 2, 3, 1]) for name in layers]
-        return exact.graph.serialise(INPUT, outputs, "float32")
-    session = open_session(exact.graph.serialise(INPUT, list(exact.activations.values()), "float32"))
+        return exact.model(exact.activations, "float32")
+    session = open_session(exact.serialise(list(exact.activations.values()), "float32"))
     values = session.run(None, {INPUT: as_input(np.stack([dead_leaves(seed, 192) for seed in range(8)]))})
     ranges = {
         name: (min(float(np.percentile(value, 0.002)), 0.0), float(np.percentile(value, 99.998)))
         for name, value in zip(exact.activations, values, strict=True)
     }
-    builder = _Builder(weights, ranges)
-    outputs = [builder.graph.add("Transpose", builder.codes[name], perm=[0, 2, 3, 1]) for name in builder.network()]
-    return builder.graph.serialise(INPUT, outputs, "uint8")
+    rounded = _ResnetGraph(weights, ranges)
+    return rounded.model(rounded.codes, "uint8")
 
 
-class _Builder:
-    """Builds the network in float, or, given each activation's range, with quantise-dequantise pairs."""
+class _ResnetGraph(Graph):
+    """The network in float, or, given each activation's range, with quantise-dequantise pairs."""
 
     def __init__(self, weights: Mapping[str, Array], ranges: Ranges | None) -> None:
-        self.graph = Graph()
+        super().__init__()
         self.activations: dict[str, str] = {}
         self.codes: dict[str, str] = {}
         self._weights, self._ranges = weights, ranges
         self._steps = {INPUT: 1.0}
 
-    def network(self) -> list[str]:
-        planes = self.graph.add("Transpose", INPUT, perm=[0, 3, 1, 2])
-        self.activations[INPUT] = self.graph.add("DequantizeLinear", planes, *self._grid(1.0, _GREY))
-        stem = self._keep("stem", self.graph.add("Relu", self._convolve(INPUT, "conv1", "bn1", stride=1)))
-        pooled = self.graph.add("MaxPool", self.activations[stem], kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+        planes = self.add("Transpose", INPUT, perm=[0, 3, 1, 2])
+        self.activations[INPUT] = self.add("DequantizeLinear", planes, *self._grid(1.0, _GREY))
+        stem = self._keep("stem", self.add("Relu", self._convolve(INPUT, "conv1", "bn1", stride=1)))
+        pooled = self.add("MaxPool", self.activations[stem], kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
         current = self._keep("pool", pooled, range_of=stem)
         for layer in (1, 2, 3):
             current = self._block(current, f"layer{layer}.0", stride=1 if layer == 1 else 2)
             current = self._block(current, f"layer{layer}.1", stride=1)
-        return ["layer2.1", "layer3.1"]
+
+    def model(self, tensors: Mapping[str, str], dtype: str) -> bytes:
+        outputs = [self.add("Transpose", tensors[name], perm=[0, 2, 3, 1]) for name in ("layer2.1", "layer3.1")]
+        return self.serialise(outputs, dtype)
 
     def _block(self, source: str, name: str, stride: int) -> str:
         first = self._convolve(source, f"{name}.conv1", f"{name}.bn1", stride)
-        inner = self._keep(f"{name}.inner", self.graph.add("Relu", first))
+        inner = self._keep(f"{name}.inner", self.add("Relu", first))
         branch = self._keep(f"{name}.branch", self._convolve(inner, f"{name}.conv2", f"{name}.bn2", 1))
         if stride > 1:
             shortcut = self._convolve(source, f"{name}.downsample.0", f"{name}.downsample.1", stride)
             source = self._keep(f"{name}.shortcut", shortcut)
-        total = self.graph.add("Add", self.activations[branch], self.activations[source])
-        return self._keep(name, self.graph.add("Relu", total))
+        total = self.add("Add", self.activations[branch], self.activations[source])
+        return self._keep(name, self.add("Relu", total))
 
     def _convolve(self, source: str, conv: str, norm: str, stride: int) -> str:
         kernel, bias = self._folded(conv, norm)
         if self._ranges is None:
-            operands = [self.graph.constant(kernel, "float32"), self.graph.constant(bias, "float32")]
+            operands = [self.floats(kernel), self.floats(bias)]
         else:
             # The floor keeps the bias of a dead channel within 32 bits.
             step = np.maximum(np.abs(kernel).max(axis=(1, 2, 3)) / LARGEST_WEIGHT, 1e-6)
@@ -83,7 +82,7 @@ class _Builder:
             operands.append(self._per_channel(bias, step * self._steps[source], "int32"))
         size = kernel.shape[-1]
         pads = [size // 2] * 2 + [(size - 1) // 2] * 2
-        return self.graph.add("Conv", self.activations[source], *operands, strides=[stride] * 2, pads=pads)
+        return self.add("Conv", self.activations[source], *operands, strides=[stride] * 2, pads=pads)
 
     def _folded(self, conv: str, norm: str) -> tuple[Array, Array]:
         """The kernel and bias with batch normalisation, and for the stem the input's, folded in."""
@@ -100,20 +99,19 @@ class _Builder:
         return kernel, bias
 
     def _per_channel(self, values: Array, step: Array, dtype: str) -> str:
-        graph = self.graph
-        codes = graph.constant(np.rint(values.T / step).T, dtype)
-        zeros = graph.constant(np.zeros(len(step)), dtype)
-        return graph.add("DequantizeLinear", codes, graph.constant(step, "float32"), zeros, axis=0)
+        codes = self.constant(np.rint(values.T / step).T, dtype)
+        zeros = self.constant(np.zeros(len(step)), dtype)
+        return self.add("DequantizeLinear", codes, self.floats(step), zeros, axis=0)
 
     def _grid(self, step: float, zero: int) -> tuple[str, str]:
-        return self.graph.constant(step, "float32"), self.graph.constant(zero, "uint8")
+        return self.floats(step), self.constant(zero, "uint8")
 
     def _keep(self, name: str, tensor: str, range_of: str | None = None) -> str:
         if self._ranges is not None:
             low, high = self._ranges[range_of or name]
             self._steps[name] = step = (high - low) / 255
             grid = self._grid(step, round(-low / step))
-            self.codes[name] = self.graph.add("QuantizeLinear", tensor, *grid)
-            tensor = self.graph.add("DequantizeLinear", self.codes[name], *grid)
+            self.codes[name] = self.add("QuantizeLinear", tensor, *grid)
+            tensor = self.add("DequantizeLinear", self.codes[name], *grid)
         self.activations[name] = tensor
         return name

@@ -13,13 +13,17 @@ from attention_nodes.models.backbones.runtime import LARGEST_WEIGHT
 _HEAD_WIDTH = 64
 
 
+def as_patches(image: Array, patch: int) -> Array:
+    """An image whose sides are multiples of `patch` pixels, as (1, rows, columns, a patch's bytes)."""
+    rows, columns = image.shape[0] // patch, image.shape[1] // patch
+    patches = image.reshape(rows, patch, columns, patch, 3).transpose(0, 2, 1, 3, 4)
+    return np.ascontiguousarray(patches).reshape(1, rows, columns, -1)
+
+
 class TransformerGraph(Graph):
     def __init__(self, weights: Mapping[str, Array], quantised: bool) -> None:
         super().__init__()
         self.weights, self.quantised = weights, quantised
-
-    def floats(self, values: object) -> str:
-        return self.constant(values, "float32")
 
     def shaped(self, tensor: str, *shape: int) -> str:
         return self.add("Reshape", tensor, self.constant(shape, "int64"))

@@ -10,10 +10,11 @@ import numpy as np
 
 from attention_nodes.core.images import SCREENING_SIDE, Array
 from attention_nodes.core.settings import Settings
-from attention_nodes.models.backbones.dino import GRID, as_patches
+from attention_nodes.models.backbones.dino import GRID, PATCH
 from attention_nodes.models.backbones.network import checked_session
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT
+from attention_nodes.models.backbones.transformer import as_patches
 from attention_nodes.models.backbones.weights import DINO, RESNET, VERSION, load_network
 from attention_nodes.models.learned.features import Scoring
 from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
@@ -54,5 +55,5 @@ class DeepFeatures:
         return unit_rows(np.vstack(rows))
 
     def describe_closely(self, crops: Array) -> Array:
-        tokens = np.vstack([self._dino.run(None, {INPUT: as_patches(crop)})[0][0, 0, 1:] for crop in crops])
+        tokens = np.vstack([self._dino.run(None, {INPUT: as_patches(crop, PATCH)})[0][0, 0, 1:] for crop in crops])
         return unit_rows(pooled(unit_rows(tokens).reshape(len(crops), GRID, GRID, -1)[:, 1:-1, 1:-1], 2))

@@ -15,8 +15,9 @@ from attention_nodes.core.regions import Regions
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.share import SHARE
 from attention_nodes.models.backbones.network import checked_session
-from attention_nodes.models.backbones.owl import EMBEDDING, MOST_TOKENS, PATCH, as_patches
+from attention_nodes.models.backbones.owl import EMBEDDING, MOST_TOKENS, PATCH
 from attention_nodes.models.backbones.runtime import INPUT
+from attention_nodes.models.backbones.transformer import as_patches
 from attention_nodes.models.backbones.weights import OWL_TEXT, OWL_VISION, load_network
 from attention_nodes.models.open_vocabulary.tokenizer import Tokenizer
 
@@ -44,7 +45,7 @@ class OwlDetector:
 
     def regions_as_given(self, image: Array) -> Regions:
         """Its sides are multiples of PATCH. Boxes are in shares of them."""
-        patches = as_patches(image)
+        patches = as_patches(image, PATCH)
         numbers, embeddings = (one[0, 0] for one in self._vision.run(None, {INPUT: patches}))
         rows, columns = patches.shape[1:3]
         # Each box is predicted relative to its patch's far corner and size (Minderer et al. 2022, section 3.2).
