@@ -17,7 +17,7 @@ from attention_nodes.models.learned.cells import LabelledCells
 # Tuned together for found@k on the search sets (docs/benchmarks.md).
 _PENALTY = 0.06  # on the squared weights of standardised features
 _BOX_PENALTY = 2.0  # the same, for the box's code
-_CELLS_PER_ROUND = 600  # of hard background
+HARD_CELLS = 600  # of the background that looks most like the target, for each round
 _NEWTON_STEPS = 3  # in each round
 
 
@@ -32,11 +32,11 @@ def fit_gains(samples: Sequence[LabelledCells], clutter: Array, *, rounds: int =
     weights /= weights.sum()
 
     odds = np.zeros(len(mean) + 1, np.float32)
-    chosen = np.arange(len(background)) % (len(background) // _CELLS_PER_ROUND + 1) == 0
+    chosen = np.arange(len(background)) % (len(background) // HARD_CELLS + 1) == 0
     for _ in range(rounds):
         odds = _logistic(target, weights, background[chosen], odds)
         # Each round adds the background that looks most like the target. The rest stays, or it would be forgotten.
-        chosen[np.argsort(-(background @ odds[:-1]), kind="stable")[:_CELLS_PER_ROUND]] = True
+        chosen[np.argsort(-(background @ odds[:-1]), kind="stable")[:HARD_CELLS]] = True
 
     both = np.column_stack([odds, _ridge(target, weights, np.vstack([sample.boxes for sample in samples]))])
     slopes = both[:-1] / spread[:, None]

@@ -48,7 +48,7 @@ class RegressionLearner:
         crops = list(map(LabelledCrops.from_flat, samples))
         target = np.vstack([one.target.screening for one in crops])
         other = np.vstack([self._clutter.crops.screening, *(one.other.screening for one in crops)])
-        return np.asarray(unit_rows((target.mean(axis=0) - other.mean(axis=0))[None])[0])
+        return unit_rows(target.mean(axis=0) - other.mean(axis=0))
 
     def as_rival(self, samples: Sequence[Arrays]) -> Arrays:
         rival = Rival.of(list(map(LabelledCrops.from_flat, samples)))

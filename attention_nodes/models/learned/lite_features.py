@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.models.learned.features import Scoring
 from attention_nodes.models.learned.pooling import pooled, shrunk_for_screening, unit_rows
 
@@ -12,15 +12,8 @@ _HUES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 _EDGES = np.stack([np.cos(_ANGLES / 2), np.sin(_ANGLES / 2)]).astype(np.float32)
 
 
-def _halved(maps: Array, times: int) -> Array:
-    for _ in range(times):
-        rows, columns = maps.shape[0] // 2, maps.shape[1] // 2
-        maps = cv2.resize(maps[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    return maps
-
-
-def _blurred(maps: Array, size: int) -> Array:
-    return cv2.blur(maps, (size, size))
+def _halved(maps: Array) -> Array:
+    return Pyramid(maps)[1]
 
 
 def _tuned(vectors: Array, directions: Array, *, signed: bool) -> Array:
@@ -38,13 +31,13 @@ def _local_maps(half: Array) -> Array:
     """From a halved image, at half that size: 6 hues, 6 edge directions, and light, dark and plain brightness."""
     half = half.astype(np.float32)
     light = cv2.transform(half, np.full((1, 3), 1 / 3, np.float32))
-    surround = _blurred(light, 15) + 12
+    surround: Array = cv2.blur(light, (15, 15)) + 12
     slopes = cv2.merge([cv2.Sobel(light, cv2.CV_32F, 1, 0) / surround, cv2.Sobel(light, cv2.CV_32F, 0, 1) / surround])
     contrast = (light + 12) / surround - 1
-    brightness = _halved(cv2.merge([np.maximum(contrast, 0), np.maximum(-contrast, 0), light / 255]), 1)
-    opponents = cv2.transform(_halved(half, 1), np.array([[0, -1, 1], [-1.15, 0.58, 0.58]], np.float32))
+    brightness = _halved(cv2.merge([np.maximum(contrast, 0), np.maximum(-contrast, 0), light / 255]))
+    opponents = cv2.transform(_halved(half), np.array([[0, -1, 1], [-1.15, 0.58, 0.58]], np.float32))
     colours = _tuned(opponents / (255 * brightness[..., 2:] + 24), _HUES, signed=True)
-    return np.dstack([2 * colours, _halved(_tuned(slopes, _EDGES, signed=False), 1) * 4, brightness])
+    return np.dstack([2 * colours, _halved(_tuned(slopes, _EDGES, signed=False)) * 4, brightness])
 
 
 class LiteFeatures:
@@ -56,16 +49,16 @@ class LiteFeatures:
     scoring = Scoring(check_share=0.7, target_penalties=(0.02, 0.15), gains=(1.05, 1.03))
 
     def cells(self, image: Array) -> Array:
-        maps = np.sqrt(_halved(_local_maps(_halved(image, 1)), 1))
-        near = _blurred(maps, 3)
+        maps = np.sqrt(_halved(_local_maps(_halved(image))))
+        near = cv2.blur(maps, (3, 3))
         around = cv2.copyMakeBorder(near, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
         sideways = around[2:-2, :-4] + around[2:-2, 4:]
-        return np.dstack([maps, near, _blurred(near, 7), around[:-4, 2:-2], around[4:, 2:-2], sideways])
+        return np.dstack([maps, near, cv2.blur(near, (7, 7)), around[:-4, 2:-2], around[4:, 2:-2], sideways])
 
     def describe(self, crops: Array) -> Array:
         # As one tall picture, which is far faster. The margins are the borders that the filters would make up.
         padded = [
-            cv2.copyMakeBorder(_halved(one, 1), 8, 8, 0, 0, cv2.BORDER_DEFAULT) for one in shrunk_for_screening(crops)
+            cv2.copyMakeBorder(_halved(one), 8, 8, 0, 0, cv2.BORDER_DEFAULT) for one in shrunk_for_screening(crops)
         ]
         tall = _local_maps(np.vstack(padded))
         maps = tall.reshape(len(crops), -1, *tall.shape[1:])[:, 4:-4]

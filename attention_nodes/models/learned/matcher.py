@@ -86,10 +86,8 @@ class CropMatcher:
     def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array, gains: Array) -> Array:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
         screening, looks, details = map(_applied, self._crop_models, seen)
-        both, weights = (
-            (1 - self._share) * screening + self._share * looks,
-            1 - _UNWANTED * self._inexperience * ~wanted,
-        )
+        both = (1 - self._share) * screening + self._share * looks
+        weights = 1 - _UNWANTED * self._inexperience * ~wanted
         weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)
         settled = np.array(list(map(_told_apart, both * weights, details * weights)))
         winners = settled.argmax(axis=1)

@@ -19,4 +19,4 @@ def pooled(maps: Array, grid: int) -> Array:
 
 
 def unit_rows(rows: Array) -> Array:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6), np.float32)
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6), np.float32)

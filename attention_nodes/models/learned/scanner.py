@@ -17,15 +17,7 @@ from attention_nodes.core.relevance_map import map_shape, region_mask, sampled
 from attention_nodes.models.learned.bottom_up import bottom_up_map
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.fovea import FOVEA_PIXELS, Fovea
-from attention_nodes.models.learned.tiles import (
-    TILE_PIXELS,
-    Tile,
-    TileSchedule,
-    coarse_tile,
-    crops_within,
-    spare_within,
-    still_tiles,
-)
+from attention_nodes.models.learned.tiles import TILE_PIXELS, Tile, TileSchedule, coarse_tile, spare_within, still_tiles
 from attention_nodes.models.learned.top_down import BiasedSalience
 
 _REUSE_WITHIN_S = 0.15  # age of a coarse pass that may still be shifted into place
@@ -47,7 +39,7 @@ class TileScanner:
         self._last_coarse: tuple[Frame, Tile, Array] | None = None
 
     def fixations_per_frame(self, budget: int) -> int:
-        return crops_within(budget, self._features.screening_cost)
+        return (budget - spare_within(budget)) // self._features.screening_cost
 
     def scan(self, pyramid: Pyramid, frame: Frame, gains: Gains, request: ScanRequest) -> Field:
         def crops(candidates: list[Candidate]) -> Array:

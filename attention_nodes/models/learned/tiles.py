@@ -39,10 +39,6 @@ def whole_level(pyramid: Pyramid, level: int) -> Tile:
     return Tile(level, 0, 0, int(pyramid.width * 0.5**level), int(pyramid.height * 0.5**level))
 
 
-def crops_within(budget: int, screening_cost: int) -> int:
-    return (budget - spare_within(budget)) // screening_cost
-
-
 def spare_within(budget: int) -> int:
     return budget - min(int(budget * _CROP_SHARE) // SCREENING_SIDE**2, _MOST_CROPS) * SCREENING_SIDE**2
 

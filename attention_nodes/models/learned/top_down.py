@@ -37,10 +37,8 @@ class BiasedSalience:
         self._odds = np.column_stack([matrix[:, 0] for matrix in self._matrices])
         self._names = np.array([model.name for model in gains.models])
         relevances = np.array([gains.task.relevance(name) for name in self._names], np.float32)
-        self._shares, self._priorities = (
-            relevances / relevances.max(),
-            np.array([request.priorities[name] for name in self._names]),
-        )
+        self._shares = relevances / relevances.max()
+        self._priorities = np.array([request.priorities[name] for name in self._names])
         # An object of about one cell raises a clear peak only in the doubled picture.
         self.small = np.array([request.smallest.get(name, np.inf) < 1.25 * features.stride for name in self._names])
         self._most_peaks = request.most_peaks * (len(self._names) if frame.still else min(len(self._names), _MOST_MAPS))

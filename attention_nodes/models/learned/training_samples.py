@@ -18,7 +18,7 @@ from attention_nodes.models.backbones.dead_leaves import dead_leaves
 from attention_nodes.models.learned.backdrops import collage, cut_out_mask, laid_on, staged
 from attention_nodes.models.learned.cells import LabelledCells, View, close_ups, labelled, relit, whole_views
 from attention_nodes.models.learned.features import Features
-from attention_nodes.models.learned.gains import fit_gains
+from attention_nodes.models.learned.gains import HARD_CELLS, fit_gains
 from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
 
 # Crops and cells from each picture. They set the time of teaching, and were tuned with it for F1 on the search sets.
@@ -28,15 +28,18 @@ _RANDOM_CROPS = 12
 _NEAR_MISSES = 12
 _CHECKED_TARGETS, _CHECKED_DISTRACTORS, _CHECKED_NEAR_MISSES = 4, 5, 2
 _REFUSED_CROPS = 8
-_HARD_CELLS, _ORDINARY_CELLS = 600, 900
+_ORDINARY_CELLS = 900
 
 
 class Descriptors(NamedTuple):
     """Crops, as screening and verification see them. Verification sees fewer, since it is slow."""
 
     screening: Array
-    looks: Array
-    details: Array
+    looks: Array  # tells an object from what was never taught
+    details: Array  # tells look-alikes apart
+
+    def emptied(self) -> Descriptors:
+        return Descriptors(*(rows[:0] for rows in self))
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,7 @@ class LabelledCrops(NamedTuple):
         return LabelledCrops(target, arrays[3], other, refused, bool(arrays[10][0]))
 
 
-def _described(
-    features: Features, screened: Sequence[Array], checked: Sequence[Array], like: Descriptors | None
-) -> Descriptors:
-    if like and not checked:
-        return Descriptors(*(rows[:0] for rows in like))
+def _described(features: Features, screened: Sequence[Array], checked: Sequence[Array]) -> Descriptors:
     with ThreadPoolExecutor(max_workers=1) as helper:
         screening = helper.submit(features.describe, np.stack(screened))
         verification = describe_for_verification(features, np.stack(checked), [WHOLE_BOX] * len(checked))
@@ -80,7 +79,7 @@ def generic_clutter(features: Features) -> Clutter:
     crops = [Pyramid(image).crop(box) for box in boxes]
     crops += [np.full_like(crops[0], grey) for grey in (0, 128, 255)]
     cells = features.cells(image)
-    return Clutter(cells.reshape(-1, cells.shape[2]), _described(features, crops, crops[-8:], None))
+    return Clutter(cells.reshape(-1, cells.shape[2]), _described(features, crops, crops[-8:]))
 
 
 def training_sample(
@@ -88,18 +87,18 @@ def training_sample(
 ) -> TrainingSample:
     """Seeded by the picture, so that the result depends on nothing else."""
     random, picture = np.random.default_rng(int(image[::7, ::7].sum())), Pyramid(image)
-    nothing = _described(features, [], [], clutter.crops)
+    nothing = clutter.crops.emptied()
     cells = LabelledCells(clutter.cells[:0], np.zeros(0), np.zeros((0, 4)), clutter.cells[:0])
     labelled_crops = LabelledCrops(nothing, np.zeros((0, 4)), nothing, nothing)
     if boxes:
         cells, labelled_crops = _shown(features, _scene(picture, boxes, mask, random), clutter, random)
-    if not refused:
-        return TrainingSample(cells, labelled_crops.flat())
-    # Only the marked boxes count: the rest of a corrected picture may well show the object.
-    crops = [picture.crop(box) for box in _around(refused, _REFUSED_CROPS * min(len(refused), 4), 0.1, random)]
-    wrong = labelled(features, [*close_ups(features, picture, refused, None, random)]).target.astype(np.float16)
-    cells = cells._replace(background=np.vstack([cells.background, wrong]))
-    return TrainingSample(cells, labelled_crops._replace(refused=_described(features, crops, crops, None)).flat())
+    if refused:
+        # Only the marked boxes count: the rest of a corrected picture may well show the object.
+        crops = [picture.crop(box) for box in _around(refused, _REFUSED_CROPS * min(len(refused), 4), 0.1, random)]
+        wrong = labelled(features, [*close_ups(features, picture, refused, None, random)]).target.astype(np.float16)
+        cells = cells._replace(background=np.vstack([cells.background, wrong]))
+        labelled_crops = labelled_crops._replace(refused=_described(features, crops, crops))
+    return TrainingSample(cells, labelled_crops.flat())
 
 
 class _Scene(NamedTuple):
@@ -153,16 +152,15 @@ def _shown(
         anywhere = clear([_anywhere(box, picture, random) for box in truths[:_RANDOM_CROPS]])
         beside = clear([_near_miss(box, random) for box in truths[:_NEAR_MISSES]])
         checked = _target_crops(scene, _around(boxes, _CHECKED_TARGETS, 0.1, random), random)
-        target = _described(features, varied(_target_crops(scene, jittered, random)), checked, None)
+        target = _described(features, varied(_target_crops(scene, jittered, random)), checked)
 
     cells = labelled(features, [*views.result(), *near_views])
     gains = fit_gains([cells], clutter.cells, rounds=1)
     distractors = clear(_distractors(features, views.result(), gains, boxes))
     checked = list(map(picture.crop, distractors[:_CHECKED_DISTRACTORS] + beside[:_CHECKED_NEAR_MISSES]))
-    other = _described(features, varied(map(picture.crop, distractors + beside + anywhere)), checked, clutter.crops)
-    return _thinned(cells, gains), LabelledCrops(
-        target, codes, other, _described(features, [], [], clutter.crops), scene.staged
-    )
+    screened, nothing = varied(map(picture.crop, distractors + beside + anywhere)), clutter.crops.emptied()
+    other = _described(features, screened, checked) if checked else nothing
+    return _thinned(cells, gains), LabelledCrops(target, codes, other, nothing, scene.staged)
 
 
 def _around(boxes: Sequence[Box], count: int, spread: float, random: np.random.Generator) -> list[Box]:
@@ -214,5 +212,5 @@ def _distractors(features: Features, views: Sequence[View], gains: Array, target
 def _thinned(cells: LabelledCells, gains: Array) -> LabelledCells:
     """Keeps the background that looks most like the object and a sample of the rest, to bound a sample's memory."""
     keep = np.arange(len(cells.background)) % (len(cells.background) // _ORDINARY_CELLS + 1) == 0
-    keep[np.argsort(-(cells.background @ gains[:-1, 0]), kind="stable")[:_HARD_CELLS]] = True
-    return LabelledCells(cells.target, cells.weights, cells.boxes, cells.background[keep].astype(np.float16))
+    keep[np.argsort(-(cells.background @ gains[:-1, 0]), kind="stable")[:HARD_CELLS]] = True
+    return cells._replace(background=cells.background[keep].astype(np.float16))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import cv2
 import numpy as np
@@ -63,14 +62,11 @@ class FeatureTranslator:
         shares = (captions / captions.sum(axis=1, keepdims=True)).astype(np.float32)
         beliefs = [np.repeat(shares[part][:, None], batches[0].shape[1], axis=1) for part in parts]
         for step in range(_STEPS + 1):
-            counts: Any = sum((own.sum(axis=(0, 1)) for own in beliefs), np.float32(0))
-            sums: Any = sum(
-                (
-                    np.tensordot(own, batch.astype(np.float32), ([0, 1], [0, 1]))
-                    for own, batch in zip(beliefs, batches, strict=True)
-                ),
-                np.float32(0),
-            )
+            counts = np.zeros(captions.shape[1], np.float32)
+            sums = np.zeros((len(counts), len(centre)), np.float32)
+            for own, batch in zip(beliefs, batches, strict=True):
+                counts += own.sum(axis=(0, 1))
+                sums += np.tensordot(own, batch.astype(np.float32), ([0, 1], [0, 1]))
             if step < _STEPS:
                 for n, part in enumerate(parts):
                     beliefs[n] = _expected(batches[n].astype(np.float32), beliefs[n], shares[part], sums, counts)

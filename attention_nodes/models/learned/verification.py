@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -18,19 +16,14 @@ _FAINTEST_RANGE = 40  # grey levels; stretching less would show only noise
 _DIRECTIONS = np.stack([np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)]).astype(np.float32)
 
 
-class VerificationDescriptors(NamedTuple):
-    looks: Array  # tells an object from what was never taught
-    details: Array  # tells look-alikes apart
-
-
-def describe_for_verification(features: Features, crops: Array, boxes: list[Box]) -> VerificationDescriptors:
-    """`boxes` say where the object is in each crop."""
+def describe_for_verification(features: Features, crops: Array, boxes: list[Box]) -> tuple[Array, Array]:
+    """The `looks` and `details` of `Descriptors`. `boxes` say where the object is in each crop."""
     middles = [
         _stretched(Pyramid(crop).cut(grown(box, _MIDDLE), SCREENING_SIDE, SCREENING_SIDE))
         for crop, box in zip(crops, boxes, strict=True)
     ]
     looks = unit_rows(np.hstack([features.describe_closely(crops), features.describe(np.stack(middles))]))
-    return VerificationDescriptors(looks, unit_rows(np.stack(list(map(_edge_directions, middles)))))
+    return looks, unit_rows(np.stack(list(map(_edge_directions, middles))))
 
 
 def _stretched(image: Array) -> Array:

@@ -19,6 +19,7 @@ from attention_nodes.models.backbones.owl import EMBEDDING, MOST_TOKENS, PATCH
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.transformer import as_patches
 from attention_nodes.models.backbones.weights import OWL_TEXT, OWL_VISION, load_network
+from attention_nodes.models.learned.pooling import unit_rows
 from attention_nodes.models.open_vocabulary.tokenizer import Tokenizer
 
 _PATCHES = 300  # as of 640x480. The 576 that it was trained on cost twice as much.
@@ -54,16 +55,16 @@ class OwlDetector:
         boxes = 1 / (1 + np.exp(-numbers[:, :4]) * (1 - priors + 1e-4) / (priors + 1e-4))
         corners = np.clip([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2], 0, 1)
         scales = np.exp(np.minimum(numbers[:, 5], 0)) + np.maximum(numbers[:, 5], 0)
-        return Regions(np.hstack([corners[0], corners[1] - corners[0]]), _unit(embeddings), numbers[:, 4], scales)
+        return Regions(np.hstack([corners[0], corners[1] - corners[0]]), unit_rows(embeddings), numbers[:, 4], scales)
 
     def query(self, text: str) -> Array:
         """The mean over the prompts that it fits in."""
         self.tokenizer.check(text)
         prompts = (self.tokenizer.ids(prompt.format(text)) for prompt in _PROMPTS)
-        return _unit(np.mean([self.embedding(ids) for ids in prompts if len(ids) <= MOST_TOKENS], axis=0))
+        return unit_rows(np.mean([self.embedding(ids) for ids in prompts if len(ids) <= MOST_TOKENS], axis=0))
 
     def embedding(self, ids: list[int]) -> Array:
-        return _unit(self._text.run(None, {INPUT: np.array([[[ids]]], np.int64)})[0][0, 0, -1])
+        return unit_rows(self._text.run(None, {INPUT: np.array([[[ids]]], np.int64)})[0][0, 0, -1])
 
     def _everyday_things(self) -> dict[str, Array]:
         """Cached, since they take ten seconds."""
@@ -78,7 +79,3 @@ class OwlDetector:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(file, queries.tobytes())
         return dict(zip(names, queries, strict=True))
-
-
-def _unit(rows: Array) -> Array:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
