@@ -21,15 +21,11 @@ def box_advice(image: Array, boxes: Sequence[Box]) -> list[str]:
     box = max(boxes, key=side)
     if side(box) < SMALLEST_SIDE:
         return [f"the box is tiny, {box.width:.0f}x{box.height:.0f} pixels; add a picture from nearer"]
-    notes = {
-        "the box is plain, so anything of its colour may be taken for it; show a side with some detail": (
-            _seen(image, box, 0.8).std(axis=(0, 1)).max() < _PLAIN
-        ),
-        "the box is blurred; hold the object and the camera still, and check the focus": (
-            blur(_seen(image, box, 1.1)) > _BLURRED
-        ),
-    }
-    return [note for note, applies in notes.items() if applies][:1]
+    if _seen(image, box, 0.8).std(axis=(0, 1)).max() < _PLAIN:
+        return ["the box is plain, so anything of its colour may be taken for it; show a side with some detail"]
+    if blur(_seen(image, box, 1.1)) > _BLURRED:
+        return ["the box is blurred; hold the object and the camera still, and check the focus"]
+    return []
 
 
 def _seen(image: Array, box: Box, factor: float) -> Array:

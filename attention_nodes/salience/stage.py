@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attention_nodes.core.frames import Frame, seen_by
+from attention_nodes.core.frames import Frame, Shot, seen_by
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
 from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains
@@ -52,20 +52,9 @@ class Scan:
         revisits = [_revisit(one, peaks) for one in (() if frame.still else affordable[: (count + 1) // 2])]
         values = guidance(peaks, self.gains, frame, marks, self.found) * sampled(self.boost, peaks.points, frame)
         chosen = revisits + self.selection.winners(peaks, values, known, count - len(revisits))
-        if self.camera.depth is not None:
-            chosen = [replace(one, depth=self.camera.depth_within(one.box, frame.width)) for one in chosen]
         examined = tuple(candidate.track_id for candidate in revisits)
-        if self.flat:
-            chosen = []  # but the tracks' boxes count as examined, and empty
-        return Candidates(
-            frame,
-            self.gains.feature_version,
-            task,
-            tuple(chosen),
-            self.field.samples(chosen),
-            examined,
-            self.field.checks,
-        )
+        # In a flat image the tracks' boxes count as examined, and empty.
+        return self._batch([] if self.flat else self._with_depth(chosen), examined, self.field.checks)
 
     def neglected(self, each: int, feedback: Feedback) -> Candidates:
         """In a still, the best peaks of the targets that others have crowded out."""
@@ -74,17 +63,20 @@ class Scan:
         for name in (model.name for model in self.gains.models):
             own = peaks.targets == name
             chosen += self.selection.winners(peaks.chosen(own), values[own], (), each - self.selection.visits(name))
-        return self._checked(
-            [replace(one, depth=self.camera.depth_within(one.box, self.frame.width)) for one in chosen]
-        )
+        return self._batch(self._with_depth(chosen), (), len(chosen))
 
     def proposed(self, candidates: Sequence[Candidate]) -> Candidates:
         """Others' candidates in a still, each to be checked on its own merits."""
-        return self._checked([replace(one, salience=0.5, proposed=True) for one in candidates])
+        return self._batch([replace(one, salience=0.5, proposed=True) for one in candidates], (), len(candidates))
 
-    def _checked(self, chosen: list[Candidate]) -> Candidates:
+    def _with_depth(self, chosen: list[Candidate]) -> list[Candidate]:
+        if self.camera.depth is None:
+            return chosen
+        return [replace(one, depth=self.camera.depth_within(one.box, self.frame.width)) for one in chosen]
+
+    def _batch(self, chosen: list[Candidate], examined: tuple[int, ...], checks: int) -> Candidates:
         samples, version = self.field.samples(chosen), self.gains.feature_version
-        return Candidates(self.frame, version, self.gains.task, tuple(chosen), samples, (), len(chosen))
+        return Candidates(self.frame, version, self.gains.task, tuple(chosen), samples, examined, checks)
 
 
 def _revisit(revisit: Candidate, peaks: Peaks) -> Candidate:
@@ -118,7 +110,7 @@ class Salience:
         self._feedback = feedback
 
     def search(self, given: LookRequest, settings: Settings) -> tuple[Candidates, Scan]:
-        (frame, pyramid, camera), gains = given.shot, self._gains
+        frame, gains = given.shot.frame, self._gains
         if self._episode != (frame.epoch, gains.task.id):
             self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
             self._scanner.restart()
@@ -126,7 +118,7 @@ class Salience:
         checks = max(sum(one.check_due for one in given.revisits), bool(gains.models))
         priorities = search_priorities(gains, given.found)
         request = ScanRequest(priorities, settings.budget, _PEAKS_PER_MAP, checks, change=given.change)
-        scan = self._scan(pyramid, frame, gains, self._selection, request, camera)
+        scan = self._scan(given.shot, gains, self._selection, request)
         scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, given.change, settings.flicker)
@@ -141,21 +133,12 @@ class Salience:
         request = ScanRequest(
             search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, fixations, smallest
         )
-        return self._scan(pyramid, frame, self._gains, Selection(frame), request, camera)
+        return self._scan(Shot(frame, pyramid, camera), self._gains, Selection(frame), request)
 
-    def _scan(
-        self,
-        pyramid: Pyramid,
-        frame: Frame,
-        gains: Gains,
-        selection: Selection,
-        request: ScanRequest,
-        camera: CameraState,
-    ) -> Scan:
+    def _scan(self, shot: Shot, gains: Gains, selection: Selection, request: ScanRequest) -> Scan:
+        frame, pyramid, camera = shot
         if flat := is_flat(pyramid[0]):
-            field = Field(
-                np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), checks=request.checks
-            )
+            field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), request.checks)
         else:
             field = self._scanner.scan(pyramid, frame, gains, request)
         return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP, camera)
