@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from attention_nodes.core.errors import AttentionError
@@ -63,16 +63,15 @@ def parse_vocabulary(document: Any) -> Vocabulary:
         return tuple(Caption(file_name(one["picture"]), checked_words(one["words"])) for one in entries)
 
     entry = document["learned"]
-    learned = Learned(captions(entry["captions"]), Recipe(**entry["recipe"]), str(entry["feature_version"]))
-    return Vocabulary(
-        captions(document["captions"]),
-        replace(
-            learned,
-            model=entry["model"] and file_name(entry["model"]),
-            examples=tuple(map(parse_example, entry["examples"])),
-            neighbours=tuple(Neighbours(**pair) for pair in entry["neighbours"]),
-        ),
+    learned = Learned(
+        captions=captions(entry["captions"]),
+        recipe=Recipe(**entry["recipe"]),
+        feature_version=str(entry["feature_version"]),
+        model=entry["model"] and file_name(entry["model"]),
+        examples=tuple(map(parse_example, entry["examples"])),
+        neighbours=tuple(Neighbours(**pair) for pair in entry["neighbours"]),
     )
+    return Vocabulary(captions(document["captions"]), learned)
 
 
 def checked_words(words: Any) -> tuple[str, ...]:

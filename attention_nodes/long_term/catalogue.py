@@ -52,12 +52,8 @@ def smallest_sides(store: Store) -> dict[str, float]:
 
 def add_example(store: Store, teaching: Teaching, phrases: bool = False) -> int:
     """`phrases` lets a name that is not taught be corrected."""
-    if (
-        teaching.negative
-        and not phrases
-        and teaching.name not in (known := [one.name for one in taught_objects(store)])
-    ):
-        raise unknown_object(teaching.name, known)
+    if teaching.negative and not phrases and teaching.name not in store.names():
+        raise unknown_object(teaching.name, sorted(store.names()))
     return store.add(teaching).id
 
 
@@ -87,15 +83,13 @@ def forget(store: Store, name: str, example_id: int | None) -> int:
     store.refresh()
     name, vocabulary = checked_name(name), store.vocabulary
     if example_id is not None:
-        shown = [
-            one for one in (*store.examples, *vocabulary.learned.examples) if one.name == name and not one.negative
-        ]
-        is_last = shown == [
-            find_example(store, name, example_id)
-        ]  # its corrections would pass to a new one of its name
+        examples = (*store.examples, *vocabulary.learned.examples)
+        shown = [one for one in examples if one.name == name and not one.negative]
+        # The last example takes the corrections along, which would pass to a new object of its name.
+        is_last = shown == [find_example(store, name, example_id)]
         return store.remove(lambda example: example.id == example_id or (is_last and example.name == name))
     if name not in {*grouped("name", store.examples), *word_counts(vocabulary.captions + vocabulary.learned.captions)}:
-        raise unknown_object(name, [one.name for one in taught_objects(store)])
+        raise unknown_object(name, sorted(store.names()))
     return store.remove(lambda example: example.name == name, word=name)
 
 

@@ -114,11 +114,8 @@ class Experience:
     def from_document(document: Any) -> Experience:
         experience = Experience()
         for entry in document["places"]:
-            count = max(int(entry["frames"]), 1)
-            experience._relevance_sums[tuple(entry["keywords"])] = (
-                count,
-                count * np.array(entry["mean"], float).reshape(_GRID),
-            )
+            count, mean = max(int(entry["frames"]), 1), np.array(entry["mean"], float).reshape(_GRID)
+            experience._relevance_sums[tuple(entry["keywords"])] = count, count * mean
         experience._sizes = {name: np.array(sums, float).reshape(3) for name, sums in dict(document["sizes"]).items()}
         for entry in document["cooccurrences"]:
             experience.cooccurrences[entry["sought"], entry["seen"]] = float(entry["near"]), float(entry["times"])

@@ -16,12 +16,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-import cv2
 from filelock import FileLock, Timeout
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.files import PARTIAL_SUFFIX, flush_folder, write_atomically
-from attention_nodes.core.images import Array
 
 FORMAT = 1
 _SHELVES = {".png": "pictures", ".npz": "models"}
@@ -140,9 +138,6 @@ class Folder:
             write_atomically(self.path_of(name), content)
         return name
 
-    def save_picture(self, image: Array) -> str:
-        return self.save(cv2.imencode(".png", image)[1].tobytes(), ".png")
-
     def load(self, name: str) -> bytes | None:
         """None if it is missing or damaged."""
         try:
@@ -175,13 +170,10 @@ class Folder:
             return
         for shelf in (self.path, *(self.path / name for name in _SHELVES.values())):
             for entry in _names_in(shelf):
+                name = entry.removesuffix(_PENDING)
                 if _PARTIAL.fullmatch(entry):
                     (shelf / entry).unlink()
-                elif (
-                    (name := entry.removesuffix(_PENDING)) != entry
-                    and _FILE_NAME.fullmatch(name)
-                    and in_use is not None
-                ):
+                elif in_use is not None and name != entry and _FILE_NAME.fullmatch(name):
                     if name not in in_use:
                         (shelf / name).unlink(missing_ok=True)
                     (shelf / entry).unlink()

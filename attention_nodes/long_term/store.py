@@ -57,7 +57,7 @@ class Store:
     def __init__(self, path: Path | None, warn: Warn = log_warning) -> None:
         self.folder, self.damage = Folder(path), Damage(warn)
         self.saved = SavedState(self.folder, self.damage)
-        self.map = MapFile(self.folder, self.damage, self._names)
+        self.map = MapFile(self.folder, self.damage, self.names)
         self._index, self.vocabulary = _Index(), Vocabulary()
         self._has_index = False
         self._entries: dict[int, tuple[Any, Example]] = {}  # each example with its JSON, so that it is parsed once
@@ -96,9 +96,7 @@ class Store:
             for image, caption in captioned:
                 words[self.save_picture(image)] = caption
                 within_limit(len(words), MOST_CAPTIONS, "captions")
-            captions = tuple(Caption(*pair) for pair in words.items())
-            within_limit(len(word_counts(captions)), MOST_WORDS, "words")
-            self._commit_vocabulary(replace(self.vocabulary, captions=captions))
+            self._commit_captions(tuple(Caption(*pair) for pair in words.items()))
 
     def edit_caption(self, picture: str, words: tuple[str, ...]) -> None:
         """No words removes it."""
@@ -106,9 +104,7 @@ class Store:
             if all(old.picture != picture for old in self.vocabulary.captions):
                 raise AttentionError(f"there is no caption {picture[:40]!r}; list them again", Code.UNKNOWN_OBJECT)
             edited = (Caption(picture, words) if old.picture == picture else old for old in self.vocabulary.captions)
-            captions = tuple(one for one in edited if one.words)
-            within_limit(len(word_counts(captions)), MOST_WORDS, "words")
-            self._commit_vocabulary(replace(self.vocabulary, captions=captions))
+            self._commit_captions(tuple(one for one in edited if one.words))
 
     @contextmanager
     def changing_vocabulary(self) -> Iterator[Callable[[Learned], None]]:
@@ -118,7 +114,7 @@ class Store:
 
     def save_picture(self, image: Array) -> str:
         """Only inside a change."""
-        self.damage.clear(name := self.folder.save_picture(image))
+        self.damage.clear(name := self.folder.save(cv2.imencode(".png", image)[1].tobytes(), ".png"))
         return name
 
     def remove(self, unwanted: Callable[[Example], bool], word: str = "") -> int:
@@ -228,7 +224,7 @@ class Store:
         """Files that the change leaves unused, or fails to use, go. So do those that a kill has left."""
         with self.folder.locked():
             self.refresh()
-            before = self._names()
+            before = self.names()
             # Format 1 does not say which of its places are of taught names, so it migrates before those change.
             if self.folder.has(PLACES):
                 with suppress(AttentionError):
@@ -243,7 +239,7 @@ class Store:
             try:
                 self._clear_tombstones()
                 # What was learned about a forgotten object must not pass to a new one of its name.
-                if changed := before ^ self._names():
+                if changed := before ^ self.names():
                     self.saved.forget(changed)
                     with suppress(AttentionError):  # what is left is never shown, and goes if the name is taught again
                         self.map.forget(changed)
@@ -251,7 +247,8 @@ class Store:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise
 
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
+        """Of the taught objects and the located words."""
         return {one.name for one in (*self.examples, *self.vocabulary.learned.examples) if not one.negative}
 
     def _sweep(self) -> None:
@@ -271,6 +268,10 @@ class Store:
         with _UPDATING:
             self.folder.write(_INDEX, {"next_id": index.next_id, "examples": list(map(vars, index.examples))})
             self._index, self._has_index = index, bool(self.folder.path)
+
+    def _commit_captions(self, captions: tuple[Caption, ...]) -> None:
+        within_limit(len(word_counts(captions)), MOST_WORDS, "words")
+        self._commit_vocabulary(replace(self.vocabulary, captions=captions))
 
     def _commit_vocabulary(self, vocabulary: Vocabulary) -> None:
         self.folder.mark_pending(self.vocabulary.files - vocabulary.files)
