@@ -12,18 +12,13 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, transformed
 from attention_nodes.core.results import Fixation, Track, TrackState
 from attention_nodes.core.settings import Settings
-from attention_nodes.working_memory.gaze_search import GazeSearch, orientation
+from attention_nodes.working_memory.gaze_search import DEAD_BAND, GazeSearch, orientation
 
-_DEAD_BAND = math.radians(1.0)
 _DWELL_S, _DWELL_FRAMES = 0.8, 10  # of a steady view: enough to visit its tiles, and longer than a head's delay
 _LONGEST_DWELL_S = 4.0  # the view from a robot that drives is never steady
 _RING_DWELL_S = 0.5  # an object that was just held is known by its own views, and found sooner
 _FURTHEST_COAST = 0.25  # of the image's shorter side, so that the place where it was last seen stays well in view
 _USUAL_S = 5.0  # time constant of where it has mostly been
-
-
-def _angle(a: Array, b: Array) -> float:
-    return math.acos(min(float(a @ b), 1.0))
 
 
 def _furthest_coast(frame: Frame) -> float:
@@ -63,7 +58,7 @@ class Gaze:
             self._aim_at(transformed(pose, np.array([0, 0, self._range])), frame, pose)
             self._seen_at, self._heading, self._is_lost_lately = self._aim, np.zeros(3), False
             self._usual = self._aim
-        if _angle(pose[:3, 2], self._steady_axis) > _DEAD_BAND:
+        if pose[:3, 2] @ self._steady_axis < math.cos(DEAD_BAND):
             self._steady_since, self._steady_axis = frame, pose[:3, 2]
         if chosen:
             self._follow(chosen, frame, pose)
@@ -109,7 +104,7 @@ class Gaze:
         elif (away := np.linalg.norm(point - self._seen_at)) > (most := _furthest_coast(frame) * distance):
             point = self._seen_at + (point - self._seen_at) * most / away
         self._heading, self._is_lost_lately = point - self._seen_at, True
-        self._aim_at(self._aim if np.linalg.norm(point - self._aim) < _DEAD_BAND * distance else point, frame, pose)
+        self._aim_at(self._aim if np.linalg.norm(point - self._aim) < DEAD_BAND * distance else point, frame, pose)
 
     def _next_aim(
         self, frame: Frame, pose: Array, remembered: Iterable[tuple[int, Position]], distraction: Fixation | None

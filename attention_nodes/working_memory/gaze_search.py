@@ -13,7 +13,7 @@ from attention_nodes.core.optics import LEVEL_CAMERA, rays
 from attention_nodes.core.settings import Settings
 
 _SPACING = 0.7  # of the field of view
-_LEAST_HEADING = math.radians(1)
+DEAD_BAND = math.radians(1.0)  # a smaller turn, of the head or of the way to an object, counts as none
 _STEEPEST = math.radians(60)
 
 
@@ -59,7 +59,7 @@ class GazeSearch:
         way, home = ((pan_and_tilt(one) - start + math.pi) % math.tau - math.pi for one in (origin + heading, usual))
         ring = [np.array(step) for step in itertools.product((1, -1, 0), (0, -1, 1)) if any(step)]
         ring.sort(key=lambda step: float(np.linalg.norm(step * steps - home)))
-        if np.linalg.norm(way) > _LEAST_HEADING:
+        if np.linalg.norm(way) > DEAD_BAND:
             ring.insert(0, max(ring, key=lambda step: float(step @ way / np.linalg.norm(step))))
         views = [np.clip(start, self._least, self._most)]
         for step in ring:

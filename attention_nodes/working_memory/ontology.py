@@ -65,18 +65,12 @@ class Ontology:
         """The classes that it is in, the nearest first."""
         return self._reached(name, IS_A)
 
+    def linked(self, name: str, relation: str) -> list[str]:
+        return [other for other, edge in self.graph[name].items() if edge["relation"] == relation]
+
     def _reached(self, name: str, relation: str) -> list[str]:
-        order, seen = [name], {name}
-        for one in order:
-            order += (
-                new := [
-                    other
-                    for other, edge in self.graph[one].items()
-                    if edge["relation"] == relation and other not in seen
-                ]
-            )
-            seen.update(new)
-        return order[1:]
+        edges = nx.generic_bfs_edges(self.graph, name, lambda one: iter(self.linked(one, relation)))
+        return [other for _, other in edges]
 
     def properties(self, name: str) -> dict[str, str]:
         """Its own and those that it inherits."""
@@ -92,7 +86,7 @@ class Ontology:
                 result.entities.setdefault(name, Entity(role))
                 result.graph.add_node(name)
             if taught.parent and taught.name not in (taught.parent, *result.ancestors(taught.parent)):
-                result._place(taught.name, taught.parent, 1.0)
+                result.relate(taught.name, IS_A, taught.parent)
         for name, entity in self.entities.items():
             if table := entity.table:
                 classes: dict[str, set[str]] = {}  # of the table's, for each entity that is in any
@@ -102,7 +96,7 @@ class Ontology:
                 above = {name, *result.ancestors(name)}  # never a circle
                 for member in (one for one in result.entities if one in classes and one not in above):
                     if probability := table.probability(classes[member]):
-                        result._place(member, name, probability)
+                        result.relate(member, IS_A, name, probability * result.entities[member].probability)
         return result
 
     def with_phrases(self, phrases: Iterable[str]) -> Ontology:
@@ -123,6 +117,3 @@ class Ontology:
                 conditional = (hits + _PRIOR_TRIALS * edge["conditional"]) / (trials + _PRIOR_TRIALS)
                 result.graph.add_edge(u, v, relation=edge["relation"], conditional=conditional)
         return result
-
-    def _place(self, member: str, group: str, probability: float) -> None:
-        self.relate(member, IS_A, group, probability * self.entities[member].probability)

@@ -23,7 +23,7 @@ def words_for(ontology: Ontology, entity: str, untaught: Collection[str]) -> tup
 
 def _is_concrete(ontology: Ontology, entity: str) -> bool:
     """A class with several kinds, such as "drinking vessel", is better sought by those."""
-    return ontology.entities[entity].role is not Role.ACTION and _count(ontology, entity, INCLUDES) < 2
+    return ontology.entities[entity].role is not Role.ACTION and len(ontology.linked(entity, INCLUDES)) < 2
 
 
 def phrase_reasons(
@@ -54,22 +54,18 @@ def _reasons(ontology: Ontology, keyword: Keyword, untaught: Collection[str], ac
             one: why for one in untaught if _is_concrete(ontology, one) and (why := graph.explain(one)).relevant
         }
         for entity, why in relevant.items():
-            if ontology.entities[entity].role is Role.SUBJECT and _count(ontology, entity, PART_OF):
+            if ontology.entities[entity].role is Role.SUBJECT and ontology.linked(entity, PART_OF):
                 yield replace(why, cue=True, reason=f"it is a cue: {keyword.name!r} is done with it")
             elif relevant.keys().isdisjoint(ontology.ancestors(entity)):
                 found += [why] if all(step.relation != CONTAINS for step in why.steps) else []
     yield from found
     for target in (one for one in found if not one.cue):
-        for other, edge in ontology.graph[target.entity].items():
+        for other in ontology.linked(target.entity, RELATED):
             chance = ontology.graph[other].get(target.entity, {}).get("conditional", 0.0)
-            beside = edge["relation"] == RELATED and chance >= _OFTEN_BESIDE and target.relevance > BASELINE
+            beside = chance >= _OFTEN_BESIDE and target.relevance > BASELINE
             if beside and other in untaught and ontology.entities[other].role is not Role.ACTION:
                 text = (
                     f"it is a cue: {target.entity!r} answers {keyword.name!r}, and is near one {chance:.0%} of the time"
                 )
                 relevance = BASELINE + chance * (target.relevance - BASELINE)
                 yield replace(target, entity=other, relevance=relevance, cue=True, reason=text)
-
-
-def _count(ontology: Ontology, entity: str, relation: str) -> int:
-    return sum(edge["relation"] == relation for edge in ontology.graph[entity].values())

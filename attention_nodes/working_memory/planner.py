@@ -81,22 +81,18 @@ class Planner:
         """All that is relevant, the most relevant first. A fixated object then needs only a look-up."""
         meanings = self._meanings(keywords)
         ontology = self._ontology_for(meanings)
-        graph, instances = (
-            self._graph(ontology, meanings),
-            {one.name: one.instance for one in meanings.values()},
-        )
+        graph = self._graph(ontology, meanings)
+        instances = {one.name: one.instance for one in meanings.values()}
         targets = []
         for name in self.objects:
             if reasons := [one for one in graph.explanations(name) if one.relevant]:
                 size, spread = self.experience.likely_size(name) if prior else (0.0, 0.0)
                 meant = [one.keyword for one in reasons if not one.cue]
                 answers = tuple(
-                    dict.fromkeys(
-                        typed
-                        for one in meant
-                        for typed in meanings
-                        if meanings[typed].name == one and (one == name or not self.insisted(typed)[1])
-                    )
+                    typed
+                    for one in dict.fromkeys(meant)
+                    for typed in meanings
+                    if meanings[typed].name == one and (one == name or not self.insisted(typed)[1])
                 )
                 spread /= (prior or 1) ** 0.5
                 only = tuple(self.insisted(typed)[1] for typed in answers)
@@ -177,11 +173,9 @@ class Planner:
         return ontology.with_phrases(one.name for one in meanings.values()) if self.knows_words else ontology
 
     def _phrase_reasons(self, ontology: Ontology, meanings: dict[str, Keyword]) -> dict[str, list[Explanation]]:
-        return (
-            phrase_reasons(ontology, meanings, list(filter(self._is_untaught, ontology.entities)))
-            if self.knows_words
-            else {}
-        )
+        if not self.knows_words:
+            return {}
+        return phrase_reasons(ontology, meanings, list(filter(self._is_untaught, ontology.entities)))
 
     def _is_untaught(self, entity: str) -> bool:
         """A class that only teaching has named is no English to rely on."""
