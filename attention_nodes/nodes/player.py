@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -44,15 +44,8 @@ class Player:
         return {role: name for role, name in names.items() if name}
 
     def wait_for_subscriber(self, timeout_s: float) -> bool:
-        deadline = time.monotonic() + timeout_s
-        while not self._images.get_subscription_count() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        if heard := bool(self._images.get_subscription_count()):
-            deadline = time.monotonic() + _COMPANIONS_WAIT_S
-            while time.monotonic() < deadline and not all(
-                one.get_subscription_count() for one in self._companions.values()
-            ):
-                time.sleep(0.02)
+        if heard := _all_subscribed([self._images], timeout_s):
+            _all_subscribed(self._companions.values(), _COMPANIONS_WAIT_S)
         return heard
 
     def play(self, recording: Recording, speed: float, warn: Callable[[str], None]) -> int:
@@ -85,6 +78,13 @@ class Player:
 
     def flush(self) -> None:
         self._images.wait_for_all_acked(Duration(seconds=1))
+
+
+def _all_subscribed(publishers: Collection[Any], timeout_s: float) -> bool:
+    deadline = time.monotonic() + timeout_s
+    while not (heard := all(one.get_subscription_count() for one in publishers)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return heard
 
 
 def _companion_messages(camera: CameraState, header: dict[str, Any], image: Array) -> Iterator[tuple[str, Any]]:

@@ -55,10 +55,9 @@ from attention_nodes.nodes.bringup.plan import absolute_namespace
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, recollection_of
 from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, LEARNING_WAIT_S, PEER_WAIT_S, ending, successful
 
-_REPLY_WAIT_S = 120.0
 _TAUGHT_AT_ONCE = 5
-_CHECK_EVERY_S = 0.2
 _ACTIONS = {"find": Find, "follow": Follow, "learn_words": LearnWords, "teach_by_following": TeachByFollowing}
 _Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
 
@@ -82,26 +81,10 @@ def _example_fields(
     return fields
 
 
-def _successful(reply: Any) -> Any:
-    if not reply.success:
-        raise AttentionError(reply.message, Code(reply.code))
-    return reply
-
-
-def _finished(future: Any, timeout_s: float) -> bool:
-    return _ending(future).wait(timeout_s)
-
-
-def _ending(future: Any) -> threading.Event:
-    done = threading.Event()
-    future.add_done_callback(lambda _: done.set())
-    return done
-
-
 class Client:
     """`node` must be spinning on another thread. Failures raise `AttentionError`."""
 
-    def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = 10.0) -> None:
+    def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = PEER_WAIT_S) -> None:
         self._node, self._patience_s = node, patience_s
         self._prefix = absolute_namespace(namespace).rstrip("/") + "/"
         services = {
@@ -156,7 +139,7 @@ class Client:
         """What came with the reply, for an example that this client has taught."""
         return self._advice.get(example_id, [])
 
-    def list_objects(self, within_s: float = _REPLY_WAIT_S) -> list[TaughtObject]:
+    def list_objects(self, within_s: float = LEARNING_WAIT_S) -> list[TaughtObject]:
         return [from_message(TaughtObject, one) for one in self._call("list_objects", {}, within_s).objects]
 
     def forget(self, name: str, example_id: int | None = None) -> str:
@@ -239,38 +222,38 @@ class Client:
         action = self._actions[name]
         if not action.wait_for_server(self._patience_s):
             raise self._absent(name)
-        if not _finished(accepted := action.send_goal_async(goal, on_feedback), self._patience_s):
+        if not ending(accepted := action.send_goal_async(goal, on_feedback)).wait(self._patience_s):
             raise self._absent(name)
         result, check = accepted.result().get_result_async(), self._watch(name)
-        done = _ending(result)
+        done = ending(result)
         try:
-            while not done.wait(_CHECK_EVERY_S):
+            while not done.wait(CHECK_PERIOD_S):
                 check()
                 if stop and stop.is_set():
                     stop, _ = None, accepted.result().cancel_goal_async()
                 if not action.server_is_ready():
                     raise self._absent(name)
         except KeyboardInterrupt:
-            _finished(accepted.result().cancel_goal_async(), 1.0)  # or the goal would go on without us
+            ending(accepted.result().cancel_goal_async()).wait(1.0)  # or the goal would go on without us
             raise
-        return _successful(result.result().result)
+        return successful(result.result().result)
 
-    def _call(self, name: str, fields: dict[str, Any], within_s: float = _REPLY_WAIT_S) -> Any:
+    def _call(self, name: str, fields: dict[str, Any], within_s: float = LEARNING_WAIT_S) -> Any:
         return self._await(name, self._send(name, fields, within_s), within_s)
 
-    def _send(self, name: str, fields: dict[str, Any], within_s: float = _REPLY_WAIT_S) -> Any:
+    def _send(self, name: str, fields: dict[str, Any], within_s: float = LEARNING_WAIT_S) -> Any:
         client = self._clients[name]
         if not client.wait_for_service(min(self._patience_s, within_s)):
             raise self._absent(name)
         return client.call_async(filled(client.srv_type.Request(), fields))
 
-    def _await(self, name: str, reply: Any, within_s: float = _REPLY_WAIT_S) -> Any:
-        return _successful(self._reply(name, reply, within_s))
+    def _await(self, name: str, reply: Any, within_s: float = LEARNING_WAIT_S) -> Any:
+        return successful(self._reply(name, reply, within_s))
 
-    def _reply(self, name: str, reply: Any, within_s: float = _REPLY_WAIT_S) -> Any:
+    def _reply(self, name: str, reply: Any, within_s: float = LEARNING_WAIT_S) -> Any:
         deadline, check = time.monotonic() + within_s, self._watch(name)
-        done = _ending(reply)
-        while not done.wait(_CHECK_EVERY_S):
+        done = ending(reply)
+        while not done.wait(CHECK_PERIOD_S):
             check()
             if time.monotonic() > deadline:
                 raise self._absent(name)

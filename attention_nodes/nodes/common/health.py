@@ -19,7 +19,7 @@ from attention_nodes.nodes.common import qos
 HEALTH_PERIOD_S = 1.0
 _PEER_SILENT_S = 4.0  # heartbeats, because DDS takes 20 s to notice a killed process
 _PEER_START_S = 20.0  # for one that is not in the ROS graph yet: a busy robot starts Python slowly
-_REPEAT_WARNING_S = 10.0
+REPEAT_WARNING_S = 10.0
 
 
 class Health:
@@ -54,7 +54,7 @@ class Health:
         if self._problem is None or level >= self._problem[0]:
             self._problem = level, problem
         if self._node.context.ok() and time.monotonic() >= self._warned_at.get(kind[:40], 0):
-            self._warned_at[kind[:40]] = time.monotonic() + _REPEAT_WARNING_S
+            self._warned_at[kind[:40]] = time.monotonic() + REPEAT_WARNING_S
             self._node.get_logger().warning(problem)
 
     def _on_beat(self, message: String) -> None:

@@ -19,14 +19,14 @@ from rclpy.task import Future
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_OPEN_REQUESTS, within_limit
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, Health
+from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, REPEAT_WARNING_S, Health
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, refuse_invalid_transitions
+from attention_nodes.nodes.common.waiting import PEER_WAIT_S, successful
 
 _Result = TypeVar("_Result")
 _POLL_S = 0.01
-_PEER_WAIT_S = 10.0
-_REPEAT_WARNING_S = 10.0
+CANCELED = Code.CANCELED, "the goal was canceled"
 
 
 def set_outcome(reply: Any, code: Code, message: str) -> Any:
@@ -140,7 +140,7 @@ class StageNode(LifecycleNode):
         if isinstance(error, AttentionError):
             return error.code, str(error)
         if self.context.ok():
-            self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=_REPEAT_WARNING_S)
+            self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=REPEAT_WARNING_S)
         return Code.INTERNAL_ERROR, f"{self._name} failed ({error!r}); see its log, and please report this"
 
     def warn(self, text: str) -> None:
@@ -180,7 +180,7 @@ class StageNode(LifecycleNode):
         self.destroy_guard_condition(wake)
         return job.result()
 
-    async def ask(self, client: Any, request: Any, peer: str, wait_s: float = _PEER_WAIT_S) -> Any:
+    async def ask(self, client: Any, request: Any, peer: str, wait_s: float = PEER_WAIT_S) -> Any:
         """Another node's reply. Its failure is raised as our own."""
         return (await self.ask_together(client, [request], peer, wait_s))[0]
 
@@ -190,7 +190,4 @@ class StageNode(LifecycleNode):
             for future in futures:
                 client.remove_pending_request(future)
             raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)
-        replies = [future.result() for future in futures]
-        if failed := next((reply for reply in replies if not reply.success), None):
-            raise AttentionError(failed.message, Code(failed.code))
-        return replies
+        return [successful(future.result()) for future in futures]

@@ -15,6 +15,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.settings import GROUNDING, Settings
 from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.common.convert import filled
+from attention_nodes.nodes.common.waiting import BRIEF_WAIT_S
 from attention_nodes.nodes.console.watcher import Watcher
 
 _BIASING = ("teach", "list_objects", "forget", "get_example", "caption", "list_captions", "edit_caption", "learn_words")
@@ -28,7 +29,7 @@ class _RestartedError(AttentionError):
 
 class ConsoleClient(Client):
     def __init__(self, node: Any, watcher: Watcher) -> None:
-        super().__init__(node, node.get_namespace(), patience_s=3.0)
+        super().__init__(node, node.get_namespace(), patience_s=BRIEF_WAIT_S)
         self._watcher = watcher
         for name in ("recognition", GROUNDING):
             self._clients[f"{name}/set_parameters"] = node.create_client(SetParameters, f"{name}/set_parameters")

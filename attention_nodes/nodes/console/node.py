@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from attention_nodes.console.guards import TOKEN_VARIABLE, Guards
 from attention_nodes.console.server import serve
+from attention_nodes.nodes.common.health import REPEAT_WARNING_S
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.console.browser_session import BrowserSession
 from attention_nodes.nodes.console.client import ConsoleClient
@@ -32,4 +33,4 @@ class ConsoleNode(Node):
         self.get_logger().info(f"the console is at http://{host}:{port}/")
 
     def survive(self, error: Exception) -> None:
-        self.get_logger().error(repr(error), throttle_duration_sec=10)
+        self.get_logger().error(repr(error), throttle_duration_sec=REPEAT_WARNING_S)

@@ -27,6 +27,7 @@ from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message, task_of
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.pairing import Pairing
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S
 
 _ALWAYS = {
     "fixations": (Fixations, qos.RESULTS),
@@ -71,7 +72,7 @@ class Watcher:
         self._view: ConsoleView | None = None
         self._news, self._since = threading.Condition(), time.monotonic()
         self._wake = node.create_guard_condition(self._follow)
-        self._timer = node.create_timer(0.3, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._timer = node.create_timer(CHECK_PERIOD_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def watch(self, session: object, layer: str) -> None:
         if self._sessions.get(session) != layer and (not layer or session in self._sessions):

@@ -25,8 +25,7 @@ from attention_nodes.models.profiles import load_detector
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
-
-_BIASING_WAIT_S = 3.0
+from attention_nodes.nodes.common.waiting import BRIEF_WAIT_S, ending, successful
 
 
 class GroundingNode(StageNode):
@@ -80,18 +79,13 @@ class GroundingNode(StageNode):
 
     def _get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
         """Not for the executor's thread."""
-        answered, future = (
-            threading.Event(),
-            self._examples.call_async(GetExample.Request(name=name, example_id=example_id)),
-        )
-        future.add_done_callback(lambda _: answered.set())
-        if not answered.wait(_BIASING_WAIT_S):
+        future = self._examples.call_async(GetExample.Request(name=name, example_id=example_id))
+        if not ending(future).wait(BRIEF_WAIT_S):
             self._examples.remove_pending_request(future)
             raise AttentionError(
                 "the biasing node does not give the taught pictures; check that it is running", Code.UNAVAILABLE
             )
-        if not (reply := future.result()).success:
-            raise AttentionError(reply.message, Code(reply.code))
+        reply = successful(future.result())
         return decode_image(reply.image), [from_message(Box, box) for box in reply.boxes]
 
     async def _get_question(self, request: Any, reply: Any) -> str:

@@ -13,9 +13,9 @@ from attention_nodes.core.messages import ObjectModel, ObjectModels
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.waiting import BRIEF_WAIT_S
 
 _MODELS_IN_A_REPLY = 16  # about 1.3 MB in `deep`
-_WAIT_S = 3.0  # for a reply, after which the request is sent again
 
 
 class ModelClient:
@@ -33,14 +33,14 @@ class ModelClient:
         if fetching:
             return
         while missing := [key for key in self._wanted.keys if key not in self._models][:_MODELS_IN_A_REPLY]:
-            asked_for = self._wanted
+            asked_for, request = self._wanted, InternalGetModels.Request(keys=missing)
             try:
-                reply = await self._node.ask(self._client, InternalGetModels.Request(keys=missing), "biasing", _WAIT_S)
+                reply = await self._node.ask(self._client, request, "biasing", BRIEF_WAIT_S)
             except AttentionError:  # it is being restarted
                 continue
             self._models |= {one.key: from_message(ObjectModel, one) for one in reply.models}
             if len(reply.models) < len(missing):  # they are outdated, so a newer index is on its way
-                await self._node.until(lambda: self._wanted is not asked_for, _WAIT_S)  # noqa: B023
+                await self._node.until(lambda: self._wanted is not asked_for, BRIEF_WAIT_S)  # noqa: B023
         index, self._wanted = self._wanted, None
         self._models = {key: self._models[key] for key in index.keys}
         self._receive(ObjectModels(index.feature_version, tuple(self._models.values())))

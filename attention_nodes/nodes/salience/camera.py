@@ -14,6 +14,7 @@ from attention_nodes.io.ros_messages.images import lost_colour, stamp_ns
 from attention_nodes.io.ros_messages.one_camera import OneCamera
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S
 from attention_nodes.nodes.salience.sensors import Sensors
 
 _RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
@@ -42,7 +43,7 @@ class Camera:
         self._heard_at = time.monotonic()
         self._waiting: Any = None
         self._arrival = threading.Condition()
-        node.every(0.2, self._follow_publishers)
+        node.every(CHECK_PERIOD_S, self._follow_publishers)
 
     def set_paused(self, paused: bool) -> None:
         self.paused, self._heard_at = paused, time.monotonic()

@@ -12,11 +12,12 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Report
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.nodes.common.convert import filled, task_of
-from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.stage_node import CANCELED, StageNode
 from attention_nodes.working_memory.find_goal import STALE_ADVICE, FindGoal
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _STALE_FRAMES_TO_WARN = 15  # a few are always on their way when a goal arrives
+_PREEMPTED = Code.PREEMPTED, "a newer find goal took over"
 
 
 @dataclass
@@ -65,7 +66,6 @@ class FindServer:
         return int(self._node.get_clock().now().nanoseconds)
 
     async def _run(self, handle: Any, result: Any) -> tuple[Code, str]:
-        preempted, canceled = (Code.PREEMPTED, "a newer find goal took over"), (Code.CANCELED, "the goal was canceled")
         self._goals_received += 1
         number, request, start_ns = self._goals_received, handle.request, self._now_ns()
         (keywords, region), search = task_of(request), FindGoal(request.find_all, request.timeout, start_ns)
@@ -80,9 +80,9 @@ class FindServer:
             if not handle.is_cancel_requested and number >= self._newest_started:
                 raise
         if handle.is_cancel_requested:
-            return canceled
+            return CANCELED
         if number < self._newest_started:  # overtaken while it was being checked
-            return preempted
+            return _PREEMPTED
         search.task = self._working_memory.start_goal(keywords, region)
         self._active = goal = _ActiveGoal(handle, search)
         self._newest_started = number
@@ -100,4 +100,4 @@ class FindServer:
             self._active = None
             self._working_memory.end_goal()
             self._publish_task()
-        return canceled if handle.is_cancel_requested else search.verdict() or preempted
+        return CANCELED if handle.is_cancel_requested else search.verdict() or _PREEMPTED

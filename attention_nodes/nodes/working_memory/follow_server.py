@@ -17,14 +17,12 @@ from attention_nodes.core.messages import Followed, Report
 from attention_nodes.core.task import check_labels, checked_showing_time, unknown_track
 from attention_nodes.io.ros_messages.fields import fields_of, header_fields
 from attention_nodes.nodes.common.convert import filled, from_message
-from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.stage_node import CANCELED, StageNode
+from attention_nodes.nodes.common.waiting import LEARNING_WAIT_S, PEER_WAIT_S
 from attention_nodes.working_memory.follow_goal import FollowGoal, checked_duration
 from attention_nodes.working_memory.scene import Scene
 
-_SILENT_S = 10.0
 _VIEWS_EVERY_S = 0.3
-_TEACHING_WAIT_S = 120.0
-_CANCELED = Code.CANCELED, "the goal was canceled"
 _NO_CAMERA = Code.NO_CAMERA, "frames have stopped; check the camera, and that the system is not paused"
 
 
@@ -75,8 +73,8 @@ class FollowServer:
 
     def _outcome(self, handle: Any, goal: FollowGoal) -> tuple[Code, str] | None:
         if handle.is_cancel_requested:
-            return _CANCELED
-        return goal.verdict or (_NO_CAMERA if time.monotonic() - self._heard_at > _SILENT_S else None)
+            return CANCELED
+        return goal.verdict or (_NO_CAMERA if time.monotonic() - self._heard_at > PEER_WAIT_S else None)
 
     async def _follow(self, handle: Any, result: Any) -> tuple[Code, str]:
         wish, own_id = handle.request, 0
@@ -104,13 +102,13 @@ class FollowServer:
                 feedback = TeachByFollowing.Feedback(progress=goal.progress, views=so_far.views)
                 handle.publish_feedback(filled(feedback, _progress(goal)))
                 await self._node.until(lambda: self._outcome(handle, goal), _VIEWS_EVERY_S)
-            if outcome is _CANCELED:
+            if outcome is CANCELED:
                 return outcome
             last = InternalGetViews.Request(track_id=goal.own_id, finish=True)
             gathered = await self._node.ask(self._views, last, "salience")
             labels = {"name": wish.name, "parent": wish.parent, "instance": wish.instance}
             requests = [Teach.Request(boxes=[view.box], stamp=view.stamp, **labels) for view in gathered.views]
-            replies = await self._node.ask_together(self._teacher, requests, "biasing", _TEACHING_WAIT_S)
+            replies = await self._node.ask_together(self._teacher, requests, "biasing", LEARNING_WAIT_S)
         result.example_ids = [reply.example_id for reply in replies]
         of_the_box = replies[0].message.splitlines()[1:]
         result.advice = [

@@ -23,6 +23,7 @@ from attention_nodes.models.profiles import load_word_check
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, PEER_WAIT_S
 from attention_nodes.nodes.working_memory.find_server import FindServer
 from attention_nodes.nodes.working_memory.follow_server import FollowServer
 from attention_nodes.nodes.working_memory.map_client import MapClient
@@ -33,8 +34,8 @@ from attention_nodes.working_memory.scene import why_unsaved
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _SNAPSHOT_S = 30.0  # each is a write to the robot's disk
-_CATCH_UP_S, _ASK_AGAIN_S = 1.0, 0.2
-_BIASING_WAIT_S, _RESTORE_WAIT_S = 30.0, 10.0  # for a service; a goal has a timeout of its own
+_CATCH_UP_S = 1.0
+_BIASING_WAIT_S = 30.0  # for a service; a goal has a timeout of its own
 _Result = TypeVar("_Result")
 
 
@@ -78,7 +79,7 @@ class WorkingMemoryNode(StageNode):
         self._take_long_term()
 
     async def _until_restored(self) -> None:
-        if not await self.until(lambda: self._restored, _RESTORE_WAIT_S):
+        if not await self.until(lambda: self._restored, PEER_WAIT_S):
             raise AttentionError(
                 "the biasing node does not say what was remembered; check that it is running", Code.UNAVAILABLE
             )
@@ -154,7 +155,7 @@ class WorkingMemoryNode(StageNode):
                     "the biasing node does not say what is taught; check that it is running and active",
                     Code.UNAVAILABLE,
                 )
-            await self.until(bool, _ASK_AGAIN_S)
+            await self.until(bool, CHECK_PERIOD_S)
 
     async def _set_task(self, request: Any, reply: Any) -> str:
         keywords, region = task_of(request)
