@@ -5,26 +5,11 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from task_attention.action import Find, Follow, LearnWords, TeachByFollowing
-from task_attention.srv import (
-    Caption,
-    ClearRemembered,
-    EditCaption,
-    Explain,
-    Forget,
-    GetExample,
-    ListCaptions,
-    ListKeywords,
-    ListObjects,
-    Pause,
-    SetTask,
-    Teach,
-    WhereIs,
-)
+from task_attention import action, srv
 from tqdm import tqdm
 
 from attention_nodes.core.errors import AttentionError, Code
@@ -58,8 +43,17 @@ from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, LEARNING_WAIT_S, PEER_WAIT_S, ending, successful
 
 _TAUGHT_AT_ONCE = 5
-_ACTIONS = {"find": Find, "follow": Follow, "learn_words": LearnWords, "teach_by_following": TeachByFollowing}
+# By the node that offers them. Each one's type has the same name, in CamelCase.
+SERVICES = {
+    "salience": ("pause",),
+    "biasing": ("teach", "list_objects", "forget", "get_example", "caption", "list_captions", "edit_caption"),
+    "working_memory": ("set_task", "explain", "list_keywords", "where_is", "clear_remembered"),
+}
 _Example = tuple[str, Array, Iterable[Sequence[float]] | None, Array | None]  # name, image, and boxes or a mask
+
+
+def _type_of(name: str, interfaces: Any) -> Any:
+    return getattr(interfaces, name.title().replace("_", ""))
 
 
 def _keyword_fields(keywords: Keywords) -> dict[str, Any]:
@@ -87,24 +81,9 @@ class Client:
     def __init__(self, node: Any, namespace: str = NAMESPACE, patience_s: float = PEER_WAIT_S) -> None:
         self._node, self._patience_s = node, patience_s
         self._prefix = absolute_namespace(namespace).rstrip("/") + "/"
-        services = {
-            "teach": Teach,
-            "list_objects": ListObjects,
-            "forget": Forget,
-            "set_task": SetTask,
-            "pause": Pause,
-            "explain": Explain,
-            "caption": Caption,
-            "list_captions": ListCaptions,
-            "edit_caption": EditCaption,
-            "where_is": WhereIs,
-            "clear_remembered": ClearRemembered,
-            "get_example": GetExample,
-            "list_keywords": ListKeywords,
-        }
         self._clients = {
-            name: node.create_client(kind, self._prefix + name, qos_profile=qos.REQUESTS)
-            for name, kind in services.items()
+            name: node.create_client(_type_of(name, srv), self._prefix + name, qos_profile=qos.REQUESTS)
+            for name in chain(*SERVICES.values())
         }
         self._actions: dict[str, Any] = {}
         self._advice: dict[int, list[str]] = {}
@@ -172,25 +151,18 @@ class Client:
     def find(
         self, keywords: Keywords, region: Sequence[float] | str | None, find_all: bool, timeout_s: float
     ) -> list[Detection]:
-        goal = filled(
-            Find.Goal(), {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
-        )
-        return [from_message(Detection, one) for one in self._pursue("find", goal).found]
+        fields = {**_task_fields(keywords, region), "find_all": find_all, "timeout": float(timeout_s)}
+        return [from_message(Detection, one) for one in self.pursue("find", fields).found]
 
     def follow(self, target: Sequence[float] | int, duration_s: float, on_frame: Callable[[Track], object]) -> str:
         """A box of the latest frame, or a track's id. Returns how it ended."""
-        fields = {"track_id": target} if isinstance(target, int) else {"box": fields_of(checked_box(target))}
-        goal = filled(Follow.Goal(duration=float(duration_s)), fields)
-        return str(self._pursue("follow", goal, lambda one: on_frame(from_message(Track, one.feedback.track))).message)
+        what = {"track_id": target} if isinstance(target, int) else {"box": fields_of(checked_box(target))}
+        fields = {**what, "duration": float(duration_s)}
+        return str(self.pursue("follow", fields, lambda one: on_frame(from_message(Track, one.track))).message)
 
     def teach_by_following(self, name: str, box: Sequence[float], duration_s: float, **labels: str) -> TaughtViews:
-        goal = TeachByFollowing.Goal(name=checked_name(name), duration=float(duration_s), **labels)
-        with tqdm(total=100, desc="following", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
-            result = self._pursue(
-                "teach_by_following",
-                filled(goal, {"box": fields_of(checked_box(box))}),
-                lambda one: bar.update(round(100 * one.feedback.progress) - bar.n),
-            )
+        fields = {"name": checked_name(name), "box": fields_of(checked_box(box)), "duration": float(duration_s)}
+        result = self._pursue_with_bar("teach_by_following", fields | labels, "following")
         return TaughtViews(list(result.example_ids), list(result.advice))
 
     def caption(self, words: Sequence[str], image: Array | None) -> int:
@@ -199,30 +171,33 @@ class Client:
         return int(self._call("caption", {"words": list(words), **picture}).captions)
 
     def learn_words(self, **recipe: Any) -> LearnedWords:
-        with tqdm(total=100, desc="learning words", bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
-            goal = LearnWords.Goal(**recipe)
-            result = self._pursue(
-                "learn_words", goal, lambda one: bar.update(round(100 * one.feedback.progress) - bar.n)
-            )
+        result = self._pursue_with_bar("learn_words", recipe, "learning words")
         return LearnedWords(list(result.words), list(result.warnings))
 
     def _taught(self, reply: Any) -> int:
         self._advice[reply.example_id] = reply.message.splitlines()[1:]
         return int(reply.example_id)
 
-    def _pursue(
+    def _pursue_with_bar(self, name: str, fields: dict[str, Any], title: str) -> Any:
+        with tqdm(total=100, desc=title, bar_format="{l_bar}{bar}| {remaining}", disable=None) as bar:
+            return self.pursue(name, fields, lambda one: bar.update(round(100 * one.progress) - bar.n))
+
+    def pursue(
         self,
         name: str,
-        goal: Any,
+        fields: dict[str, Any],
         on_feedback: Callable[[Any], object] | None = None,
         stop: threading.Event | None = None,
     ) -> Any:
+        """The result of a goal with these fields. Setting `stop` cancels it."""
+        goal = filled((kind := _type_of(name, action)).Goal(), fields)
         if name not in self._actions:  # not sooner, since it would hear the feedback on everyone's goals
-            self._actions[name] = ThreadSafeActionClient(self._node, _ACTIONS[name], self._prefix + name)
-        action = self._actions[name]
-        if not action.wait_for_server(self._patience_s):
+            self._actions[name] = ThreadSafeActionClient(self._node, kind, self._prefix + name)
+        client = self._actions[name]
+        if not client.wait_for_server(self._patience_s):
             raise self._absent(name)
-        if not ending(accepted := action.send_goal_async(goal, on_feedback)).wait(self._patience_s):
+        accepted = client.send_goal_async(goal, on_feedback and (lambda one: on_feedback(one.feedback)))
+        if not ending(accepted).wait(self._patience_s):
             raise self._absent(name)
         result, check = accepted.result().get_result_async(), self._watch(name)
         done = ending(result)
@@ -231,7 +206,7 @@ class Client:
                 check()
                 if stop and stop.is_set():
                     stop, _ = None, accepted.result().cancel_goal_async()
-                if not action.server_is_ready():
+                if not client.server_is_ready():
                     raise self._absent(name)
         except KeyboardInterrupt:
             ending(accepted.result().cancel_goal_async()).wait(1.0)  # or the goal would go on without us

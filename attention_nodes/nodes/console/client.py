@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from task_attention.action import Follow, TeachByFollowing
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.settings import GROUNDING, Settings
-from attention_nodes.nodes.client.client import Client
-from attention_nodes.nodes.common.convert import filled
+from attention_nodes.nodes.client.client import SERVICES, Client
 from attention_nodes.nodes.common.waiting import BRIEF_WAIT_S
 from attention_nodes.nodes.console.watcher import Watcher
 
-_BIASING = ("teach", "list_objects", "forget", "get_example", "caption", "list_captions", "edit_caption", "learn_words")
-_OWNERS = dict.fromkeys(_BIASING, "biasing") | {"pause": "salience"}  # and working memory has the rest
+_OWNERS = {name: node for node, names in SERVICES.items() for name in names} | {"learn_words": "biasing"}
 _AFTER_RESTART_S = 2.0  # for which a reply may still be on its way from the new process
 
 
@@ -46,12 +42,6 @@ class ConsoleClient(Client):
 
     def edit_caption(self, caption_id: str, words: Sequence[str]) -> None:
         self._call("edit_caption", {"id": caption_id, "words": list(words)})
-
-    def pursue(
-        self, name: str, fields: dict[str, Any], on_feedback: Callable[[Any], object], stop: threading.Event
-    ) -> Any:
-        goal = filled({"follow": Follow, "teach_by_following": TeachByFollowing}[name].Goal(), fields)
-        return self._pursue(name, goal, lambda one: on_feedback(one.feedback), stop)
 
     def _call(self, name: str, *arguments: Any) -> Any:
         """A request that went to a process that had died goes to the new one. None does harm if it is made twice."""
@@ -83,4 +73,4 @@ class ConsoleClient(Client):
 
 
 def _owner(name: str) -> str:
-    return name.rpartition("/")[0] or _OWNERS.get(name, "working_memory")
+    return name.rpartition("/")[0] or _OWNERS.get(name, "working_memory")  # which has the other actions
