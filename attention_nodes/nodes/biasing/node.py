@@ -130,14 +130,8 @@ class BiasingNode(StageNode):
         self._save("experience", lambda: self._store.saved.save_experience(self._experience.to_document()))
 
     def _save(self, what: str, save: Callable[[], None]) -> None:
-        def try_to_save() -> None:
-            try:
-                save()
-            except Exception as error:
-                self.complain(f"the {what} will not outlast a restart: {self.explain(error)[1]}")
-
         if self._saves_state:
-            self._saver.submit(try_to_save)
+            self._saver.submit(self.attempt, save, f"the {what} will not outlast a restart")
 
     async def _change(self, change: Callable[[], _Result], name: str = "") -> _Result:
         """In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all."""

@@ -29,12 +29,9 @@ class WordServer:
 
     def publish_model(self) -> None:
         def publish() -> None:
-            try:
-                self._models.publish(to_message(InternalWordModel, self._words.model()))
-            except Exception as error:
-                self._node.complain(f"frames cannot be annotated: {self._node.explain(error)[1]}")
+            self._models.publish(to_message(InternalWordModel, self._words.model()))
 
-        self._trainer.submit(publish)
+        self._trainer.submit(self._node.attempt, publish, "frames cannot be annotated")
 
     async def _learn(self, handle: Any, result: Any) -> tuple[Code, str]:
         reported = -1.0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import dataclasses
 import functools
+import importlib.util
 import types
 import typing
 from enum import EnumMeta
@@ -27,6 +28,11 @@ from attention_nodes.io.ros_messages.poses import xyz
 
 _Value = TypeVar("_Value")
 _field_types = functools.cache(typing.get_type_hints)
+
+
+def optional_messages(package: str) -> Any:
+    """Its message types, or None where it is not installed."""
+    return importlib.import_module(f"{package}.msg") if importlib.util.find_spec(package) else None
 
 
 def filled(message: Any, fields: dict[str, Any]) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import concurrent.futures
 import contextlib
+import threading
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
@@ -18,11 +19,12 @@ from rclpy.task import Future
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_OPEN_REQUESTS, within_limit
+from attention_nodes.core.process import yield_to_following
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, REPEAT_WARNING_S, Health
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, refuse_invalid_transitions
-from attention_nodes.nodes.common.waiting import PEER_WAIT_S, successful
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, PEER_WAIT_S, successful
 
 _Result = TypeVar("_Result")
 _POLL_S = 0.01
@@ -108,6 +110,21 @@ class StageNode(LifecycleNode):
         """A timer on wall time, which also runs while a simulated clock stands still."""
         return self.create_timer(seconds, callback, group, clock=self._wall_clock)
 
+    def subscribe_on_demand(
+        self, outputs: list[Any], topics: dict[str, Any], receive: Callable[[Any], None], profile: Any
+    ) -> None:
+        """Subscribes to the topics, given with their types, only while one of the outputs has a subscriber."""
+        subscriptions: list[Any] = []
+
+        def follow() -> None:
+            if not any(one.get_subscription_count() for one in outputs):
+                while subscriptions:
+                    self.destroy_subscription(subscriptions.pop())
+            elif not subscriptions:
+                subscriptions.extend(self.create_subscription(topics[name], name, receive, profile) for name in topics)
+
+        self.every(CHECK_PERIOD_S, follow)
+
     def serve(self, service_type: Any, name: str, handler: Callable[[Any, Any], Awaitable[str]]) -> None:
         """The handler fills the reply and returns its message, or raises."""
 
@@ -147,8 +164,28 @@ class StageNode(LifecycleNode):
         if self.context.ok():
             self.get_logger().warning(text)
 
-    def survive(self, error: Exception) -> None:
-        self.complain(self.explain(error)[1])
+    def survive(self, error: Exception, consequence: str = "") -> None:
+        self.complain(f"{consequence}: " * bool(consequence) + self.explain(error)[1])
+
+    def attempt(self, job: Callable[[], object], consequence: str = "") -> None:
+        """For worker threads, whose failures nothing else would report."""
+        try:
+            job()
+        except Exception as error:
+            self.survive(error, consequence)
+
+    def in_background(self, work: Callable[[], object]) -> Callable[[], None]:
+        """Returns a call that has a thread of low priority do the work. Calls made while it works count as one."""
+        news = threading.Event()
+
+        def run() -> None:
+            yield_to_following()
+            while news.wait() and self.context.ok():
+                news.clear()
+                self.attempt(work)
+
+        threading.Thread(target=run, daemon=True).start()
+        return news.set
 
     async def until(
         self, condition: Callable[[], object], timeout_s: float = float("inf"), poll_s: float = _POLL_S

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -16,7 +15,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.core.messages import LongTerm, Picture, Targets
-from attention_nodes.core.process import return_freed_memory, yield_to_following
+from attention_nodes.core.process import return_freed_memory
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.core.task import Task
 from attention_nodes.grounding.stage import Grounding
@@ -35,40 +34,33 @@ class GroundingNode(StageNode):
         self._stage = Grounding(load_detector(settings), self._get_example, settings.record_megabytes > 0)
         return_freed_memory()
         self._task, self._pictures = Task(), deque[Picture](maxlen=1)
-        self._news, self._questions = threading.Event(), ThreadPoolExecutor(1)
+        self._wake, self._questions = self.in_background(self._work), ThreadPoolExecutor(1)
         self._observations = self.create_publisher(ros.InternalObservations, "internal/observations", qos.RESULTS)
         self._examples = self.client_of(GetExample, "get_example")
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, qos.NEWEST)
         self.serve(InternalGetQuestion, "internal/get_question", self._get_question)
-        threading.Thread(target=self._work, daemon=True).start()
 
     def _on_targets(self, message: Any) -> None:
         self._task = from_message(Targets, message).current
-        self._news.set()
+        self._wake()
 
     def _on_long_term(self, message: Any) -> None:
         self._stage.examples.set_objects(from_message(LongTerm, message).objects)
-        self._news.set()
+        self._wake()
 
     def _on_picture(self, message: Any) -> None:
         if self.active:
             self._pictures.append(from_message(Picture, message))
-            self._news.set()
+            self._wake()
 
     def _work(self) -> None:
         """Looks and taught pictures take turns."""
-        yield_to_following()
-        while self._news.wait() and self.context.ok():
-            self._news.clear()
-            try:
-                if self._pictures:
-                    self._look(self._pictures.pop())
-                if self._stage.learn(self._task.targets):
-                    self._news.set()
-            except Exception as error:
-                self.survive(error)
+        if self._pictures:
+            self._look(self._pictures.pop())
+        if self._stage.learn(self._task.targets):
+            self._wake()
 
     def _look(self, sent: Picture) -> None:
         picture = replace(sent, image=checked_image(cv2.imdecode(sent.image, cv2.IMREAD_COLOR)))

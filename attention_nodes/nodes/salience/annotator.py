@@ -39,20 +39,10 @@ class Annotator:
         self._model = from_message(WordModel, message)
 
     def _tick(self) -> None:
-        if self._job and self._job.done():
-            finished, self._job = self._job, None
-            finished.result()  # raises here, where the node reports it
         wanted = self._labels.get_subscription_count() or self._pictures.get_subscription_count()
-        frame = self._camera.newest
-        if (
-            wanted
-            and self._model
-            and self._model.words
-            and not self._job
-            and frame is not None
-            and frame is not self._last
-        ):
-            self._last, self._job = frame, self._worker.submit(self._publish, self._model, frame)
+        model, frame, is_free = self._model, self._camera.newest, self._job is None or self._job.done()
+        if wanted and is_free and model and model.words and frame is not None and frame is not self._last:
+            self._last, self._job = frame, self._worker.submit(self._node.attempt, lambda: self._publish(model, frame))
 
     def _publish(self, model: WordModel, frame: Any) -> None:
         annotation = annotate(self._profile, model, image := decode_image(frame))

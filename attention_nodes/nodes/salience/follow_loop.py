@@ -73,7 +73,7 @@ class FollowLoop:
                 self._process(message)
             except Exception as error:
                 self.bad += 1
-                node.complain(f"skipped a frame from {self._camera.topic}: {node.explain(error)[1]}")
+                node.survive(error, f"skipped a frame from {self._camera.topic}")
             while (rate := node.settings().max_rate) and (rest := started + 1 / rate - time.monotonic()) > 0:
                 time.sleep(min(rest, 0.1))  # in steps, so that a new cap takes effect at once
 

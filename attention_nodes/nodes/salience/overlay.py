@@ -24,22 +24,12 @@ _MOST_CROPS = 4
 
 class Overlay:
     def __init__(self, node: StageNode, camera: Camera) -> None:
-        self._node, self._camera = node, camera
+        self._camera = camera
         self._pictures = node.create_publisher(Image, "overlay", qos.NEWEST)
         self._crops = node.create_publisher(Crops, "crops", qos.NEWEST)
-        self._subscriptions: list[Any] = []
         self._pairing = Pairing()
-        node.every(0.2, self._follow_subscribers)
-
-    def _follow_subscribers(self) -> None:
-        if not (self._pictures.get_subscription_count() or self._crops.get_subscription_count()):
-            while self._subscriptions:
-                self._node.destroy_subscription(self._subscriptions.pop())
-        elif not self._subscriptions:
-            self._subscriptions = [
-                self._node.create_subscription(kind, topic, self._on_result, qos.RESULTS)
-                for kind, topic in ((Fixations, "fixations"), (Detections, "detections"))
-            ]
+        results = {"fixations": Fixations, "detections": Detections}
+        node.subscribe_on_demand([self._pictures, self._crops], results, self._on_result, qos.RESULTS)
 
     def _on_result(self, result: Any) -> None:
         self._pairing.add(result)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from queue import SimpleQueue
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from sensor_msgs.msg import Image
@@ -23,26 +22,18 @@ class Search:
     def __init__(self, node: StageNode, stage: Salience, camera_topic: str) -> None:
         self._node, self._stage, self._camera_topic = node, stage, camera_topic
         self.is_free, self.rounds = True, 0
-        self._waiting: SimpleQueue[LookRequest] = SimpleQueue()
+        self._worker = ThreadPoolExecutor(1, initializer=yield_to_following)
         self._candidates = node.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
         self._map = node.create_publisher(Image, "salience", qos.NEWEST)
         node.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, qos.NEWEST)
-        threading.Thread(target=self._work, daemon=True).start()
 
     def start(self, request: LookRequest) -> None:
         self.is_free = False
-        self._waiting.put(request)
+        consequence = f"did not search a frame from {self._camera_topic}"
+        self._worker.submit(self._node.attempt, lambda: self._search(request), consequence)
 
     def _on_feedback(self, message: Any) -> None:
         self._stage.set_feedback(from_message(Feedback, message))
-
-    def _work(self) -> None:
-        yield_to_following()
-        while self._node.context.ok():
-            try:
-                self._search(self._waiting.get())
-            except Exception as error:
-                self._node.complain(f"did not search a frame from {self._camera_topic}: {self._node.explain(error)[1]}")
 
     def _search(self, request: LookRequest) -> None:
         try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import threading
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import LateTransformError, Timeline, Transforms
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 from attention_nodes.nodes.common import qos
+from attention_nodes.nodes.common.convert import optional_messages
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
 
@@ -80,15 +80,15 @@ class Sensors:
 
 
 def _transform_finder(node: StageNode) -> Callable[[str, str, int], Array]:
-    transforms, can_listen = Transforms(), importlib.util.find_spec("tf2_msgs") is not None
-    if can_listen:
-        from tf2_msgs.msg import TFMessage
-
-        node.create_subscription(TFMessage, "/tf", lambda one: transforms.add(one, static=False), qos.TF)
-        node.create_subscription(TFMessage, "/tf_static", lambda one: transforms.add(one, static=True), qos.TF_STATIC)
+    transforms = Transforms()
+    if tf := optional_messages("tf2_msgs"):
+        node.create_subscription(tf.TFMessage, "/tf", lambda one: transforms.add(one, static=False), qos.TF)
+        node.create_subscription(
+            tf.TFMessage, "/tf_static", lambda one: transforms.add(one, static=True), qos.TF_STATIC
+        )
 
     def look_up(frame: str, fixed_frame: str, wanted_ns: int) -> Array:
-        if not can_listen:
+        if not tf:
             raise AttentionError("fixed_frame needs tf2_msgs, which is not installed; install it, or give pose:=TOPIC")
         deadline = time.monotonic() + _WAIT_S
         while True:

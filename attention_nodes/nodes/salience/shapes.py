@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,12 +11,11 @@ from sensor_msgs.msg import PointCloud2, PointField
 from task_attention.msg import Shape, Shapes, Tracks
 
 from attention_nodes.core.frames import Shot
-from attention_nodes.core.process import yield_to_following
 from attention_nodes.core.results import Track, TrackState, shape_of
 from attention_nodes.io.ros_messages.fields import cuboid_fields, detection_fields, header_fields
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled, from_message, image_message
+from attention_nodes.nodes.common.convert import filled, from_message, image_message, optional_messages
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.shape.stage import Shaping
 
@@ -29,39 +26,25 @@ _FIELDS = [(name, PointField.FLOAT32) for name in ("x", "y", "z", "rgb")] + [("l
 
 class ShapeTopics:
     def __init__(self, node: StageNode, shaping: Shaping, shot_at: Callable[[int], Shot | None]) -> None:
-        self._node, self._shaping, self._shot_at = node, shaping, shot_at
+        self._shaping, self._shot_at = shaping, shot_at
         self._shapes = node.create_publisher(Shapes, "shapes", qos.NEWEST)
         self._points = node.create_publisher(PointCloud2, "points", qos.NEWEST)
-        self._standard = self._tracks = None
-        if importlib.util.find_spec("vision_msgs"):
-            self._types = importlib.import_module("vision_msgs.msg")
-            self._standard = node.create_publisher(self._types.Detection3DArray, "detections_3d", qos.NEWEST)
-        self._newest, self._news = deque[tuple[Any, Shot]](maxlen=1), threading.Event()
-        node.every(0.2, self._follow_subscribers)
-        threading.Thread(target=self._work, daemon=True).start()
-
-    def _follow_subscribers(self) -> None:
-        wanted = any(one and one.get_subscription_count() for one in (self._shapes, self._points, self._standard))
-        if wanted and self._tracks is None:
-            self._tracks = self._node.create_subscription(Tracks, "tracks", self._on_tracks, qos.NEWEST)
-        elif self._tracks is not None and not wanted:
-            self._node.destroy_subscription(self._tracks)
-            self._tracks = None
+        self._types = optional_messages("vision_msgs")
+        self._standard = self._types and node.create_publisher(
+            self._types.Detection3DArray, "detections_3d", qos.NEWEST
+        )
+        self._newest, self._wake = deque[tuple[Any, Shot]](maxlen=1), node.in_background(self._work)
+        outputs = [one for one in (self._shapes, self._points, self._standard) if one]
+        node.subscribe_on_demand(outputs, {"tracks": Tracks}, self._on_tracks, qos.NEWEST)
 
     def _on_tracks(self, message: Any) -> None:
         if shot := self._shot_at(stamp_ns(message.header.stamp)):
             self._newest.append((message, shot))
-            self._news.set()
+            self._wake()
 
     def _work(self) -> None:
-        yield_to_following()
-        while self._news.wait() and self._node.context.ok():
-            self._news.clear()
-            try:
-                while self._newest:
-                    self._publish(*self._newest.pop())
-            except Exception as error:
-                self._node.survive(error)
+        while self._newest:
+            self._publish(*self._newest.pop())
 
     def _publish(self, message: Any, shot: Shot) -> None:
         seen = [track for one in message.tracks if (track := from_message(Track, one)).state is TrackState.TRACKING]

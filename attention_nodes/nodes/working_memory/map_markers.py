@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +15,7 @@ from attention_nodes.core.optics import Vector
 from attention_nodes.core.results import Recollection
 from attention_nodes.io.ros_messages.fields import cuboid_fields
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled
+from attention_nodes.nodes.common.convert import filled, optional_messages
 from attention_nodes.nodes.common.stage_node import StageNode
 
 _IN_VIEW, _OUT_OF_VIEW = ColorRGBA(r=0.3, g=0.9, b=0.3, a=0.7), ColorRGBA(r=1.0, g=0.75, b=0.2, a=0.7)
@@ -44,10 +43,10 @@ class MapMarkers:
         self._links = [_link(one, self._node.get_namespace()) for one in objects if wanted]
 
     def _start_tf(self) -> bool:
-        if not importlib.util.find_spec("tf2_msgs"):
+        if not (tf := optional_messages("tf2_msgs")):
             self._node.complain("object_frames needs tf2_msgs, which is not installed; install it")
         elif self._tf is None:
-            self._tf = self._node.create_publisher(importlib.import_module("tf2_msgs.msg").TFMessage, "/tf", qos.TF)
+            self._tf = self._node.create_publisher(tf.TFMessage, "/tf", qos.TF)
             self._node.every(_TF_EVERY_S, self._send_links)
         return self._tf is not None
 

@@ -10,15 +10,17 @@ from geometry_msgs.msg import PointStamped
 from attention_nodes.core.messages import Report
 from attention_nodes.io.ros_messages.fields import gaze_fields, point_fields, result_fields
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import filled
-from attention_nodes.nodes.working_memory.standard_detections import StandardDetections
+from attention_nodes.nodes.common.convert import filled, optional_messages
 from attention_nodes.working_memory.scene import held_fixations
 
 
 class Results:
     def __init__(self, node: Any) -> None:
         self._detections = node.create_publisher(ros.Detections, "detections", qos.RESULTS)
-        self._standard_detections = StandardDetections(node)
+        self._types = optional_messages("vision_msgs")
+        self._standard = self._types and node.create_publisher(
+            self._types.Detection2DArray, "detections_2d", qos.RESULTS
+        )
         self._tracks = node.create_publisher(ros.Tracks, "tracks", qos.RESULTS)
         self._fixations = node.create_publisher(ros.Fixations, "fixations", qos.RESULTS)
         self._gaze_target = node.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
@@ -37,8 +39,19 @@ class Results:
             )
         if self._tracks.get_subscription_count():
             self._tracks.publish(filled(ros.Tracks(), result_fields(frame, task_id, tracks=[*report.tracks.values()])))
-        self._standard_detections.publish(detections)
+        if self._standard and self._standard.get_subscription_count():
+            boxes = [self._detection_2d(one, detections.header) for one in detections.detections]
+            self._standard.publish(self._types.Detection2DArray(header=detections.header, detections=boxes))
         if report.detections and not searched and self._fixations.get_subscription_count():
             self._fixations.publish(
                 filled(ros.Fixations(), result_fields(frame, task_id, fixations=held_fixations(report)))
             )
+
+    def _detection_2d(self, own: Any, header: Any) -> Any:
+        result = self._types.ObjectHypothesisWithPose()
+        result.hypothesis.class_id, result.hypothesis.score = own.label, own.score
+        detection = self._types.Detection2D(header=header, id=str(own.id), results=[result])
+        box, middle = own.box, detection.bbox.center.position
+        middle.x, middle.y = box.x + box.width / 2, box.y + box.height / 2
+        detection.bbox.size_x, detection.bbox.size_y = box.width, box.height
+        return detection
