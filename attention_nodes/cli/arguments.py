@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -15,34 +16,21 @@ _KEYWORD = "NAME[=RELEVANCE]"
 _BOX: dict[str, Any] = {"type": float, "nargs": 4, "metavar": ("X", "Y", "W", "H")}
 
 
-def count(text: str) -> int:
-    if not 1 <= int(text) < 2**63:
-        raise argparse.ArgumentTypeError(f"{text} is out of range; give a whole number of at least 1")
-    return int(text)
+def _number(name: str, kind: type, is_allowed: Callable[[Any], bool], wanted: str) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        if not is_allowed(value := kind(text)):
+            raise argparse.ArgumentTypeError(f"{text} is out of range; give {wanted}")
+        return value
+
+    parse.__name__ = name  # argparse says "invalid NAME value"
+    return parse
 
 
-def index(text: str) -> int:
-    if not 0 <= int(text) < 2**63:
-        raise argparse.ArgumentTypeError(f"{text} is out of range; give a whole number of at least 0")
-    return int(text)
-
-
-def rate(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is out of range; give a number above 0")
-    return float(text)
-
-
-def seconds(text: str) -> float:
-    if not 0 <= float(text) < 1e9:
-        raise argparse.ArgumentTypeError(f"{text} is out of range; give seconds from 0")
-    return float(text)
-
-
-def share(text: str) -> float:
-    if not 0 < float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is out of range; give a number above 0 and at most 1")
-    return float(text)
+count = _number("count", int, lambda value: 1 <= value < 2**63, "a whole number of at least 1")
+index = _number("index", int, lambda value: 0 <= value < 2**63, "a whole number of at least 0")
+rate = _number("rate", float, lambda value: 0 < value < math.inf, "a number above 0")
+seconds = _number("seconds", float, lambda value: 0 <= value < 1e9, "seconds from 0")
+share = _number("share", float, lambda value: 0 < value <= 1, "a number above 0 and at most 1")
 
 
 def _add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
@@ -269,7 +257,9 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     pause = command("pause", "live:pause", "Stop the running system from processing frames.")
-    resume = command("resume", "live:resume", "Undo pause.")
+    resume = command("resume", "live:pause", "Undo pause.")
+    pause.set_defaults(paused=True)
+    resume.set_defaults(paused=False)
     where_is = command("where-is", "live:where_is", "Say where the running system last saw things, the surest first.")
     where_is.add_argument(
         "name", nargs="?", default="", metavar="NAME", help="An object, class or phrase. Default: all."

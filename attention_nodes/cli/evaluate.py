@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import existing_memory
-from attention_nodes.cli.outputs import check_outputs, open_text, write_picture
+from attention_nodes.cli.outputs import check_outputs, open_text, tell, write_picture
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.task import checked_name, unknown_object
@@ -97,7 +97,7 @@ def _of_pictures(arguments: Namespace) -> PictureScores:
     if arguments.sheet and scores.mistakes:
         write_picture("evaluate --sheet", arguments.sheet, sheet(scores.mistakes, lambda path: pictures[path].read()))
     elif arguments.sheet:
-        print("attention: nothing failed, so there is no sheet", file=sys.stderr)
+        tell("nothing failed, so there is no sheet")
     return scores
 
 
@@ -128,7 +128,7 @@ def _check_names(path: Path, labelled: set[str], names: Collection[str]) -> None
     if labelled.isdisjoint(names):
         raise AttentionError(f"{path} labels none of the taught objects ({', '.join(names)}); match the names")
     if others := labelled.difference(names):
-        print(f"attention: not taught, so left out: {', '.join(sorted(others))}", file=sys.stderr)
+        tell(f"not taught, so left out: {', '.join(sorted(others))}")
 
 
 def _check_paths(arguments: Namespace, inputs: list[Path]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords, given_topics
-from attention_nodes.cli.outputs import check_outputs, write_picture
+from attention_nodes.cli.outputs import check_outputs, tell, write_picture
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Detection, Recollection, Track
 from attention_nodes.nodes.bringup.plan import checked_ros_name
@@ -95,14 +95,8 @@ def _described(found: Detection) -> str:
 
 def pause(arguments: Namespace) -> None:
     with connected(arguments.namespace) as client:
-        client.pause(True)
-    print("paused")
-
-
-def resume(arguments: Namespace) -> None:
-    with connected(arguments.namespace) as client:
-        client.pause(False)
-    print("running")
+        client.pause(arguments.paused)
+    print("paused" if arguments.paused else "running")
 
 
 def play(arguments: Namespace) -> None:
@@ -111,9 +105,6 @@ def play(arguments: Namespace) -> None:
     from attention_nodes.io.recordings.sources import open_recording
     from attention_nodes.nodes.client.spinning import spinning_node
     from attention_nodes.nodes.player import Player
-
-    def tell(text: str) -> None:
-        print(f"attention: {text}", file=sys.stderr)
 
     with spinning_node("attention_play") as node:
         player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
@@ -126,8 +117,7 @@ def play(arguments: Namespace) -> None:
                 if not sent:
                     if companions := player.announce(recording.topics):
                         tell(f"also playing {' '.join(f'{role}:={name}' for role, name in companions.items())}")
-                    for warning in recording.warnings:
-                        tell(warning)
+                    tell(*recording.warnings)
                     heard = player.wait_for_subscriber(_SUBSCRIBER_WAIT_S)
                     tell(f"playing on {arguments.to}{'' if heard else ', to which nothing subscribes yet'}")
                 if not (sent := player.play(recording, arguments.rate, tell)):

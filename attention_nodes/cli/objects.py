@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from fractions import Fraction
 from itertools import chain, takewhile
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
+from attention_nodes.cli.outputs import tell
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import TaughtViews
@@ -29,7 +29,6 @@ from attention_nodes.io.recordings.sources import is_video_or_bag, open_recordin
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.models.profiles import load_profile
 
-_NO_CAMERA = "a memory folder has no camera; give --image, or leave out --memory for a running system"
 _FIND_WITHIN_S = 10.0
 
 
@@ -39,6 +38,8 @@ def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
 
 @contextmanager
 def _offline_learner(arguments: Namespace) -> Iterator[Attention]:
+    if not _any_given(arguments, "image", "labels"):
+        raise AttentionError("a memory folder has no camera; give --image, or leave out --memory for a running system")
     yield (attention := Attention(arguments.profile, arguments.memory, weights=arguments.weights))
     attention.set_task({})  # learns now, as a running system would, so that the next start finds it in the cache
 
@@ -56,44 +57,32 @@ def teach(arguments: Namespace) -> None:
         raise AttentionError("--frame, --time and --topic need a recording; give --image, or leave them out")
     if arguments.find:
         _teach_found(arguments)
-        return
-    if arguments.follow:
+    elif arguments.follow:
         _teach_by_following(arguments)
-        return
-    if arguments.labels:
-        if (
-            arguments.name
-            or arguments.image
-            or arguments.box
-            or arguments.mask
-            or arguments.instance
-            or arguments.negative
-        ):
-            raise AttentionError("--labels has its own names, pictures and boxes; leave those options out")
+    elif arguments.labels:
         _teach_labelled(arguments)
-        return
+    else:
+        _teach_marked(arguments)
+
+
+def _teach_marked(arguments: Namespace) -> None:
     if arguments.name is None or not (arguments.box or arguments.mask) or arguments.shots:
         raise AttentionError("give NAME with --box or --mask; or --labels FILE, with --shots if you like")
-    if arguments.memory and not arguments.image:
-        raise AttentionError(_NO_CAMERA)
     image, mask = arguments.image and _picture(arguments), arguments.mask and read_mask(arguments.mask)
     with _learner(arguments) as learner:
         labels = {"parent": arguments.parent, "instance": arguments.instance, "negative": arguments.negative}
         example_id = learner.teach(arguments.name, image, arguments.box, mask, **labels)
         print(f"{'corrected' if arguments.negative else 'taught'} {arguments.name!r} as example {example_id}")
-        _advise(learner.advice(example_id))
+        tell(*learner.advice(example_id))
 
 
-def _advise(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(f"attention: {note}", file=sys.stderr)
+def _any_given(arguments: Namespace, *options: str) -> bool:
+    return any(getattr(arguments, one) for one in options)
 
 
 def _teach_found(arguments: Namespace) -> None:
-    if any(getattr(arguments, one) for one in ("box", "mask", "labels", "shots", "negative", "follow")):
+    if _any_given(arguments, "box", "mask", "labels", "shots", "negative", "follow"):
         raise AttentionError("--find says where the object is; give it with NAME, and with --image if you like")
-    if arguments.memory and not arguments.image:
-        raise AttentionError(_NO_CAMERA)
     name, task = arguments.name or arguments.find, {arguments.find: DEFAULT_RELEVANCE}
     labels = {"parent": arguments.parent, "instance": arguments.instance}
     if arguments.image:
@@ -106,7 +95,7 @@ def _teach_found(arguments: Namespace) -> None:
         else:
             found = sorted(learner.find(task, None, False, _FIND_WITHIN_S), key=lambda one: -one.score)
             example_id = learner.teach_found(found[0], name, **labels)
-        _advise(learner.advice(example_id))
+        tell(*learner.advice(example_id))
     print(f"taught {name!r} as example {example_id}, from the box {' '.join(f'{one:.0f}' for one in found[0].box)}")
 
 
@@ -114,8 +103,6 @@ def _teach_by_following(arguments: Namespace) -> None:
     others = arguments.mask or arguments.labels or arguments.shots or arguments.negative
     if arguments.name is None or len(arguments.box or ()) != 1 or others:
         raise AttentionError("--follow takes NAME and one --box; leave out --mask, --labels, --shots and --negative")
-    if arguments.memory and not arguments.image:
-        raise AttentionError(_NO_CAMERA)
     name, (box,), seconds = arguments.name, arguments.box, checked_showing_time(arguments.follow)
     labels = {"parent": arguments.parent, "instance": arguments.instance}
     with _learner(arguments) as learner:
@@ -132,7 +119,7 @@ def _teach_by_following(arguments: Namespace) -> None:
                     ids = [learner.teach(name, view.shot.pyramid[0], [view.box], **labels) for view in showing.views]
                     taught = TaughtViews(ids, showing.advice() + learner.advice(ids[0]))
     print(f"taught {name!r} as example{'s' * (len(taught.example_ids) > 1)} {' '.join(map(str, taught.example_ids))}")
-    _advise(taught.advice)
+    tell(*taught.advice)
 
 
 def _picture(arguments: Namespace) -> Array:
@@ -154,10 +141,12 @@ def _excerpt(recording: Recording, arguments: Namespace, seconds: float) -> Iter
         except AttentionError as error:
             if frame is start:
                 raise
-            print(f"attention: skipped a frame: {error}", file=sys.stderr)
+            tell(f"skipped a frame: {error}")
 
 
 def _teach_labelled(arguments: Namespace) -> None:
+    if _any_given(arguments, "name", "image", "box", "mask", "instance", "negative"):
+        raise AttentionError("--labels has its own names, pictures and boxes; leave those options out")
     examples = read_examples(arguments.labels, arguments.shots)
     for example in examples:  # all are checked first, so that a fault leaves the memory as it was
         with about(f"{arguments.labels}, {example.name!r} in {example.picture.path.name}"):
@@ -173,10 +162,8 @@ def _teach_labelled(arguments: Namespace) -> None:
         for example, example_id in zip(examples, ids, strict=True):
             for note in learner.advice(example_id):
                 pictures_of[example.name, note].append(example.picture.path.name)
-    _advise(
-        f"{name!r} in {own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {note}"
-        for (name, note), own in pictures_of.items()
-    )
+    for (name, note), own in pictures_of.items():
+        tell(f"{name!r} in {own[0]}{f' and {len(own) - 1} more' * (len(own) > 1)}: {note}")
     print(f"taught {len(ids)} examples of {', '.join(sorted({example.name for example in examples}))}")
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
@@ -95,6 +96,11 @@ def is_inside(path: Path, folder: Path) -> bool:
 def is_stream(path: Path) -> bool:
     """/dev/stdout is one even if the shell has pointed it at a file."""
     return path.is_char_device() or path.is_fifo() or bool(re.match(r"/dev/(std|fd/)|/proc/self/fd/", str(path)))
+
+
+def tell(*notes: str) -> None:
+    for note in notes:
+        print(f"attention: {note}", file=sys.stderr)
 
 
 def open_text(path: Path) -> TextIO:

@@ -16,7 +16,7 @@ from typing import TextIO
 
 from attention_nodes.cli.connecting import existing_memory
 from attention_nodes.cli.keywords import given_keywords, given_topics
-from attention_nodes.cli.outputs import check_outputs, is_inside, is_stream, open_text
+from attention_nodes.cli.outputs import check_outputs, is_inside, is_stream, open_text, tell
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.io.datasets.export import LabelledFrame, write_labels, written_paths
@@ -68,7 +68,7 @@ def run(arguments: Namespace) -> None:
         events = _opened(arguments.events, stack)
         for part in searched(search, parts, arguments.jobs) if len(parts) > 1 else parts:
             _pass_on(part, lines, events)
-            _tell(part, bool(search.keywords), among_several=len(parts) > 1)
+            _summarise(part, bool(search.keywords), among_several=len(parts) > 1)
         if arguments.report:
             with open_text(arguments.report) as file:
                 file.writelines(report_page(search, parts))
@@ -102,8 +102,7 @@ def _checked_paths(arguments: Namespace) -> tuple[list[Path], Path | None]:
         raise AttentionError(
             f"--video, --bag and --follow are for one recording, and there are {len(sources)}; name one"
         )
-    for warning in warnings:
-        print(f"attention: {warning}", file=sys.stderr)
+    tell(*warnings)
     lasting = next((one for one in named.values() if not (is_stream(one) or one.is_dir())), None)
     if not lasting or len(sources) == 1:
         return sources, None
@@ -144,7 +143,7 @@ def _pass_on(part: Part, lines: TextIO | None, events: TextIO | None) -> None:
         events.flush()
 
 
-def _tell(part: Part, has_task: bool, among_several: bool) -> None:
+def _summarise(part: Part, has_task: bool, among_several: bool) -> None:
     summary = part.summary
     about, skipped = f"{part.source}: " * among_several, f", skipped {summary.skipped}" * bool(summary.skipped)
     finds = (
@@ -153,7 +152,7 @@ def _tell(part: Part, has_task: bool, among_several: bool) -> None:
     if summary.processed or not summary.failure:
         print(f"{about}processed {summary.processed} frames{skipped}{finds}", file=sys.stderr)
     for warning in (*summary.warnings, *[summary.failure] * bool(among_several and summary.failure)):
-        print(f"attention: {about * (str(part.source) not in warning)}{warning}", file=sys.stderr)
+        tell(about * (str(part.source) not in warning) + warning)
 
 
 def _labelled_frames(parts: Sequence[Part]) -> Iterator[LabelledFrame]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +9,7 @@ from tqdm import tqdm
 
 from attention_nodes.attention import Attention
 from attention_nodes.cli.connecting import connected, existing_memory
-from attention_nodes.cli.outputs import check_outputs, write_picture
+from attention_nodes.cli.outputs import check_outputs, tell, write_picture
 from attention_nodes.core.errors import about
 from attention_nodes.core.images import Array, checked_image
 from attention_nodes.io.datasets.captions_file import Captioned, read_captions
@@ -38,8 +37,7 @@ def learn_words(arguments: Namespace) -> None:
             for image, words in _loaded(captions):
                 client.caption(words, image)
             learned = client.learn_words(**recipe)
-    for warning in learned.warnings:
-        print(f"attention: {warning}", file=sys.stderr)
+    tell(*learned.warnings)
     print(f"learned {', '.join(learned.words)}")
 
 
