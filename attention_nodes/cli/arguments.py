@@ -166,9 +166,7 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "scenes", type=Path, metavar="SCENES", help="COCO, YOLO or VOC labels of every instance; or a recording."
     )
-    evaluate.add_argument(
-        "--tracks", "--labels", type=Path, metavar="FILE", help="The recording's labelled tracks, in MOT format."
-    )
+    evaluate.add_argument("--tracks", type=Path, metavar="FILE", help="The recording's labelled tracks, in MOT format.")
     evaluate.add_argument(
         "--find",
         action="append",

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 import pytest
-from attention_nodes.grounding.colours import colour_fit, colour_shares
-from attention_nodes.grounding.look import Look
-from attention_nodes.grounding.relations import related
 
 from attention_nodes import Calibration
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.phrases import COLOURS, Phrase, Relation, parsed
+from attention_nodes.core.survey import Survey
+from attention_nodes.questions.colours import colour_fit, colour_shares
+from attention_nodes.questions.relations import related
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def fitting(relation, anchor, *things):
     """Each is a box, and perhaps the depths of its near side, middle and far side."""
     rows = np.array([(*one, 0, 0, 0)[:7] for one in (anchor, *things)], float)
     frame = Frame(0, "", 640, 480, calibration=Calibration(500, 500, 320, 240))
-    return related(Look(frame, rows[:, :4], *[rows] * 5, rows[:, 4:]), relation, 0).tolist()[1:]
+    return related(Survey(frame, rows[0], rows[:, :4], *[rows] * 5, rows[:, 4:]), relation, 0).tolist()[1:]
 
 
 TABLE, ON_IT, ABOVE, BESIDE = (200, 250, 300, 200), (300, 220, 40, 50), (300, 60, 40, 50), (140, 380, 40, 50)

@@ -16,7 +16,7 @@ from attention_nodes.nodes.common import qos
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
-class Source(NamedTuple):
+class Publication(NamedTuple):
     topic: str
     type_name: str
     reliable: bool
@@ -27,10 +27,10 @@ class Feed:
 
     def __init__(self, node: Any, topics: list[str], types: Mapping[str, Any], receive: Callable[[Any], None]) -> None:
         self._node, self._topics, self._types, self._receive = node, topics, types, receive
-        self._subscriptions: dict[Source, Any] = {}
+        self._subscriptions: dict[Publication, Any] = {}
         self.publishers = 0  # of the source, as of the last `follow`
         self.restamps = False  # whether the last message came with a stamp of zero
-        self.source: Source | None = None
+        self.source: Publication | None = None
 
     def follow(self, wanted: bool = True) -> bool:
         """Returns whether it has just found a source."""
@@ -42,7 +42,7 @@ class Feed:
         self._node.get_logger().info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
         return True
 
-    def _guesses(self) -> list[Source]:
+    def _guesses(self) -> list[Publication]:
         """A discovery server tells a client only of the topics that it uses, whatever their types.
 
         A right guess is kept and a wrong one gets no data, since a reader that replaces another in the middle of a
@@ -51,9 +51,9 @@ class Feed:
         if not os.environ.get("ROS_DISCOVERY_SERVER"):
             return []
         names = list(self._types)
-        return [Source(topic, names[-1 if "/compressed" in topic else 0], True) for topic in self._topics]
+        return [Publication(topic, names[-1 if "/compressed" in topic else 0], True) for topic in self._topics]
 
-    def _subscribe(self, sources: list[Source]) -> None:
+    def _subscribe(self, sources: list[Publication]) -> None:
         for source in set(self._subscriptions) - set(sources):
             self._node.destroy_subscription(self._subscriptions.pop(source))
         for source in set(sources) - set(self._subscriptions):
@@ -62,17 +62,17 @@ class Feed:
                 self._types[source.type_name], source.topic, partial(self._on_message, source), profile
             )
 
-    def _on_message(self, source: Source, message: Any) -> None:
+    def _on_message(self, source: Publication, message: Any) -> None:
         if source == self.source:
             self.restamps = not stamp_ns(message.header.stamp)
             self._receive(normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds))
 
-    def _best_source(self) -> Source | None:
+    def _best_source(self) -> Publication | None:
         """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""
         for topic in self._topics:
             known = self._node.get_publishers_info_by_topic(topic)
             if publishers := [one for one in known if one.topic_type in self._types]:
                 self.publishers = len(publishers)
                 reliable = all(one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers)
-                return Source(topic, publishers[0].topic_type, reliable)
+                return Publication(topic, publishers[0].topic_type, reliable)
         return None

@@ -13,10 +13,11 @@ from attention_nodes.core.messages import Question
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.nodes.common.convert import from_message, recollection_message
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.common.waiting import BRIEF_WAIT_S
 from attention_nodes.nodes.working_memory.map_markers import MapMarkers
 from attention_nodes.working_memory.stage import WorkingMemory
 
-_QUESTION_WAIT_S, _SHOW_EVERY_S = 3.0, 1.0
+_SHOW_EVERY_S = 1.0
 _IN_VIEW_FOR_S = 1.0  # after the last frame
 
 
@@ -46,7 +47,7 @@ class WhereIsServer:
         question, problem = None, ""
         if (words := self._recall.words_for(name)) is not None:
             is_there = self._node.health.is_heard(GROUNDING) or self._questions.service_is_ready()
-            request, wait_s = InternalGetQuestion.Request(words=words), _QUESTION_WAIT_S * is_there
+            request, wait_s = InternalGetQuestion.Request(words=words), BRIEF_WAIT_S * is_there
             try:
                 question = from_message(
                     Question, (await self._node.ask(self._questions, request, GROUNDING, wait_s)).question
