@@ -23,7 +23,6 @@ _YOUNGEST_S = 0.3  # they start at this and grow, since one frame says little
 _SPRING = 0.02  # of the change of aspect ratio, in one frame
 _ALIGNMENT_GAIN, _ALIGNMENT_DAMPING = 0.8, 0.05
 _LARGEST_STEP = 0.1  # in one frame: of the logarithm of a side, and radians
-_EDGE_PULL = 0.06  # of a side in one frame, towards where the object's colours end
 UNCHANGED = 0.8  # a response, or a correlation
 _RIM = 2  # cells around the box, which show its outline
 _CLOSE_CELLS = OBJECT_CELLS + 2 * _RIM
@@ -52,8 +51,7 @@ class Follower:
         window, close = Window.around(pyramid, box), Window.around(pyramid, box, _CLOSE_CELLS)
         self._filter, self.colours = CorrelationFilter(window), Colours(window.image, window.in_view)
         self._template, self._learned_s, self._first_aspect = close.maps, 0.0, box.width / box.height
-        self._usual_fill, self._outside = self._fills(window)
-        self._usual_edges = self._edges(self.colours.likelihood(close.image))
+        self._usual_fill = self._fill(window)
 
     def match(self, pyramid: Pyramid, expected: OrientedBox, reach: float = 1.0, last: Match | None = None) -> Match:
         """The likeliest place within `reach` sides of the expected one, and the box's new size and angle.
@@ -85,8 +83,7 @@ class Follower:
         self.colours.learn(window.image, window.in_view, rate(_COLOURS_S), 1 - math.exp(-2 * seconds / _COLOURS_S))
         self._filter.learn(window, rate(_FILTER_S))
         self._template = self._template + rate(_TEMPLATE_S) * close.in_view * (close.maps - self._template)
-        fill, self._outside = self._fills(window)
-        self._usual_fill += rate(_COLOURS_S) * (fill - self._usual_fill)
+        self._usual_fill += rate(_COLOURS_S) * (self._fill(window) - self._usual_fill)
         self._learned_s += trust * seconds
 
     def _refined(self, box: OrientedBox, close: Window, response: float) -> Match:
@@ -102,9 +99,7 @@ class Follower:
             belief, aspect = ramp(correlation, 0, 0.8), box.width / box.height
             size, stretch, turn = (belief * step for step in self._alignment(close.maps, weights, aspect))
             stretch -= _SPRING * (1 - belief) * math.log(aspect / self._first_aspect)
-            left, right, top, bottom = _EDGE_PULL * (self._edges(likelihood) - self._usual_edges) * close.in_view.min()
-            wider, taller = math.exp(size + stretch + (left + right) / 2), math.exp(size - stretch + (top + bottom) / 2)
-            box = box.reshaped(wider, taller, turn)
+            box = box.reshaped(math.exp(size + stretch), math.exp(size - stretch), turn)
         relit = ramp(correlation, 0.4, 0.7) * ramp(abs(hue - usual_hue), 0.25, 0.1)  # the same pattern and hue
         repainted = ramp(min(abs(hue), abs(usual_hue)), 0.1, 0.2) * ramp(
             abs(cmath.phase(hue * usual_hue.conjugate())), 0.6, 1.2
@@ -123,16 +118,8 @@ class Follower:
         step = np.linalg.solve(curvature, slopes @ ((self._template - maps)[:, 1:-1, 1:-1] * weights).ravel())
         return list(np.clip(step[2:] * _ALIGNMENT_GAIN / (OBJECT_CELLS / 2), -_LARGEST_STEP, _LARGEST_STEP).tolist())
 
-    def _fills(self, window: Window) -> tuple[float, float]:
-        likelihood = self.colours.likelihood(window.image)
-        inside = likelihood[MARGIN:-MARGIN, MARGIN:-MARGIN]
-        return float(inside.mean()), float(likelihood.sum() - inside.sum()) / (likelihood.size - inside.size)
-
-    def _edges(self, likelihood: Array) -> Array:
-        """Above 0 where the object's colours reach past the left, right, top and bottom edge."""
-        columns, rows = likelihood[_RIM:-_RIM].mean(axis=0), likelihood[:, _RIM:-_RIM].mean(axis=1)
-        bands = np.array([columns[: 2 * _RIM], columns[-2 * _RIM :], rows[: 2 * _RIM], rows[-2 * _RIM :]]).mean(axis=1)
-        return np.asarray(bands - 0.45 * likelihood[_RIM:-_RIM, _RIM:-_RIM].mean() - 0.55 * self._outside)
+    def _fill(self, window: Window) -> float:
+        return float(self.colours.likelihood(window.image)[MARGIN:-MARGIN, MARGIN:-MARGIN].mean())
 
 
 def _mean_hue(maps: Array, weights: Array) -> complex:

@@ -27,7 +27,6 @@ class Reacquisition:
     def __init__(self) -> None:
         self._changes, self._places = itertools.cycle(_CHANGES), itertools.cycle(_PLACES)
         self._sweep, self._ways = itertools.count(), itertools.cycle(_FALLBACK)
-        self.hints: list[OrientedBox] = []  # where the search has seen something like it
 
     def look(self, pyramid: Pyramid, appearance: Appearance, last: OrientedBox) -> list[Look]:
         """Two tries, so that it takes about as long as following two more objects."""
@@ -35,13 +34,7 @@ class Reacquisition:
         follower = appearance.follower
         if next(self._ways):
             follower, last = appearance.fallback[0], appearance.fallback[1]._replace(x=last.x, y=last.y)
-        tries = [self._by_colour(pyramid, follower, last.reshaped(zoom, zoom, turn))]
-        if self.hints:
-            hint = self.hints.pop(0)
-            zoom = min(max(hint.side / last.side, 0.5), 2) ** 0.7
-            tries.append(last.reshaped(zoom, zoom, turn)._replace(x=hint.x, y=hint.y))
-        else:
-            tries.append(self._swept(pyramid, last))
+        tries = [self._by_colour(pyramid, follower, last.reshaped(zoom, zoom, turn)), self._swept(pyramid, last)]
         looks = [appearance.look(pyramid, box, follower=follower) for box in tries]
         for _ in range(2):  # each one fits the size and the angle better
             if (best := max(looks, key=lambda one: one.evidence)).evidence > _WORTH_A_SECOND_LOOK:

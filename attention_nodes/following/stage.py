@@ -25,7 +25,6 @@ from attention_nodes.following.association import crossing, is_plausible, owner_
 from attention_nodes.following.belief import Belief, Expectations
 from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.leads import Lead, Leads
-from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.recent_frames import RecentFrames
 from attention_nodes.following.schedule import Schedule, UnderWay
 from attention_nodes.following.showing import Showing
@@ -130,9 +129,6 @@ class Following:
         if self._describe:
             for lead in self._leads.passed():
                 self._leads.settle(lead, taken=self._hold(lead, look.shot, self._describe))
-            for track in self._tracks if source is Source.SEARCH else ():
-                alike = [one for one in batch.fixations if track.label in (one.best_label, UNKNOWN)]
-                track.reacquisition.hints = [OrientedBox.of(one.box) for one in alike[:2] if not track.is_seen]
 
     def correct(self, correction: Correction) -> None:
         """Ends the holds on what looks like it, and has the sources look again."""

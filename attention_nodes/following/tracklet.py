@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from attention_nodes.core.frames import Frame, Shot
-from attention_nodes.core.geometry import Box, centre, contains, grown, overlaps, same_object
+from attention_nodes.core.geometry import Box, centre, contains, grown, same_object
 from attention_nodes.core.images import THUMBNAIL_CONTEXT, Array, Pyramid
 from attention_nodes.core.messages import Candidate, Held, Observation
 from attention_nodes.core.model import Describe
@@ -143,14 +143,12 @@ class Tracklet:
         views, belief = self.appearance.views, self.belief
         familiarity = views.familiarity(descriptor := views.descriptor(shot.pyramid, then))
         visibility = max(ramp(familiarity, *_FAMILIAR), 0.5 * (belief.source.sees_all or not belief.proven))
-        if not (whole := then.in_view(shot.pyramid, 1, 8).mean() > 0.9):
+        if then.in_view(shot.pyramid, 1, 8).mean() <= 0.9:  # it is cut off
             visibility = 0.25 * belief.source.sees_all
         belief.count(check, visibility, threshold, shot.frame.age_s)
         self.which.count(check.instance)
         if check.score >= STRONG and familiarity < _NEW_ANCHOR:
             views.anchor(descriptor)
-        if check.score >= STRONG and whole:
-            self._refit(then, check.box)
 
     def correct(self, thumbnail: Array) -> None:
         """The thumbnail shows something that is not what this is called."""
@@ -217,11 +215,3 @@ class Tracklet:
             self.state = TrackState.LOST
         else:
             self.state = TrackState.COASTING if hidden_s < COAST_S and not self.refuted else TrackState.SEARCHING
-
-    def _refit(self, then: OrientedBox, fitted: Box) -> None:
-        """Part of the way to a sure check's box. That box is never fed back whole, or its bias would add up."""
-        if self.is_seen and overlaps(then.upright, fitted)[0, 0] < 0.6:
-            zoom, (x, y), box = (OrientedBox.of(fitted).side / then.side) ** 0.3, centre(fitted), self.motion.box
-            self.motion.box = box.reshaped(zoom, zoom)._replace(
-                x=box.x + 0.3 * (x - then.x), y=box.y + 0.3 * (y - then.y)
-            )
