@@ -43,6 +43,8 @@ def read_row(row: MapRow) -> Entry | Survey:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):  # as in a user's calibration
+        return value.item()
     if isinstance(value, np.ndarray):
         return [value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]
     return {one.name: getattr(value, one.name) for one in dataclasses.fields(value)}

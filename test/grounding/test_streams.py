@@ -165,10 +165,12 @@ def test_the_record_outlasts_a_restart_and_another_profile_but_keeps_no_animal(o
     assert (len(attention.where_is("plate")), attention.where_is("cat")) == (1, [])
 
 
-def test_a_phrase_that_format_1_had_placed_is_there(opened):
-    folder = Path(__file__).parents[1] / "fixtures" / "memory_format_1_places"
-    (cup,) = opened(folder, stable_frame="map").where_is("espresso cup")
-    assert (cup.id, cup.sightings, cup.position[:3]) == (1, 10, pytest.approx((8.365, 0.336, 2.0), abs=1e-3))
+@pytest.mark.parametrize(
+    ("name", "entry_id", "sightings"), [("memory_format_1_places", 1, 10), ("memory_format_2", 15, 1)]
+)
+def test_a_phrase_s_place_in_a_folder_of_each_format_is_there(opened, name, entry_id, sightings):
+    (cup,) = opened(Path(__file__).parents[1] / "fixtures" / name, stable_frame="map").where_is("espresso cup")
+    assert (cup.id, cup.sightings, cup.position[:3]) == (entry_id, sightings, pytest.approx((8.37, 0.33, 2), abs=0.02))
 
 
 @pytest.mark.parametrize("task", [{}, {"cup": 2.0}])

@@ -7,12 +7,14 @@ import signal
 import time
 from pathlib import Path
 
+import halls
+import numpy as np
 import pytest
 from halls import Robot, teach_carton
 from rooms import LENS, view, wall
 from scenes import contents
 
-from attention_nodes import Attention, AttentionError, Code
+from attention_nodes import Attention, AttentionError, Calibration, Code
 from attention_nodes.core.messages import MapChanges
 from attention_nodes.long_term.store import Store
 
@@ -163,6 +165,22 @@ def test_the_places_of_format_1_are_migrated_whole(tmp_path):
     assert [one.id for one in glances[-1].detections] == [cup.id]
     assert ((folder / "places.json").exists(), cups("lab")) == (False, [in_the_lab])
     assert ['"espresso cup"' in row.document for row in Store(folder).map.read("", "map")].count(True) == 1
+
+
+def test_a_folder_of_format_2_opens_whole():
+    before = contents(folder := FIXTURES / "memory_format_2")
+    (cup,) = Attention("lite", folder, stable_frame="map").where_is()
+    assert (cup.id, cup.label, cup.sightings, cup.restored, cup.thumbnail.ndim) == (16, "cup", 11, True, 3)
+    assert (cup.score, *cup.position[:3], cup.size.z) == pytest.approx((0.924, 2.0, 0.504, -0.017, 0.292), abs=1e-3)
+    assert contents(folder) == before
+
+
+def test_a_calibration_of_numpy_s_numbers_is_saved(folder):
+    attention, (image, depth, pose) = started(folder).attention, halls.view((LEFT,), y=1.2)
+    for n in range(15):
+        lens = Calibration(*np.float32([500, 500, 319.5, 239.5]))
+        attention.step(image, np.float64(n / 10), calibration=lens, depth=depth, pose=pose)
+    assert started(folder).places() == [(2.0, 1.2)]
 
 
 def test_a_damaged_file_of_format_1_is_set_aside(folder, caplog):
