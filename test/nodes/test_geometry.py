@@ -26,6 +26,7 @@ from task_attention.msg import Crops, Shapes
 from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
+from attention_nodes import Attention, AttentionError
 from attention_nodes.io.ros_messages.images import ENCODINGS, decode_image
 from attention_nodes.long_term.store import Store
 from attention_nodes.nodes.common.convert import filled
@@ -164,6 +165,28 @@ def test_shapes_are_published_and_a_stable_frame_s_places_outlast_a_kill(node, k
             wait_for(lambda: [one.restored for one in system.call("where_is").objects] == [False])
             with browser() as opened:
                 expect(opened(port_of(system)).locator("#map .in-view")).to_have_text(f"cup #{back.detection.id}")
+
+
+def test_what_could_not_be_saved_is_saved_later_and_a_library_leaves_it_alone(node, known, tmp_path):
+    poses, folder = node.create_publisher(PoseStamped, "/late/pose", 5), tmp_path / "memory"
+
+    def send_pose(header, turn):
+        poses.publish(filled(PoseStamped(), {"header": header, "pose": {"orientation": turn}}))
+
+    arguments = *known, *remappings("/late"), "pose:=/late/pose", "stable_frame:=map", "single_process:=true"
+    with System(node, tmp_path, *arguments).ready() as system:
+        for name in (in_the_way := ("map.db", "task.json.partial")):
+            (folder / name).mkdir()
+        with depth_camera(node, "/late", send_pose):
+            system.set_task("cup")
+            wait_for(lambda: "the places are not saved yet" in system.log and "the task is not saved yet" in system.log)
+        for name in in_the_way:
+            (folder / name).rmdir()
+        wait_for(lambda: Store(folder).map.read("", "map") and Store(folder).saved.task().keywords)
+        assert (library := Attention("lite", folder, stable_frame="map")).clear_remembered() == 1
+        with pytest.raises(AttentionError, match="a running system keeps the map"):
+            library.save()
+        assert len(Store(folder).map.read("", "map")) == 1
 
 
 def placed_shape(shape):

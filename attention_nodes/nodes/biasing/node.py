@@ -58,6 +58,7 @@ class BiasingNode(StageNode):
         self._objects = taught_objects(self._store, self._phrases)
         self._revision = 0  # tells those who list the objects when to list them again
         self._saver = ThreadPoolExecutor(max_workers=1)
+        self._unsaved: dict[str, Callable[[], None]] = {}
         self._saves_state = self._store.folder.claim()
         if not self._saves_state:
             self.warn(
@@ -97,6 +98,8 @@ class BiasingNode(StageNode):
         }
 
     def _check(self) -> str:
+        for what, save in self._unsaved.copy().items():
+            self._save(what, save)
         self._store.require_index()
         if self._shared != (self._store.examples, self._store.vocabulary):  # learning met another process's change
             self._share_objects()
@@ -121,7 +124,7 @@ class BiasingNode(StageNode):
         if targets.standing != self._standing:
             self._standing = targets.standing
             self._publish_long_term()
-            self._save("task", lambda: self._store.saved.save_task(targets.standing))
+            self._save("task", lambda: self._store.saved.save_task(self._standing))
         await self._learning.set_targets(targets)
 
     def _on_experience(self, message: Any) -> None:
@@ -130,8 +133,15 @@ class BiasingNode(StageNode):
         self._save("experience", lambda: self._store.saved.save_experience(self._experience.to_document()))
 
     def _save(self, what: str, save: Callable[[], None]) -> None:
+        """What fails is tried again at each check, with what is newest by then."""
+
+        def until_saved() -> None:
+            self._unsaved[what] = save
+            save()
+            del self._unsaved[what]
+
         if self._saves_state:
-            self._saver.submit(self.attempt, save, f"the {what} will not outlast a restart")
+            self._saver.submit(self.attempt, until_saved, f"the {what} is not saved yet")
 
     async def _change(self, change: Callable[[], _Result], name: str = "") -> _Result:
         """In two jobs, so that the changes that are waiting are all stored first, and one fit serves them all."""
