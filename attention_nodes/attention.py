@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -358,7 +359,13 @@ class Attention:
             self._keeper.save(self._working_memory.recall.changes())
 
     def _keep_map(self) -> None:
-        if self._keeper and (changes := self._working_memory.recall.changes()):
+        if not self._keeper:
+            return
+        if self._store.is_outdated:  # or an object that another process has forgotten would be stored again
+            with contextlib.suppress(AttentionError):  # the save says what is wrong with the folder
+                self._store.refresh()
+                self._share_objects()
+        if changes := self._working_memory.recall.changes():
             self._keeper.keep(changes)
 
     def _question(self, name: str) -> Question | None:

@@ -64,7 +64,7 @@ class Folder:
         self._unsaved: dict[str, bytes] = {}
 
     def path_of(self, name: str) -> Path:
-        return (self.path or Path()) / _SHELVES[name[-4:]] / name
+        return (self.path or Path()) / _SHELVES.get(name[-4:], "") / name
 
     def require_present(self) -> None:
         """A folder that has gone is not made again, which would hide the loss."""

@@ -59,7 +59,7 @@ class Store:
         self.saved = SavedState(self.folder, self.damage)
         self.map = MapFile(self.folder, self.damage, self.names)
         self._index, self.vocabulary = _Index(), Vocabulary()
-        self._has_index = False
+        self._has_index, self._fingerprint = False, tuple[int, ...]()
         self._entries: dict[int, tuple[Any, Example]] = {}  # each example with its JSON, so that it is parsed once
         on_disk = self.folder.settled_files()  # before the indexes, which another process may be adding to
         self.refresh()
@@ -69,6 +69,11 @@ class Store:
     @property
     def examples(self) -> tuple[Example, ...]:
         return self._index.examples
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the index has been replaced since it was read."""
+        return self.folder.fingerprint(_INDEX) != self._fingerprint
 
     @property
     def files(self) -> set[str]:
@@ -161,6 +166,7 @@ class Store:
         if self.folder.path is None:
             return
         with _UPDATING:
+            self._fingerprint = self.folder.fingerprint(_INDEX)
             self.require_index()
             tombstones, index = self.folder.tombstones(), self.folder.read(_INDEX, self._parse_index)
             self._has_index = index is not None

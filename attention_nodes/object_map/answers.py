@@ -32,9 +32,9 @@ class Answer(NamedTuple):
 
     @property
     def sureness(self) -> float:
-        """Its mean score, less up to a quarter for few sightings, and a quarter if it is unconfirmed."""
+        """Its mean score, less up to a quarter for few sightings, and half if it is unconfirmed."""
         evidence = self.evidence
-        return evidence.score * (1 - 0.5 / (1 + evidence.sightings)) * (0.75 if self.entry.is_unconfirmed else 1)
+        return evidence.score * (1 - 0.5 / (1 + evidence.sightings)) * (0.5 if self.entry.is_unconfirmed else 1)
 
 
 def answers(
@@ -79,7 +79,7 @@ def recollections(
     found: list[Answer], in_view: Collection[int], is_animate: Callable[[Entry], bool], name: str
 ) -> list[Recollection]:
     """One for each thing that has not gone. Several regions may be parts of one thing, or views of it."""
-    kept, places, loose = dict[int, Answer](), PlaceIndex(), list[Answer]()
+    kept, places = dict[int, Answer](), PlaceIndex()
 
     def stays_put(one: Answer) -> bool:
         return bool(one.entry.place) and (one.evidence.taught or not is_animate(one.entry))
@@ -89,26 +89,24 @@ def recollections(
         return one.entry.id in in_view, one.evidence.taught, is_fixed, one.sureness if is_fixed else one.entry.seen_s
 
     def repeats(one: Answer, other: Answer) -> bool:
-        of_one_kind = bool(name) or one.label == other.label
-        if one.evidence.taught:  # as when two processes have mapped one thing
-            return may_merge(one.entry, other.entry) and are_one(one.entry, other.entry, of_one_kind=False)
-        if stays_put(one) and stays_put(other):
-            return are_one(one.entry, other.entry, of_one_kind)
+        a, b, of_one_kind = one.entry, other.entry, bool(name) or one.label == other.label
+        if one.evidence.taught and not may_merge(a, b):
+            return False
+        if stays_put(one):  # two processes may have mapped one taught thing, but its parts are never found
+            return stays_put(other) and are_one(a, b, of_one_kind and not one.evidence.taught)
         # With no place to tell them apart, only those that were seen side by side count as two.
-        return of_one_kind and not one.entry.is_apart_from(other.entry)
+        return of_one_kind and not a.is_apart_from(b) and a.id not in in_view
 
+    # There is only one of a taught instance, so where it was is of no account once it has been seen elsewhere.
+    sure = (one for one in found if one.evidence.instance and not any(one.entry.standing))
+    elsewhere = {(one.label, one.evidence.instance) for one in sure}
+    found = [one for one in found if not (one.entry.is_unconfirmed and (one.label, one.evidence.instance) in elsewhere)]
     for one in sorted((one for one in found if not one.entry.is_gone), key=rank, reverse=True):
         place = one.entry.place if stays_put(one) else None
-        near = (
-            [*loose, *map(kept.__getitem__, places.near(place.extent.mean(axis=0), 2 * place.size + 0.2))]
-            if place
-            else kept.values()
-        )
+        near = map(kept.__getitem__, places.near(place.extent.mean(axis=0), 2 * place.size + 0.2) if place else kept)
         if not any(repeats(one, other) for other in near):
             kept[one.entry.id] = one
             if place:
                 places.put(one.entry.id, place.extent)
-            else:
-                loose.append(one)
     surest = sorted(kept.values(), key=lambda one: -one.sureness)
     return [one.entry.recollection(one.label, one.evidence, one.entry.id in in_view) for one in surest]

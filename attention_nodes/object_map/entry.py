@@ -76,6 +76,10 @@ class Entry:
         return self.misses >= _MISSES_TO_DOUBT
 
     @property
+    def standing(self) -> tuple[bool, bool]:
+        return self.is_unconfirmed, self.is_gone
+
+    @property
     def kind(self) -> str:
         """The everyday word for it; empty if grounding has not seen it."""
         kinds = [one.kind for one in reversed(self.aspects)]
@@ -117,11 +121,7 @@ class Entry:
         return other.key in self.apart or self.key in other.apart
 
     def recollection(self, label: str, evidence: Evidence, in_view: bool) -> Recollection:
-        position, last = self.place.position if self.place else None, self.last.position
-        is_moving = (
-            in_view and position and last and self.place and math.dist(last[:3], position[:3]) > self.place.size / 2
-        )
-        position = last if position is None or (is_moving and last and last.frame_id == position.frame_id) else position
+        position = self.place.position if self.place else self.last.position
         return Recollection(
             **vars(
                 replace(self.last, label=label, score=evidence.score, position=position, instance=evidence.instance)

@@ -16,7 +16,7 @@ OF_A_KIND, _ALIKE, _THE_SAME = 0.6, 0.75, 0.9
 FURTHEST_SHIFT_M = 1.0  # of the map, at a loop closure
 ON_IT = 1.0  # a fit from which the thing is where the entry is, and not merely like it
 _PARTLY, _MOSTLY = 0.25, 0.5  # shares of a box or an extent
-_DRIFT = 4.0  # position errors, by which a thing with the same label may seem to have moved
+DRIFT = 4.0  # position errors, by which a thing with the same label may seem to have moved
 
 
 def fit(entry: Entry, sight: Sight, is_current: bool) -> float:
@@ -25,14 +25,23 @@ def fit(entry: Entry, sight: Sight, is_current: bool) -> float:
         return 0.0
     if entry.place and sight.frame.pose and entry.place.frame_id != sight.frame.fixed_frame:
         return 0.0
-    if entry.place and sight.is_placed and (alike is not None or sight.aspect):
+    is_trusted = sight.aspect and not any(entry.standing)  # to be the thing that was there, without its look
+    if entry.place and sight.is_placed and (alike is not None or is_trusted):
         return _fit_in_space(entry.place, sight, alike)
+    if (
+        entry.place
+        and sight.frame.pose
+        and not sight.is_placed
+        and (alike or 0.0) > _ALIKE
+        and _is_in_line(entry.place, sight)
+    ):
+        return ON_IT / 2
     # What is called something else is the same thing if it looks the same there, or is in the same box just now.
     is_there = entry.place and sight.is_placed and (in_space := _fit_in_space(entry.place, sight, None))
     if is_there and sight.portrait and thumbnails_are_alike(entry.thumbnail_jpeg, sight.portrait.thumbnail_jpeg):
         return in_space
     then, overlap = entry.frame, 0.0
-    if then and then.epoch == sight.frame.epoch and (is_current or sight.aspect):
+    if then and then.epoch == sight.frame.epoch and (is_current or (sight.aspect and not entry.is_gone)):
         overlap = float(overlaps(sight.frame.propagated(entry.last.box, then, sight.depth), sight.found.box)[0, 0])
     if overlap > (_MOSTLY if alike is None else _PARTLY):
         return ON_IT + (alike or 0.0) + overlap / 4
@@ -69,6 +78,18 @@ def likeness(entry: Entry, sight: Sight) -> float | None:
     return 0.0 if sight.taught and any(one.taught for one in entry.labels.values()) else None  # such names are rivals
 
 
+def are_of_a_kind(a: Entry, b: Entry) -> bool:
+    return bool(a.labels.keys() & b.labels.keys()) or _likeness_of(a, b, unknown=0.0) > _ALIKE
+
+
+def _is_in_line(place: Place, sight: Sight) -> bool:
+    """With no depth, whether the place lies in that direction and would look about that large."""
+    origin, direction = sight.line_of_sight
+    offset = place.extent.mean(axis=0) - origin
+    zoom = max(sight.found.box[2:]) / sight.frame.calibration.fx * float(offset @ direction) / (place.size + 1e-6)
+    return bool(np.linalg.norm(np.cross(offset, direction)) < place.size / 2 and 0.5 < zoom < 2)
+
+
 def _likeness_of(a: Entry, b: Entry, unknown: float) -> float:
     return unknown if a.embedding is None or b.embedding is None else _cosine(a.embedding, b.embedding)
 
@@ -95,4 +116,4 @@ def _fit_in_space(place: Place, sight: Sight, alike: float | None) -> float:
     offset, ray = place.extent.mean(axis=0) - sight.extent.mean(axis=0), sight.centre - sight.frame.to_fixed[:3, 3]
     distance, aside = np.linalg.norm(offset), np.linalg.norm(np.cross(offset, ray)) / np.linalg.norm(ray)
     is_in_line = aside < place.size / 2 + error and distance < FURTHEST_SHIFT_M
-    return float(ON_IT / (1 + distance)) if is_in_line or distance < place.size / 2 + _DRIFT * error else 0.0
+    return float(ON_IT / (1 + distance)) if is_in_line or distance < place.size / 2 + DRIFT * error else 0.0

@@ -32,12 +32,21 @@ class PlaceIndex:
         rows = self._rows[: len(self._row_of)]
         return list(rows["id"][np.linalg.norm(rows["middle"] - point, axis=1) < rows["radius"] + metres].tolist())
 
-    def next_in_view(self, frame: Frame, count: int) -> list[int]:
-        """Those that have waited longest for their turn."""
+    def along(self, origin: Array, direction: Array) -> list[int]:
+        """Those that a ray passes through. Its direction has unit length."""
+        offsets = (rows := self._rows[: len(self._row_of)])["middle"] - origin
+        is_hit = (np.linalg.norm(np.cross(offsets, direction), axis=1) < rows["radius"]) & (offsets @ direction > 0)
+        return list(rows["id"][is_hit].tolist())
+
+    def in_view(self, frame: Frame) -> list[int]:
+        """Those that have waited longest for their turn come first."""
         rows = self._rows[: len(self._row_of)]
         x, y, z = transformed(np.linalg.inv(frame.to_fixed), rows["middle"]).T
         across, down, _ = np.abs(rays(frame.calibration, [(0, 0), frame.view[2:]])).max(axis=0)
-        shown = np.flatnonzero((abs(x) < across * z) & (abs(y) < down * z))
-        chosen, self._turn = shown[np.argsort(rows["turn"][shown], kind="stable")[:count]], self._turn + 1
-        rows["turn"][chosen] = self._turn
-        return list(rows["id"][chosen].tolist())
+        shown = rows[(abs(x) < across * z) & (abs(y) < down * z)]
+        return list(shown["id"][np.argsort(shown["turn"], kind="stable")].tolist())
+
+    def next_in_view(self, frame: Frame, count: int) -> list[int]:
+        chosen, self._turn = self.in_view(frame)[:count], self._turn + 1
+        self._rows["turn"][[self._row_of[one] for one in chosen]] = self._turn
+        return chosen

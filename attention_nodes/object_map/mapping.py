@@ -16,7 +16,16 @@ from attention_nodes.core.messages import Correction, Held, Inventory, Picture
 from attention_nodes.core.phrases import is_about
 from attention_nodes.core.results import TrackState
 from attention_nodes.object_map.entry import MOST_ASPECTS, Entry
-from attention_nodes.object_map.identity import FURTHEST_SHIFT_M, OF_A_KIND, ON_IT, fit, likeness, may_merge
+from attention_nodes.object_map.identity import (
+    DRIFT,
+    FURTHEST_SHIFT_M,
+    OF_A_KIND,
+    ON_IT,
+    are_of_a_kind,
+    fit,
+    likeness,
+    may_merge,
+)
 from attention_nodes.object_map.map import ObjectMap
 from attention_nodes.object_map.presence import Presence, presence, thumbnails_are_alike
 from attention_nodes.object_map.sight import Sight, inventoried
@@ -85,25 +94,35 @@ class Mapper:
             if cosines[a, b] > OF_A_KIND and not same_object(survey.box(a), survey.box(b)):
                 owners[a].set_apart(owners[b].key)
         self._inventoried = {one.id for one in owners.values()}
-        for entry in self._latest_unplaced():
-            if entry.seen_s < then_s and entry.frame and entry.frame.epoch == frame.epoch:
-                entry.misses += frame.shows_whole(Box(*frame.propagated(entry.last.box, entry.frame)[0].tolist()))
+        # `verify` cannot judge the look of what has no place or no whole thumbnail, so for those an inventory does.
+        shown = map(
+            self.map.entries.__getitem__, self.map.places[frame.fixed_frame].in_view(frame) if frame.pose else ()
+        )
+        for entry in (
+            *self._latest_unplaced(),
+            *(one for one in shown if one.aspects and one.thumbnail_corners is None),
+        ):
+            if entry.seen_s < then_s and (then := entry.frame) and (entry.place or then.epoch == frame.epoch):
+                entry.misses += bool(entry.place) or frame.shows_whole(
+                    Box(*frame.propagated(entry.last.box, then)[0].tolist())
+                )
         self.map.trim_record()
 
     def verify(self, overview: Picture) -> None:
-        """Only depth can show that a thing has gone."""
-        for entry_id in self.map.places[overview.frame.fixed_frame].next_in_view(overview.frame, _MOST_VERIFIED):
-            entry = self.map.entries[entry_id]
-            if (
-                entry_id in self.in_view
-                or entry.is_gone
-                or (found := presence(entry, overview, self.map.now_s)) is Presence.UNKNOWN
-            ):
+        """Only depth can show that a thing has gone. One that is there as it was has not, whatever it once showed."""
+        places = self.map.places[overview.frame.fixed_frame]
+        for entry in map(self.map.entries.__getitem__, places.next_in_view(overview.frame, _MOST_VERIFIED)):
+            if entry.id in self.in_view or not entry.place:
                 continue
-            before = entry.is_unconfirmed, entry.is_gone
-            entry.misses = 0 if found is Presence.AS_IT_WAS else entry.misses + 1
-            entry.empties = entry.empties + 1 if found is Presence.EMPTY else 0
-            if (entry.is_unconfirmed, entry.is_gone) != before:
+            # What is seen beside its place may be the thing itself under a poor pose, unless it has a twin there.
+            near = map(self.map.entries.__getitem__, places.near(entry.place.extent.mean(axis=0), FURTHEST_SHIFT_M / 2))
+            has_twin = any(one is not entry and not one.is_gone and are_of_a_kind(one, entry) for one in near)
+            found, was = presence(entry, overview, self.map.now_s, 1 if has_twin else DRIFT), entry.standing
+            if found is Presence.AS_IT_WAS:
+                entry.misses = entry.empties = 0
+            elif found is not Presence.UNKNOWN and not entry.is_gone:
+                entry.misses, entry.empties = entry.misses + 1, entry.empties + 1 if found is Presence.EMPTY else 0
+            if entry.standing != was:
                 self.map.note_change(entry)
 
     def correct(self, correction: Correction) -> None:
@@ -132,8 +151,8 @@ class Mapper:
             is_elsewhere and entry.place and len(entry.place.steady_centres) > 2 and not entry.empties
         ):
             entry = best
-        if entry is None or label not in entry.labels:
-            self._supersede(sight, set(self.ids.values()))
+        if entry is None or handle not in self.ids:
+            self._supersede(sight, {*self.ids.values(), entry.id if entry else 0})
         entry = self._note(sight, entry, fits, self.map.now_s, self.ids.get(handle, 0))
         entry.set_apart(*(self.map.entries[own].key for own in beside if own in self.map.entries))
         for other in (other for other, own in kin.items() if own == entry.id):
@@ -141,7 +160,11 @@ class Mapper:
         return entry
 
     def _fits(self, sight: Sight) -> dict[Entry, float]:
-        near = self.map.places[sight.frame.fixed_frame].near(sight.centre, FURTHEST_SHIFT_M) if sight.is_placed else ()
+        places, near = self.map.places[sight.frame.fixed_frame], list[int]()
+        if sight.frame.pose:
+            near = (
+                places.near(sight.centre, FURTHEST_SHIFT_M) if sight.is_placed else places.along(*sight.line_of_sight)
+            )
         current = {one for one in (*self._inventoried, *self.in_view, *self.ids.values()) if one in self.map.entries}
         entries = [*(self.map.entries[one] for one in sorted({*near, *current})), *self._latest_unplaced()]
         return {one: value for one in entries if (value := fit(one, sight, one.id in current))}
@@ -160,9 +183,7 @@ class Mapper:
         for other in (one for one, value in others.items() if value >= ON_IT and one.id in self.map.entries):
             if other is not entry and may_merge(entry, other):
                 entry, is_new = self._merged(entry, other), True
-        is_news = (
-            is_new or entry.restored or entry.is_gone or entry.is_unconfirmed or (sight.is_placed and not entry.place)
-        )
+        is_news = is_new or entry.restored or any(entry.standing) or (sight.is_placed and not entry.place)
         is_news |= len(entry.aspects) < MOST_ASPECTS if sight.aspect else sight.found.label not in entry.labels
         entry.see(sight, now_s)
         self.map.put(entry, urgent=is_news)

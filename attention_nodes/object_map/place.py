@@ -44,9 +44,13 @@ class Place:
 
     @property
     def steady_centres(self) -> Array:
-        """Those that agree with the latest few. So a stray one is outvoted, and a move is not."""
-        distances = np.linalg.norm(self.centres - np.median(self.centres[-_LATEST:], axis=0), axis=1)
-        return np.asarray(self.centres[distances <= max(self.size / 2, position_error(2.0), distances.min())])
+        """Those that agree with most of the latest few, so that a stray one is outvoted; or else with the last."""
+        latest, tolerance = self.centres[-_LATEST:], max(self.size / 4, position_error(2.0))
+        middle = np.median(latest, axis=0)
+        is_at_rest = np.mean(np.linalg.norm(latest - middle, axis=1) <= tolerance) > 0.5
+        return np.asarray(
+            self.centres[np.linalg.norm(self.centres - (middle if is_at_rest else latest[-1]), axis=1) <= tolerance]
+        )
 
     @property
     def position(self) -> Position:

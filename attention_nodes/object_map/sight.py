@@ -63,6 +63,11 @@ class Sight:
         points = np.vstack([middle, np.quantile(surface, (0.05, 0.95), axis=0)]) if len(surface) else middle
         return np.array([points.min(axis=0), points.max(axis=0)])
 
+    @property
+    def line_of_sight(self) -> tuple[Array, Array]:
+        """The camera's place and the direction to the thing, in the fixed frame."""
+        return self.frame.to_fixed[:3, 3], self.frame.to_fixed[:3, :3] @ np.array(self.found.bearing)
+
     def corners(self, box: Box) -> Array:
         """Of a box at this thing's depth, clockwise from the top left, in the fixed frame."""
         points = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * box[2:] + box[:2]

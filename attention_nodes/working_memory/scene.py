@@ -60,7 +60,9 @@ class Scene:
         sights = {
             one.id: Sight(plain_detection(tracks[one.id]), frame, one.depth, one.portrait, one.label in taught)
             for one in held
-            if one.state is TrackState.TRACKING and one.label != UNKNOWN and not one.corrected
+            if one.state is TrackState.TRACKING
+            and not one.corrected
+            and (one.label in taught or task.target(one.label))
         }
         mapper.follow(frame, held, sights)
         if followed.overview:

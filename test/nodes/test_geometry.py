@@ -183,7 +183,8 @@ def test_what_could_not_be_saved_is_saved_later_and_a_library_leaves_it_alone(no
         for name in in_the_way:
             (folder / name).rmdir()
         wait_for(lambda: Store(folder).map.read("", "map") and Store(folder).saved.task().keywords)
-        assert (library := Attention("lite", folder, stable_frame="map")).clear_remembered() == 1
+        library = Attention("lite", folder, stable_frame="map")
+        assert library.clear_remembered() == 1
         with pytest.raises(AttentionError, match="a running system keeps the map"):
             library.save()
         assert len(Store(folder).map.read("", "map")) == 1

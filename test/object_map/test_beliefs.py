@@ -64,9 +64,10 @@ def blurred(image, depth):
         ([RED], {"change": dim}),
         ([RED], {"change": blurred}),
         ([], {"change": blind}),
+        ([RED], {"shift": (0, 0.15, 0)}),
         ([RED], {"shift": (0.04, 0.05, -0.03), "x": 0.8, "y": -0.7, "pan": 40}),
     ],
-    ids=["turned round", "hidden", "dark", "blurred", "no depth", "poor pose"],
+    ids=["turned round", "hidden", "dark", "blurred", "no depth", "drift", "poor pose"],
 )
 def test_nothing_goes_on_weak_evidence(robot, cartons, options):
     (first,) = robot.sees([RED]).detections
@@ -110,6 +111,54 @@ def test_a_stray_position_is_outvoted_but_a_move_is_not(robot):
     robot.sees([RED], 2, change=further)
     robot.sees([RED], 0.1, pan=90)
     assert robot.places() == [(2.5, 0.5)]
+
+
+def test_a_thing_that_only_seemed_gone_is_back_without_being_sought(robot):
+    robot.sees([RED])
+    robot.attention.set_task({})
+    robot.sees([RED], 2, shift=(0, 0.6, 0))
+    assert robot.places() == []
+    robot.sees([RED], 1)
+    assert robot.places() == [(2.0, 0.4)]
+
+
+def test_one_of_a_row_of_twins_is_seen_to_be_gone(robot):
+    robot.sees(row := [("red", 2.0, y) for y in (-0.25, 0.0, 0.25)], 3)
+    assert len(robot.places()) == 3
+    robot.attention.set_task({})
+    robot.sees(row[::2], 3)
+    assert [round(abs(one.position.y) / 0.25) for one in robot.attention.where_is()] == [1, 1]
+
+
+def test_instances_that_have_changed_places_are_where_they_are_now():
+    robot = Robot(teach_carton(teach_carton(Attention("lite"), instance="mine"), "green", instance="yours"))
+    robot.sees([RED, GREEN], 2)
+    robot.sees([], 13, pan=90)
+    robot.sees([("green", *RED[1:]), ("red", *GREEN[1:])], 3)
+    assert (robot.places("carton:mine"), robot.places("carton:yours")) == ([(2.0, -0.4)], [(2.0, 0.4)])
+
+
+def test_a_sighting_with_no_depth_is_of_the_thing_in_its_line_of_sight(robot):
+    (first,) = robot.sees([RED]).detections
+    robot.sees([RED], 13, pan=90)
+    assert [one.id for one in robot.sees([RED], change=lambda _, depth: depth.fill(0)).detections] == [first.id]
+    robot.sees([], 3)
+    assert robot.attention.where_is() == []
+
+
+def test_with_no_depth_only_things_that_were_seen_side_by_side_are_two(robot):
+    for y in (0.0, 0.9, 0.0, 0.9):
+        assert robot.sees([RED], y=y, change=lambda _, depth: depth.fill(0)).detections
+        robot.sees([RED], 0.5, pan=90, change=lambda _, depth: depth.fill(0))
+    assert len(robot.attention.where_is()) == 1
+
+
+def test_a_carried_thing_is_where_it_was_put_down(robot):
+    robot.sees([("red", 2.0, 0.0)])
+    for y in [*np.arange(0, -0.61, -0.06).tolist(), -0.6, -0.6, -0.6]:
+        robot.sees([("red", 2.0, y)], 0.1)
+    robot.sees([], 0.5, pan=90)
+    assert robot.places() == [(2.0, -0.6)]
 
 
 def test_a_twin_that_appears_while_the_first_is_hidden_does_not_take_its_place(robot):

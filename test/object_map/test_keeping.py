@@ -117,6 +117,15 @@ def test_people_and_animals_get_no_lasting_place(tmp_path, parent):
     assert (robot.places(), started(tmp_path).places(), has_a_jpeg(tmp_path)) == ([(2.0, 1.2)], [], False)
 
 
+@pytest.mark.parametrize("by_another", [False, True])
+def test_what_is_forgotten_while_it_is_followed_leaves_no_picture(folder, by_another):
+    robot = started(folder)
+    robot.attention.follow(robot.sees([LEFT], y=1.2).detections[0].id)
+    (Attention("lite", folder) if by_another else robot.attention).forget("carton")
+    assert robot.sees([LEFT], 6, y=1.2).detections
+    assert (Store(folder).map.read("", "map"), has_a_jpeg(folder)) == ([], False)
+
+
 def test_a_frame_writes_only_what_has_changed(folder):
     (robot := started(folder)).sees([LEFT], y=1.2)
     robot.sees([LEFT], y=-1.2)
