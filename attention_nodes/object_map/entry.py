@@ -92,12 +92,16 @@ class Entry:
             self.aspects = _thinned([*self.aspects, sight.aspect])
         else:
             self._add(found.label, Evidence(sight.taught, 1, found.score, found.score, found.instance))
-        if now_s >= self.seen_s:  # an inventory comes late, and a track may have seen the thing since
+        is_late = now_s < self.seen_s  # an inventory comes late, and a track may have seen the thing since
+        if not is_late:
             self.last, self.frame, self.seen_s = replace(found, id=self.id), sight.frame, now_s
             self.misses, self.empties, self.restored = 0, 0, False
-        if self.aspects and self.place and not sight.aspect and not sight.taught:
-            return  # a phrase's track only carries grounding's box on, and may have slid off
-        if sight.is_placed and self.place:
+        # A taught object's track knows its place better. A phrase's only carries grounding's box on, and may slide.
+        is_taught = any(one.taught for one in self.labels.values())
+        is_second_best = (is_late and is_taught) if sight.aspect else (self.aspects and not sight.taught)
+        if self.place and (is_second_best or not sight.is_placed):
+            return
+        if self.place:
             self.place.see(sight, now_s)
         elif sight.is_placed:
             self.place = Place.of(sight, now_s)

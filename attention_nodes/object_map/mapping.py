@@ -94,18 +94,7 @@ class Mapper:
             if cosines[a, b] > OF_A_KIND and not same_object(survey.box(a), survey.box(b)):
                 owners[a].set_apart(owners[b].key)
         self._inventoried = {one.id for one in owners.values()}
-        # `verify` cannot judge the look of what has no place or no whole thumbnail, so for those an inventory does.
-        shown = map(
-            self.map.entries.__getitem__, self.map.places[frame.fixed_frame].in_view(frame) if frame.pose else ()
-        )
-        for entry in (
-            *self._latest_unplaced(),
-            *(one for one in shown if one.aspects and one.thumbnail_corners is None),
-        ):
-            if entry.seen_s < then_s and (then := entry.frame) and (entry.place or then.epoch == frame.epoch):
-                entry.misses += bool(entry.place) or frame.shows_whole(
-                    Box(*frame.propagated(entry.last.box, then)[0].tolist())
-                )
+        self._count_misses(frame, then_s)
         self.map.trim_record()
 
     def verify(self, overview: Picture) -> None:
@@ -131,6 +120,15 @@ class Mapper:
             labels = [label for label in entry.labels if is_about(correction.name, label)]
             if labels and thumbnails_are_alike(entry.thumbnail_jpeg, correction.thumbnail_jpeg):
                 self.map.unlabel(entry, labels)
+
+    def _count_misses(self, frame: Frame, then_s: float) -> None:
+        """After an inventory, of the entries whose look `verify` cannot judge."""
+        for entry in self._latest_unplaced():
+            if entry.seen_s < then_s and entry.frame and entry.frame.epoch == frame.epoch:
+                entry.misses += frame.shows_whole(Box(*frame.propagated(entry.last.box, entry.frame)[0].tolist()))
+        for entry_id in self.map.places[frame.fixed_frame].in_view(frame) if frame.pose else ():
+            entry = self.map.entries[entry_id]
+            entry.misses += entry.seen_s < then_s and bool(entry.aspects) and entry.thumbnail_corners is None
 
     def _entry_of(self, handle: int, sight: Sight, labels: Mapping[int, str]) -> Entry:
         label, entry = sight.found.label, self.map.entries.get(self.ids.get(handle, 0))

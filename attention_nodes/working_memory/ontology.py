@@ -69,8 +69,12 @@ class Ontology:
         return [other for other, edge in self.graph[name].items() if edge["relation"] == relation]
 
     def _reached(self, name: str, relation: str) -> list[str]:
-        edges = nx.generic_bfs_edges(self.graph, name, lambda one: iter(self.linked(one, relation)))
-        return [other for _, other in edges]
+        order, seen = [name], {name}
+        for one in order:
+            new = [other for other in self.linked(one, relation) if other not in seen]
+            order += new
+            seen.update(new)
+        return order[1:]
 
     def properties(self, name: str) -> dict[str, str]:
         """Its own and those that it inherits."""

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 from halls import Robot, teach_carton, view
+from rooms import LENS
 from scenes import CUP_ELSEWHERE, on, scene
 
 from attention_nodes import Attention, AttentionError
@@ -144,6 +145,15 @@ def test_a_sighting_with_no_depth_is_of_the_thing_in_its_line_of_sight(robot):
     assert [one.id for one in robot.sees([RED], change=lambda _, depth: depth.fill(0)).detections] == [first.id]
     robot.sees([], 3)
     assert robot.attention.where_is() == []
+
+
+def test_a_pose_that_drops_out_leaves_the_place_and_its_3d_box(robot):
+    robot.sees([RED])
+    image, depth, _ = view((RED,))
+    for n in range(1, 15):
+        assert robot.attention.step(image, robot.stamp + n / 10, calibration=LENS, depth=depth).detections
+    (carton,) = robot.attention.where_is()
+    assert [one.frame_id for one in (carton.position, carton.cuboid.centre, carton.seen_from)] == ["world"] * 3
 
 
 def test_with_no_depth_only_things_that_were_seen_side_by_side_are_two(robot):
