@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Place:
     def size(self) -> float:
         return float(np.max(self.extent[1] - self.extent[0]))
 
-    @property
+    @cached_property
     def steady_centres(self) -> Array:
         """Those that agree with most of the latest few, so that a stray one is outvoted; or else with the last."""
         latest, tolerance = self.centres[-_LATEST:], max(self.size / 4, position_error(2.0))
@@ -52,7 +53,7 @@ class Place:
             self.centres[np.linalg.norm(self.centres - (middle if is_at_rest else latest[-1]), axis=1) <= tolerance]
         )
 
-    @property
+    @cached_property
     def position(self) -> Position:
         x, y, z = np.median(self.steady_centres, axis=0).tolist()
         return Position(x, y, z, self.frame_id)
@@ -62,6 +63,8 @@ class Place:
         return float(np.sqrt(np.square(self.steady_centres - self.position[:3]).sum(axis=1).mean()))
 
     def see(self, sight: Sight, now_s: float) -> None:
+        for cached in ("steady_centres", "position"):
+            vars(self).pop(cached, None)
         if abs(now_s - self.centre_s) >= _CENTRE_EVERY_S:
             self.centres, self.centre_s = np.vstack([self.centres, sight.centre])[-_MOST_CENTRES:], now_s
         if not sight.portrait or not len(sight.portrait.surface):
