@@ -312,9 +312,12 @@ def test_the_threshold_and_notes_that_stay_when_frozen(system, open_page):
         wait_for(lambda: system.next_health("recognition")["threshold"] == "1.0")
         set_task(system, ("cup", 2.0))
         with camera(system.node, system.camera_topic, ros_image(THERE)):
-            while not page.locator("#fixations span:visible").count():  # not every frame has a note
+            while True:
                 expect(page.locator("#notes")).to_contain_text("too low: cup")
                 page.locator("#freeze").click()
+                if page.locator("#fixations span:visible").count():
+                    break
+                page.locator("#freeze").click()  # not every frame has a note, so go back to live for another
             expect(page.locator("#legend")).to_contain_text("Frozen")
     finally:
         page.get_by_label("Threshold").fill("0.5")
