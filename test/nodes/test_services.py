@@ -58,6 +58,8 @@ def test_a_task_yields_fixations_and_detections_with_the_image_s_header(system, 
     fixations = system.listen(Fixations, "fixations")
     task_id = system.set_task("cup")
     wait_for(lambda: fixations)
+    # Rounds overlap, so the first find may come from the round of the frame before its own.
+    system.next_detections(lambda message: message.task_id == task_id and message.detections)
     message = system.next_detections(lambda message: message.task_id == task_id and message.detections)
     assert (message.header.frame_id, message.image_width, message.image_height) == ("eye", 640, 480)
     assert [(one.label, one.relevance, on(one, CUP_ELSEWHERE)) for one in message.detections] == [("cup", 2.0, True)]
