@@ -39,7 +39,8 @@ def test_what_nobody_asked_for_is_recalled_with_a_thumbnail(system, tmp_path):
     assert line.startswith("the cup\t")
     assert [max(cv2.imread(str(one)).shape) for one in tmp_path.iterdir()] == [96]
     assert command(system, "where-is", "cup", "--clear").stdout == "forgot 1 places\n"
-    assert system.next_health("working_memory")["record_bytes"] > 0
+    health = system.next_health("working_memory")
+    assert (health["entries"] > 0, health["record_bytes"] > 0) == (True, True)
 
 
 def test_a_phrase_is_a_goal_and_a_task_and_can_be_corrected(system):
