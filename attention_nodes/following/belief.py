@@ -13,6 +13,7 @@ from attention_nodes.core.sources import Source
 STRONG = 0.8  # a check's score
 _EXCESS_SHARE = 0.6  # tuned on the videos (docs/benchmarks.md)
 _RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
+_INSTANCE_FADE = 0.7  # of earlier votes at each new one, so that the latest few decide
 
 
 class Belief:
@@ -65,7 +66,7 @@ class InstanceVote:
 
     def count(self, instance: str) -> None:
         if instance:
-            self._votes = {name: 0.7 * votes for name, votes in self._votes.items()}  # so that the latest few decide
+            self._votes = {name: _INSTANCE_FADE * votes for name, votes in self._votes.items()}
             self._votes[instance] = self._votes.get(instance, 0.0) + 1
 
 

@@ -80,8 +80,8 @@ class Mapper:
         for own, sight in zip(fits, sights, strict=True):
             for entry in filter(None, map(self.map.entries.get, boxes)):
                 overlap = overlaps(boxes[entry.id], sight.found.box)[0, 0]
-                if overlap > _THE_TRACKS_BOX and (likeness(entry, sight) or 1.0) > OF_A_KIND:
-                    own[entry] = 2 * ON_IT + (likeness(entry, sight) or 0.0) + overlap
+                if overlap > _THE_TRACKS_BOX and ((alike := likeness(entry, sight)) or 1.0) > OF_A_KIND:
+                    own[entry] = 2 * ON_IT + (alike or 0.0) + overlap
         claims = ((value, row, entry) for row, own in enumerate(fits) for entry, value in own.items())
         for _, row, entry in sorted(claims, key=lambda claim: -claim[0]):
             if row not in owners and entry not in owners.values():
