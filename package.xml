@@ -29,6 +29,7 @@
   <exec_depend>python3-pil</exec_depend>
   <!-- For requirements-ros.txt. rosdep would install those as root, over packages of apt's that pip cannot remove. -->
   <exec_depend>python3-pip</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tornado</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -21,6 +21,7 @@ from attention_nodes.nodes.bringup.plan import absolute_namespace, checked_ros_n
 _LIBRARIES = {
     "numpy": ("1.21", "apt install python3-numpy"),
     "cv2": ("4.5.4", "apt install python3-opencv"),
+    "scipy": ("1.8", "apt install python3-scipy"),
     "networkx": ("2.4", "apt install python3-networkx"),
     "yaml": ("5.4", "apt install python3-yaml"),
     "filelock": ("3.6", "apt install python3-filelock"),
