@@ -1,0 +1,1 @@
+"""Detectors that the user brings."""
