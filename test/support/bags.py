@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_JAZZY)
 START_NS, PERIOD_NS = 1_700_000_000_123_456_789, 50_000_000
@@ -85,6 +85,57 @@ def tf_message(parent, child, position, quaternion, n=0):
     }
     transform = kind["Transform"](kind["Vector3"](*position), kind["Quaternion"](*quaternion))
     return ROS2.types["tf2_msgs/msg/TFMessage"]([kind["TransformStamped"](header(n, parent), child, transform)])
+
+
+# Detectors' messages, with the fields that their packages publish. yolo_msgs has more, for masks and keypoints.
+_SHARED = {
+    "vision_msgs/msg/Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+    "vision_msgs/msg/Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox2D bbox",
+}
+_DETECTORS = {
+    ROS1: {
+        "vision_msgs/msg/ObjectHypothesisWithPose": "int64 id\nfloat64 score",
+        "vision_msgs/msg/BoundingBox2D": "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y",
+    },
+    ROS2: {
+        "vision_msgs/msg/ObjectHypothesisWithPose": "ObjectHypothesis hypothesis",
+        "vision_msgs/msg/ObjectHypothesis": "string class_id\nfloat64 score",
+        "vision_msgs/msg/BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
+        "vision_msgs/msg/Pose2D": "Point2D position\nfloat64 theta",
+        "vision_msgs/msg/Point2D": "float64 x\nfloat64 y",
+        "yolo_msgs/msg/DetectionArray": "std_msgs/Header header\nDetection[] detections",
+        "yolo_msgs/msg/Detection": "int32 class_id\nstring class_name\nfloat64 score\nstring id\nBoundingBox2D bbox",
+        "yolo_msgs/msg/BoundingBox2D": "Pose2D center\nVector2 size",
+        "yolo_msgs/msg/Pose2D": "Point2D position\nfloat64 theta",
+        "yolo_msgs/msg/Point2D": "float64 x\nfloat64 y",
+        "yolo_msgs/msg/Vector2": "float64 x\nfloat64 y",
+    },
+}
+for _store, _own in _DETECTORS.items():
+    for _name, _text in (_SHARED | _own).items():
+        _store.register(get_types_from_msg(_text, _name))
+
+
+def detections_message(found, n=0, layout="ros2", turn=0.0):
+    """`found` has a class, a box and a score for each thing. `layout` is ros2 or ros1, of vision_msgs, or yolo."""
+    store, things = ROS1 if layout == "ros1" else ROS2, []
+
+    def new(name, *fields):
+        return store.types[f"{'yolo' if layout == 'yolo' else 'vision'}_msgs/msg/{name}"](*fields)
+
+    for kind, (x, y, *size), score in found:
+        middle = x + size[0] / 2, y + size[1] / 2
+        if layout == "ros1":
+            centre = store.types["geometry_msgs/msg/Pose2D"](*middle, turn)
+        else:
+            centre = new("Pose2D", new("Point2D", *middle), turn)
+        if layout == "yolo":
+            things.append(new("Detection", 0, kind, score, "", new("BoundingBox2D", centre, new("Vector2", *size))))
+            continue
+        guess = (kind, score) if layout == "ros1" else [new("ObjectHypothesis", str(kind), score)]
+        results, box = [new("ObjectHypothesisWithPose", *guess)], new("BoundingBox2D", centre, *size)
+        things.append(new("Detection2D", header(n, store=store), results, box))
+    return new("DetectionArray" if layout == "yolo" else "Detection2DArray", header(n, store=store), things)
 
 
 def write_bag(path, topics, kind="mcap", first=0):

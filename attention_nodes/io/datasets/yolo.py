@@ -23,18 +23,22 @@ def read_yolo(path: Path, splits: Sequence[str]) -> dict[PictureFile, list[Mark]
     """From a data.yaml, the first of the splits that it has; or from a list of names, every picture under it."""
     with about(str(path)):
         if path.name in NAME_LISTS:
-            names, has_keypoints = dict(enumerate(read_text(path).rstrip().splitlines())), False
+            names, has_keypoints = numbered(read_text(path).rstrip().splitlines()), False
             beside = path.absolute().parent.with_name("images")
             pictures = _pictures_in(path.parent) or _pictures_in(beside)
         else:
             with refused_as("it is not a YOLO data file", "it needs `names` and `train`", yaml.YAMLError):
                 document = yaml.load(read_text(path), yaml.BaseLoader)
-                listed, has_keypoints = document["names"], "kpt_shape" in document
-                names = {
-                    int(n): name for n, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
-                }
+                names, has_keypoints = numbered(document["names"]), "kpt_shape" in document
                 pictures = _split(document, path, splits)
     return {PictureFile(one, (0, 0)): _marks(one, names, has_keypoints) for one in pictures}
+
+
+def numbered(names: Any) -> dict[int, Any]:
+    """Classes' names, from a list, which counts from 0, or from a mapping."""
+    if isinstance(names, str):
+        raise TypeError("the names are one text and not a list")
+    return {int(n): name for n, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
 
 def _pictures_in(folder: Path) -> list[Path]:
