@@ -13,7 +13,7 @@ _OFF_CENTRE = 0.11  # of a side. A calibration for 640x480 is an eighth off at 8
 
 
 def camera_info_beside(image_topic: str) -> str:
-    base = re.sub("/compressed$", "", image_topic)
+    base = re.sub("/compressed(Depth)?$", "", image_topic)
     return base[: base.rfind("/") + 1] + "camera_info"
 
 

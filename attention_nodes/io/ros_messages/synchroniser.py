@@ -6,26 +6,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth
+from attention_nodes.core.registration import registered
 from attention_nodes.io.ros_messages.camera_info import calibration_from, doubt_about
 from attention_nodes.io.ros_messages.images import decode_depth, stamp_ns
 from attention_nodes.io.ros_messages.poses import Timeline
 
 _MOST_DEPTHS = 20
+_OR_REGISTERED = "or use depth that is registered (aligned) to the image"
 
 
 class Synchroniser:
-    """`look_up` gives the pose of a frame in `fixed_frame` at a stamp, or raises. A pose topic takes precedence."""
+    """`look_up` gives the pose of a frame in another at a stamp, or raises. A pose topic takes precedence over it."""
 
     def __init__(self, fixed_frame: str = "", look_up: Callable[[str, str, int], Array] | None = None) -> None:
         self._fixed_frame, self._look_up = fixed_frame, look_up
         self._info: Any = None
+        self._depth_info: tuple[Any, str] = None, ""
         self.depths, self.poses = Timeline(_MOST_DEPTHS), Timeline()
 
     def set_info(self, message: Any) -> None:
         self._info = message
+
+    def set_depth_info(self, message: Any, depth_topic: str = "") -> None:
+        """For depth that is not registered to the image. The topic's name says whether it is rectified."""
+        self._depth_info = message, depth_topic
 
     def state(self, topic: str, header: Any, width: int, height: int) -> tuple[CameraState, list[str]]:
         """What is faulty or missing is left out, so that the search goes on in 2-D, and is named in the list."""
@@ -51,12 +58,11 @@ class Synchroniser:
         with optional():
             if has_depth:
                 message = self.depths.nearest(time) or _unpaired("depth image")
-                depth = checked_depth(decode_depth(message), width, height)
-                if (own := message.header.frame_id) != header.frame_id and own and header.frame_id:
-                    problems.append(
-                        f"the depth is in {own!r} and the image in {header.frame_id!r}; "
-                        "unless the two coincide, use depth that is registered (aligned) to the image"
-                    )
+                if is_registered(message.header, header):
+                    depth = checked_depth(decode_depth(message), width, height)
+                else:
+                    with about(f"the depth is in {message.header.frame_id!r} and the image in {header.frame_id!r}"):
+                        depth = registered(*self._sensor(message, header), calibration, width, height)
         with optional():
             if has_poses:
                 pose, fixed_frame = self.poses.pose_at(time) or _unpaired("pose")
@@ -67,6 +73,31 @@ class Synchroniser:
             problems += [not_optical] * (pose is not None or depth is not None)
             return CameraState(calibration, depth if pose is None else None), problems
         return CameraState(calibration, depth, pose, fixed_frame), problems
+
+    def _sensor(self, message: Any, header: Any) -> tuple[Array, Calibration, Array]:
+        """The depth, its calibration, and its pose in the image's frame."""
+        (info, topic), frame = self._depth_info, message.header.frame_id
+        if info is None or info.header.frame_id not in ("", frame):
+            fault = "it has no CameraInfo" if info is None else f"its CameraInfo is of {info.header.frame_id!r}"
+            raise AttentionError(f"{fault}; name the depth's own as depth_info, {_OR_REGISTERED}")
+        values = decode_depth(message)
+        height, width = values.shape
+        if not (lens := calibration_from(info, topic, width, height)).fx:
+            raise AttentionError(f"its CameraInfo is all zeros; calibrate the depth sensor, {_OR_REGISTERED}")
+        if not self._look_up:
+            raise AttentionError(f"there is no transform between the two; publish it on TF, {_OR_REGISTERED}")
+        try:
+            pose = self._look_up(frame, header.frame_id, stamp_ns(header.stamp))
+        except AttentionError as error:
+            raise AttentionError(
+                f"the transform between the two is missing ({error}); publish it, {_OR_REGISTERED}"
+            ) from None
+        return checked_depth(values, width, height), lens, pose
+
+
+def is_registered(depth_header: Any, image_header: Any) -> bool:
+    """A frame that has no name cannot be told from the other."""
+    return len({depth_header.frame_id, image_header.frame_id} - {""}) < 2
 
 
 def _not_optical(frame_id: str, pose: Array | None, from_tf: bool) -> str:
