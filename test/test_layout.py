@@ -29,7 +29,7 @@ def command_without(modules, *arguments):
 
 
 def test_the_offline_commands_need_neither_ros_nor_a_neural_runtime(memory, tmp_path):
-    missing = "rclpy task_attention sensor_msgs onnxruntime huggingface_hub"
+    missing = "rclpy task_attention sensor_msgs onnx onnxruntime safetensors huggingface_hub"
     run = ["run", memory / "pictures", "--memory", memory, "--find", "cup"]
     assert "cup in 1" in command_without(missing, *run, "--profile", "lite", "--bag", tmp_path / "out").stderr
     assert "needs ONNX Runtime" in command_without(missing, *run).stderr

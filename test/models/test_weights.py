@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,6 +59,14 @@ def test_a_model_that_was_cut_short_is_refused_and_prepare_mends_it(prepared, tm
     with pytest.raises(AttentionError, match="undamaged"):
         Attention(weights=folder)
     assert weights._intact(RESNET, weights.prepare(folder)).model == weights._intact(RESNET, prepared).model
+
+
+@pytest.mark.parametrize("package", ["onnx", "safetensors"])
+def test_only_converting_needs_the_libraries_of_the_two_formats(package, prepared, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, package, None)  # so that importing it fails
+    Attention(weights=prepared)
+    with pytest.raises(AttentionError, match="pip install onnx safetensors"):
+        weights.prepare(tmp_path)
 
 
 def test_other_weights_are_refused(tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import importlib.util
-import json
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -141,6 +140,8 @@ def _converted(source: _Source, originals: Path, folder: Path) -> Network:
         with FileLock(folder / f".{source.name}.lock"):  # several nodes start at once, and one does the work
             if network := _intact(source, folder):
                 return network
+            if not all(map(importlib.util.find_spec, ("onnx", "safetensors"))):
+                raise source.unavailable("converting its weights needs `pip install onnx safetensors`")
             original = source.original(originals)
             original = original if original.is_file() else _download(source)
             if source.convert:
@@ -186,12 +187,6 @@ def _verified(source: _Source, path: Path) -> bytes:
 
 
 def _read_tensors(source: _Source, path: Path) -> dict[str, Array]:
-    """A safetensors file is a length, a JSON index and raw arrays. rosdep has no key for its library."""
-    content = _verified(source, path)
-    start = 8 + int.from_bytes(content[:8], "little")
-    data = memoryview(content)[start:]
-    return {
-        name: np.frombuffer(data[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
-        for name, entry in json.loads(content[8:start]).items()
-        if entry.get("dtype") == "F32"
-    }
+    from safetensors.numpy import load  # here, since a prepared folder opens without it
+
+    return load(_verified(source, path))
