@@ -66,8 +66,11 @@ def test_the_camera_s_own_depth_is_used_however_it_is_spelled(tmp_path, topics):
     ("topics", "words"),
     [
         (camera() | {"/cam/depth/a": depth(), "/cam/depth/b": depth()}, "of /cam/depth/a, /cam/depth/b, which"),
-        (camera() | {"/cam/depth/image": depth(frame_id="depth_eye")}, "none seems to be registered"),
-        (camera("/robot1/cam") | {"/robot2/cam/depth/image": depth()}, "none seems to be registered"),
+        (
+            camera() | {"/cam/depth/image": depth(frame_id="depth_eye")},
+            "not registered to the image, and has no CameraInfo",
+        ),
+        (camera("/robot1/cam") | {"/robot2/cam/depth/image": depth()}, "none seems to be this camera's"),
         (camera() | {"/cam/depth/image": depth(DEPTH * 1000)}, "seems to be in millimetres"),
         ({"/image": stream(image_message(IMAGE)), "/depth": depth()}, "there is no /camera_info"),
     ],
@@ -76,6 +79,54 @@ def test_depth_is_never_left_unused_in_silence(tmp_path, topics, words):
     states, warnings = read(tmp_path, topics)
     assert states[-1].depth is None
     assert words in warnings
+
+
+def unregistered():
+    """A sensor 10 cm to the right sees a post 1 m away straight ahead, which the camera sees 50 pixels to the right."""
+    metres = np.full((100, 200), 2.0, np.float32)
+    metres[:, 96:104] = 1.0
+    lens = camera_info([[100, 0, 99.5], [0, 100, 49.5], [0, 0, 1]], (200, 100))
+    return camera() | {
+        "/cam/depth/image": depth(metres, frame_id="sensor"),
+        "/cam/depth/camera_info": stream(lens, "sensor"),
+        "/tf_static": [tf_message("eye", "sensor", (0.1, 0, 0), LEVEL)],
+    }
+
+
+def along_the_middle(state):
+    return [round(state.depth_within(Box(x - 8, 232, 16, 16), 640), 2) for x in (280, 370, 420)]
+
+
+def test_depth_that_is_not_registered_is_reprojected_unless_there_is_some_that_is(tmp_path):
+    states, warnings = read(tmp_path / "a", topics := unregistered())
+    assert (along_the_middle(states[0]), warnings) == ([2, 1, 2], "")
+    assert along_the_middle(read(tmp_path / "b", topics | {"/cam/aligned": depth()})[0][0]) == [2, 2, 2]
+    topics["/lens"] = topics.pop("/cam/depth/camera_info")
+    assert along_the_middle(read(tmp_path / "c", topics, depth_info="/lens")[0][0]) == [2, 1, 2]
+
+
+@pytest.mark.parametrize("named", ["", "/cam/depth/image"])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"/cam/depth/camera_info": None}, "has no CameraInfo"),
+        ({"/cam/depth/camera_info": stream(camera_info(MATRIX))}, "its CameraInfo is of 'eye'"),
+        ({"/cam/depth/camera_info": stream(camera_info(MATRIX * 0), "sensor")}, "all zeros"),
+        ({"/tf_static": None}, "TF does not join 'sensor' to 'eye'"),
+    ],
+)
+def test_depth_of_another_frame_is_left_out_if_it_cannot_be_reprojected(tmp_path, change, words, named):
+    states, warnings = read(
+        tmp_path, {name: one for name, one in (unregistered() | change).items() if one}, depth=named
+    )
+    assert [one.depth for one in states] == [None] * COUNT
+    assert words in warnings
+
+
+def test_a_camera_with_no_depth_does_not_take_that_of_another_with_the_same_frame_id(tmp_path):
+    topics = camera("/robot/head") | camera("/robot/wrist") | {"/robot/head/depth": depth()}
+    assert read(tmp_path / "a", topics, image="/robot/head/color/image")[0][0].depth is not None
+    assert read(tmp_path / "b", topics, image="/robot/wrist/color/image")[0][0].depth is None
 
 
 def test_intrinsics_of_another_size_or_camera_are_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Reading a camera, with its CameraInfo, depth and poses, from a ROS 2 or ROS 1 bag."""
+"""Reading cameras, with their CameraInfo, depth, poses and detections, from a ROS 2 or ROS 1 bag."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,8 @@ from rosbags.typesys import Stores, get_typestore
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.io.pictures import visible_in
-from attention_nodes.io.recordings.bag_topics import chosen_topics, of_type, tf_ranks
+from attention_nodes.io.recordings.bag_topics import chosen_topics, first_images, of_type, tf_ranks
+from attention_nodes.io.recordings.recorded_detections import BagDetections
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.images import decode_image, normalised, stamp_ns
 from attention_nodes.io.ros_messages.one_camera import OneCamera
@@ -83,7 +84,7 @@ def _unpacked(file: Path, folder: Path) -> Path:
 
 
 @contextmanager
-def open_bag(path: Path, wanted: BagTopics) -> Iterator[Recording]:
+def open_bag(path: Path, wanted: Sequence[BagTopics], names: Mapping[int, str]) -> Iterator[Recording]:
     indexed = (path / "metadata.yaml").exists()
     with ExitStack() as stack:
         with _as_damage(path):
@@ -91,55 +92,111 @@ def open_bag(path: Path, wanted: BagTopics) -> Iterator[Recording]:
             files = [path] if indexed else [_unpacked(file, folder) for file in _storage(path)]
             # Bags from before Iron carry no type definitions.
             reader = stack.enter_context(AnyReader(files, default_typestore=get_typestore(Stores.ROS2_JAZZY)))
-            topics, warnings = chosen_topics(path, reader, wanted)
-        count, seconds = reader.topics[topics.image].msgcount, reader.duration / 1e9
+            cameras, warnings = _cameras(path, reader, wanted, names)
+        count, seconds = sum(one.listed for one in cameras), reader.duration / 1e9
         fps = (count - 1) / seconds if count > 1 and seconds > 1e-3 else DEFAULT_FPS
         if path.is_dir() and not indexed:
             warnings.append(
                 f"{path} has no metadata.yaml, so its recording may have been cut off; `ros2 bag reindex` writes one"
             )
-        poses = of_type(reader, "geometry_msgs/msg/PoseStamped")
-        yield Recording(_frames(path, reader, topics), count, fps, warnings=warnings, topics=topics, pose_topics=poses)
+        detectors = [one.detector for one in cameras if one.detector]
+        yield Recording(
+            _frames(path, reader, cameras),
+            count,
+            fps,
+            warnings=warnings,
+            topics=cameras[0].topics,
+            pose_topics=of_type(reader, "geometry_msgs/msg/PoseStamped"),
+            labels=[*dict.fromkeys(label for one in detectors for label in one.labels)],
+            later_warnings=lambda: [warning for one in detectors for warning in one.warnings()],
+        )
 
 
 def _refused(objection: str) -> Array:
     raise AttentionError(objection)
 
 
-def _frames(path: Path, reader: AnyReader, topics: BagTopics) -> Iterator[RecordedFrame]:
-    transforms, one_camera, first_ns = Transforms(), OneCamera(), 0
-    synchroniser, waiting, count = Synchroniser(topics.fixed_frame, transforms.pose), deque[RecordedFrame](), 0
-    takers: dict[str, Callable[[Any], None]] = {
-        topics.camera_info: synchroniser.set_info,
-        topics.depth: synchroniser.depths.add,
-        topics.pose: synchroniser.poses.add,
-    }
-    for name, rank in tf_ranks(path, reader, topics.image).items() if topics.fixed_frame else ():
-        takers[name] = partial(transforms.add, static=name.endswith("static"), rank=rank)
-    connections = [one for one in reader.connections if one.topic == topics.image or one.topic in takers]
+class _BagCamera:
+    def __init__(self, path: Path, reader: AnyReader, topics: BagTopics, names: Mapping[int, str]) -> None:
+        transforms, self._one_camera = Transforms(), OneCamera()
+        self._synchroniser = synchroniser = Synchroniser(topics.fixed_frame, transforms.pose)
+        self.topics, self.listed, self.count = topics, reader.topics[topics.image].msgcount, 0
+        self.frame_id = ""  # in place of the images' own
+        self.detector = BagDetections(reader, topics.detector, names) if topics.detector else None
+        self.takers: dict[str, Callable[[Any], None]] = {
+            topics.depth_info: partial(synchroniser.set_depth_info, depth_topic=topics.depth),
+            topics.camera_info: synchroniser.set_info,
+            topics.depth: synchroniser.depths.add,
+            topics.pose: synchroniser.poses.add,
+        }
+        for name, rank in (
+            tf_ranks(path, reader, topics.image).items() if topics.fixed_frame or topics.depth_info else ()
+        ):
+            self.takers[name] = partial(transforms.add, static=name.endswith("static"), rank=rank)
+
+    def frame(self, message: Any, recorded_ns: int, time_s: float, among_several: bool) -> RecordedFrame:
+        header, taken_ns, self.count = message.header, stamp_ns(message.header.stamp), self.count + 1
+        objection = self._one_camera.objection(header.frame_id, recorded_ns / 1e9)
+        return RecordedFrame(
+            taken_ns,
+            recorded_ns,
+            partial(_refused, objection) if objection else partial(decode_image, message),
+            self.count - 1,
+            time_s,
+            self.frame_id or header.frame_id,
+            camera=partial(self._synchroniser.state, self.topics.image, header),
+            detections=self.detector.of(taken_ns, recorded_ns) if self.detector else None,
+            topic=self.topics.image * among_several,
+        )
+
+
+def _cameras(
+    path: Path, reader: AnyReader, wanted: Sequence[BagTopics], names: Mapping[int, str]
+) -> tuple[list[_BagCamera], list[str]]:
+    """With warnings."""
+    first, cameras, warnings = first_images(reader), dict[str, _BagCamera](), list[str]()
+    for one in wanted:
+        topics, notes = chosen_topics(path, reader, first, one)
+        if topics.image in cameras:
+            raise AttentionError(f"--topic names {topics.image} twice; name each camera once")
+        cameras[topics.image] = _BagCamera(path, reader, topics, names)
+        warnings += [f"{topics.image}: " * (len(wanted) > 1) + note for note in notes]
+    frame_ids = [first[image].header.frame_id for image in cameras]
+    for (image, camera), frame_id in zip(cameras.items(), frame_ids, strict=True):
+        if len(cameras) > 1 and (frame_ids.count(frame_id) > 1 or not frame_id):
+            camera.frame_id = image.strip("/")
+            warnings.append(f"{image} has no frame id of its own ({frame_id!r}), so it is called {camera.frame_id!r}")
+            if frame_id and camera.topics.fixed_frame and not camera.topics.pose:
+                raise AttentionError(
+                    f"TF cannot place two cameras that are both in {frame_id!r}; give each a --pose, or search one"
+                )
+    return [*cameras.values()], warnings
+
+
+def _frames(path: Path, reader: AnyReader, cameras: Sequence[_BagCamera]) -> Iterator[RecordedFrame]:
+    """In the order of recording, as the live system met them."""
+    waiting, first_ns = deque[RecordedFrame](), None
+    topics = {name for one in cameras for name in (one.topics.image, *one.takers)}
     try:
         with _as_damage(path):
-            for connection, recorded_ns, content in reader.messages(connections):
+            for connection, recorded_ns, content in reader.messages(
+                [one for one in reader.connections if one.topic in topics]
+            ):
                 while waiting and waiting[0].recorded_ns + _LOOK_AHEAD_NS < recorded_ns:
                     yield waiting.popleft()
                 message: Any = reader.deserialize(content, connection.msgtype)
                 if hasattr(message, "header"):
                     normalised(message, connection.topic, recorded_ns)
-                if connection.topic != topics.image:
-                    takers[connection.topic](message)
-                    continue
-                header, count = message.header, count + 1
-                load, state = partial(decode_image, message), partial(synchroniser.state, topics.image, header)
-                if objection := one_camera.objection(header.frame_id, recorded_ns / 1e9):
-                    load = partial(_refused, objection)
-                first_ns = recorded_ns if count == 1 else first_ns
-                when = count - 1, (recorded_ns - first_ns) / 1e9
-                waiting.append(
-                    RecordedFrame(stamp_ns(header.stamp), recorded_ns, load, *when, header.frame_id, camera=state)
-                )
+                for camera in cameras:
+                    if connection.topic == camera.topics.image:
+                        first_ns = recorded_ns if first_ns is None else first_ns
+                        time_s = (recorded_ns - first_ns) / 1e9
+                        waiting.append(camera.frame(message, recorded_ns, time_s, len(cameras) > 1))
+                    elif connection.topic in camera.takers:
+                        camera.takers[connection.topic](message)
     except AttentionError:
         yield from waiting
         raise
     yield from waiting
-    if count < (listed := reader.topics[topics.image].msgcount):
-        raise _damaged(path, f"it holds {count} of the {listed} images that it lists")
+    if short := next((one for one in cameras if one.count < one.listed), None):
+        raise _damaged(path, f"it holds {short.count} of the {short.listed} images that it lists")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,20 +36,26 @@ class Excerpt:
         )
 
     def frames(self, recording: Recording, path: Path) -> Iterator[RecordedFrame]:
-        """Raises at the end of a recording that is cut off."""
+        """Raises at the end of a recording that is cut off.
+
+        Each camera has its own stride. If no detector looked at a stride's first frame, the first that one did look
+        at is taken too, or a stride could miss them all.
+        """
         if recording.skip_to:
             recording.skip_to(max(self.start_s, self.first_index / recording.fps))
-        passed = within = 0
+        passed, within, has_boxes = dict[str, int](), Counter[str](), dict[str, bool]()
         for frame in recording.frames:
             if frame.time_s >= self.end_s - _ROUNDING_S:
                 return
             if frame.time_s >= self.start_s - _ROUNDING_S and frame.index >= self.first_index:
-                if not within % self.stride:
+                is_first = not within[frame.topic] % self.stride
+                if is_first or (frame.detections and not has_boxes[frame.topic]):
+                    has_boxes[frame.topic] = bool(frame.detections)
                     yield frame
-                within += 1
-            passed = frame.index + 1
-        if recording.count and passed < 0.9 * recording.count - 1:  # a video's count can be an estimate
+                within[frame.topic] += 1
+            passed[frame.topic] = frame.index + 1
+        if recording.count and (total := sum(passed.values())) < 0.9 * recording.count - 1:  # a video's is an estimate
             raise AttentionError(
-                f"{path} ended after {passed} of its {recording.count} frames; "
+                f"{path} ended after {total} of its {recording.count} frames; "
                 "it is cut off or damaged, so copy it again"
             )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
@@ -39,6 +41,20 @@ class Output(Protocol):
     def write(self, source: RecordedFrame, image: Array, glance: Glance, /) -> None: ...
 
 
+class EachCamera:
+    """Gives each camera an output of its own."""
+
+    def __init__(self, new_output: Callable[[], Output]) -> None:
+        self._outputs = defaultdict[str, Output](new_output)
+
+    def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
+        self._outputs[source.topic].write(source, image, glance)
+
+
+def camera_keys(frame: RecordedFrame) -> dict[str, str]:
+    return {"camera": frame.frame_id, "topic": frame.topic} if frame.topic else {}
+
+
 class JsonLines:
     def __init__(self, file: TextIO, source: Path | None = None) -> None:
         """`source` is named on each line."""
@@ -52,7 +68,7 @@ class JsonLines:
             ("tracks", glance.tracks),
         ):
             line[name] = [{key: rounded(value) for key, value in vars(item).items()} for item in items]
-        line |= {"gaze_state": glance.gaze_state, "gaze_id": glance.gaze_id}
+        line |= {"gaze_state": glance.gaze_state, "gaze_id": glance.gaze_id, **camera_keys(source)}
         extras = {"file": source.file_name, "warning": glance.warning, "gaze_target": rounded(glance.gaze_target)}
         line |= {key: value for key, value in extras.items() if value}
         print(json.dumps(line), file=self._file)

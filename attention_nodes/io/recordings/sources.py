@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -17,16 +17,26 @@ _MOST_NAMED = 10
 _KINDS = "a ROS 2 or ROS 1 bag, a video, a picture or a folder of pictures"
 
 
-def open_recording(path: Path, topics: BagTopics, fps: float | None = None) -> AbstractContextManager[Recording]:
-    """`fps` makes a folder's pictures a stream."""
+def open_recording(
+    path: Path,
+    topics: BagTopics | Sequence[BagTopics],
+    fps: float | None = None,
+    names: Mapping[int, str] | None = None,
+) -> AbstractContextManager[Recording]:
+    """`fps` makes a folder's pictures a stream. `names` are of the classes on a bag's detection topics."""
+    cameras = [topics] if isinstance(topics, BagTopics) else [*topics]
     if not path.exists():
         raise AttentionError(f"{path} does not exist; name {_KINDS}")
     pictures = not is_bag(path) and (path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES)
     if fps and not pictures:
         raise AttentionError(f"--fps is for a folder of pictures, and {path} has its own times; leave it out")
     if is_bag(path):
-        return open_bag(path, topics)
-    if topics != BagTopics():
+        return open_bag(path, cameras, names or {})
+    if topic := cameras[0].detector:
+        raise AttentionError(
+            f"--detector {topic} is taken for a topic, and {path} is not a bag; name a detector's file"
+        )
+    if cameras != [BagTopics()]:
         raise AttentionError(f"topics and frames are for a bag, and {path} is not a bag; leave them out")
     return nullcontext(_pictures(path, fps)) if pictures else open_video(path)
 
