@@ -80,6 +80,6 @@ def test_the_rest_goes_on_without_grounding_and_it_comes_back(system):
     system.process_of("working_memory").kill()
     wait_for(lambda: system.log.count("working_memory]: ready") == 2)
     assert f"id {before.id}\t" in command(system, "where-is", "cat").stdout
-    wait_for(lambda: system.node.count_services(f"{system.namespace}/where_is") == 1)  # DDS has given up the old one
     assert system.call("pause", paused=False).success
-    assert system.find("red cup on the left", "cup", timeout=60.0).success
+    # By a new client, since ours may still know only the killed server, and would send its goal there.
+    assert command(system, "find", "red cup on the left", "cup", "--timeout", 60).returncode == 0
