@@ -15,9 +15,11 @@ from typing import Any
 from tqdm import tqdm
 
 from attention_nodes.biasing.stage import Biasing, Knowledge
+from attention_nodes.core.detections import SILENT_DETECTOR, Boxed, Labels, boxed, checked_labels, observed
 from attention_nodes.core.errors import AttentionError, about
-from attention_nodes.core.frames import Shot, nanoseconds
+from attention_nodes.core.frames import Frame, Shot, nanoseconds
 from attention_nodes.core.images import Array, Pyramid, checked_image
+from attention_nodes.core.limits import MOST_CAMERAS
 from attention_nodes.core.messages import GROUNDING_PIXELS, Followed, Observations, Picture, Question, Recipe
 from attention_nodes.core.model import LookRequest
 from attention_nodes.core.optics import Calibration, checked_camera
@@ -42,9 +44,9 @@ from attention_nodes.core.task import (
     checked_region,
     unknown_track,
 )
-from attention_nodes.following.frame_loop import FrameLoop
-from attention_nodes.following.in_process import InProcessLooker
+from attention_nodes.following.in_process import InProcessCamera
 from attention_nodes.following.recorded_showing import shown
+from attention_nodes.following.rig import Rig
 from attention_nodes.following.stage import Following
 from attention_nodes.grounding.stage import Grounding
 from attention_nodes.long_term.captions import checked_caption
@@ -59,9 +61,10 @@ from attention_nodes.long_term.damage import log_warning
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.long_term.map_keeper import MapKeeper
 from attention_nodes.long_term.store import Store
+from attention_nodes.models.external.onnx_detector import OnnxDetector
 from attention_nodes.models.profiles import load_detector, load_profile, load_word_check
 from attention_nodes.recognition.stage import Recognition, in_order
-from attention_nodes.salience.stage import FLAT_WARNING, Salience
+from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.shape.stage import Shaping
 from attention_nodes.still_search import searched
 from attention_nodes.words.stage import Words, annotate, checked_recipe
@@ -70,7 +73,6 @@ from attention_nodes.working_memory.scene import held_fixations, why_unsaved
 from attention_nodes.working_memory.stage import WorkingMemory
 
 _PICTURES_WORTH_A_BAR = 10
-_GROUNDING_DELAY_S = 0.5  # about what a look takes on a robot
 
 
 class Attention:
@@ -86,6 +88,8 @@ class Attention:
         *,
         weights: str | os.PathLike[str] | None = None,
         ontology: str | os.PathLike[str] | None = None,
+        external_labels: Labels = (),
+        detector: str | os.PathLike[str] | None = None,
         threads: int = Settings.threads,
         provider: str = Settings.provider,
         budget: int = Settings.budget,
@@ -104,29 +108,41 @@ class Attention:
         record_megabytes: float = Settings.record_megabytes,
         stable_frame: str = Settings.stable_frame,
     ) -> None:
-        """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest."""
+        """`memory` is a folder that keeps what is taught. docs/parameters.md describes the rest.
+
+        `external_labels` are what your own detector can report to `step` and `look`. Or `detector` is its ONNX file.
+        """
         given: dict[str, Any] = locals() | {
             "weights": os.fspath(weights or ""),
             "ontology": os.fspath(ontology or ""),
+            "detector": os.fspath(detector or ""),
             "memory": "",
         }
         self._settings = settings = Settings(
             **{one.name: given[one.name] for one in fields(Settings) if one.name in given}
         )
         self._store = Store(None if memory is None else Path(memory).expanduser().absolute())
-        written, self._profile = load_ontology(settings.ontology), load_profile(settings)
-        self._working_memory = WorkingMemory(written, settings, load_word_check(settings))
+        self._labels, self._detector = checked_labels(external_labels), None
+        if settings.detector:
+            if self._labels:
+                raise AttentionError("a detector's file has its own labels; give detector or external_labels, not both")
+            self._detector = OnnxDetector(Path(settings.detector), settings)
+            self._labels = checked_labels(self._detector.labels)
+        written, self._profile = load_ontology(settings.ontology), load_profile(settings, lazy=bool(self._labels))
+        self._working_memory = WorkingMemory(written, settings, load_word_check(settings), self._labels.values())
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
-        self._following, self._shaping = Following(self._profile, settings), Shaping(self._profile.cells)
-        self._lookers = {Source.SEARCH: InProcessLooker(self._search, 0.0)}
+        self._rig, self._shaping = Rig(), Shaping(self._profile)
+        self._cameras: dict[str, InProcessCamera] = {}  # by frame id, the latest last
+        self._scans: dict[int, Scan] = {}  # the last of each camera
+        self._looks = {Source.DETECTOR: self._detect} if self._detector else {}
+        self._looks[Source.SEARCH] = self._search
         self._grounding: Grounding | None = None
         if settings.knows_words:
             self._grounding = Grounding(
                 load_detector(settings), partial(shown_example, self._store), record_megabytes > 0
             )
-            self._lookers[Source.GROUNDING] = InProcessLooker(self._ground, _GROUNDING_DELAY_S)
-        self._loop = FrameLoop(self._following, self._lookers, self._report)
+            self._looks[Source.GROUNDING] = self._ground
         self._last_still: tuple[Array, list[Detection]] | None = None
         self._knowledge: Knowledge | None = None
         self._share_objects()
@@ -137,6 +153,7 @@ class Attention:
         elif stable_frame:
             log_warning(f"the places in {stable_frame!r} will not be saved; give memory=FOLDER too")
         self._problems = {""}  # that have been logged
+        self._faults: list[str] = []  # in the detector's latest answer
 
     @property
     def threshold(self) -> float:
@@ -167,7 +184,8 @@ class Attention:
         example_id = add_example(self._store, teaching, self._settings.knows_words)
         self._share_objects()
         for correction in teaching.corrections:
-            self._following.correct(correction)
+            for camera in self._cameras.values():
+                camera.stage.correct(correction)
             self._working_memory.scene.mapper.correct(correction)
         self._keep_map()
         return example_id
@@ -182,7 +200,7 @@ class Attention:
         if not isinstance(found, Detection):
             raise AttentionError(f"{found!r} is not a detection; give one of a Glance's `detections`")
         still, its_finds = self._last_still or (None, [])
-        shot = self._following.shot_at(found.last_seen_ns)
+        shot = camera.stage.shot_at(found.last_seen_ns) if (camera := self._cameras.get(found.camera)) else None
         if (image := still if found in its_finds else shot.pyramid[0] if shot else None) is None:
             raise AttentionError("that detection's picture is no longer kept; give one of the latest result")
         return self.teach(name or found.label, image, [found.box], parent=parent, instance=instance)
@@ -233,22 +251,37 @@ class Attention:
         return self._working_memory.explain(entity, None if keywords is None else as_keywords(keywords))
 
     def look(
-        self, image: Array, fixations: int = 20, *, calibration: Calibration | None = None, depth: Array | None = None
+        self,
+        image: Array,
+        fixations: int = 20,
+        *,
+        calibration: Calibration | None = None,
+        depth: Array | None = None,
+        detections: Any = None,
     ) -> Glance:
         """Attend to a still, with at most so many fixations. Nothing carries over to other calls."""
         if not isinstance(fixations, numbers.Integral) or fixations < 1:
             raise AttentionError(f"fixations is {fixations!r}; ask for a whole number of at least 1")
         self._bias()
         image, threshold = checked_image(image).copy(), self._settings.threshold
-        camera = checked_camera(image, calibration, depth)
+        camera, self._faults = checked_camera(image, calibration, depth), []
+        given = None if detections is None else boxed(detections, self._labels)
+        given = self._detector.detect(image) if self._detector and given is None else given
         scan = self._salience.scan_still(image, fixations, camera, smallest_sides(self._store))
         grounding = self._grounding if scan.gains.task.targets else None
         shot, task = Shot(scan.frame, Pyramid(image), camera), scan.gains.task
-        still = searched(scan, shot, int(fixations), threshold, self._profile, self._recognition, grounding)
+        detected = None if given is None else self._observed(given, scan.frame)
+        still = searched(scan, shot, int(fixations), threshold, self._profile, self._recognition, grounding, detected)
         self._last_still = image, (found := still.detections())
         self._shaping.attach(shot, found)
         scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
-        return Glance(scanpath, list(found), scan.field.salience, relevance, self._warning(scan.flat))
+        return Glance(
+            scanpath,
+            list(found),
+            scan.field.salience,
+            relevance,
+            self._warning(scan.flat, given is None and self._needs_detector()),
+        )
 
     def step(
         self,
@@ -260,8 +293,12 @@ class Attention:
         pose: Array | None = None,
         frame_id: str = "camera",
         fixed_frame: str = "",
+        detections: Any = None,
     ) -> Glance:
-        """Attend to a stream's next frame, taken at `stamp` seconds. A rewind, a new size or frame id starts afresh.
+        """Attend to a camera's next frame, taken at `stamp` seconds. A rewind or a new size starts afresh.
+
+        Each `frame_id` is a camera, with its own tracks. `detections` are your detector's for this frame: a (label,
+        box, score) for each, a `supervision.Detections` or an Ultralytics result. Leave them out if it did not look.
 
         `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
         and `pose` (4x4, from the optical frame to a fixed one) puts them in `fixed_frame`. That is by
@@ -269,20 +306,23 @@ class Attention:
         """
         stamp_ns, fixed_frame = nanoseconds(stamp), fixed_frame or self._settings.stable_frame or "world"
         camera = checked_camera(checked_image(image), calibration, depth, pose, fixed_frame)
+        given = [] if detections is None else [boxed(detections, self._labels)]
         self._bias()
-        self._land(stamp_ns)
-        self._loop.take(image, stamp_ns, frame_id, camera)
-        searched = self._land(stamp_ns).get(Source.SEARCH)
-        self._loop.flush()
-        report, marks = self._latest, self._working_memory.scene.marks
-        self._shaping.attach(self._following.shot, report.detections, [*report.tracks.values()])
+        own, self._faults = self._camera(frame_id), []
+        self._land(own, stamp_ns)
+        own.loop.take(image, stamp_ns, frame_id, camera, lambda frame: [self._observed(one, frame) for one in given])
+        searched = self._land(own, stamp_ns).get(Source.SEARCH)
+        own.loop.flush()
+        report, frame = self._latest, own.stage.frame
+        self._shaping.attach(own.stage.shot, report.detections, [*report.tracks.values()])
         self._keep_map()
+        scan, marks = self._scans[frame.camera], self._working_memory.scene.marks[frame.camera]
         return Glance(
             list(searched.fixations) if searched else held_fixations(report),
             list(report.detections),
-            self._scan.field.salience,
-            marks.relevance_map(self._gains.task, report.frame, report.detections),
-            self._warning(bool(searched) and self._scan.flat),
+            scan.field.salience,
+            marks.relevance_map(self._gains.task, frame, report.detections),
+            self._warning(bool(searched) and scan.flat, own.stage.crowd.is_silent(frame) and self._needs_detector()),
             report.gaze_target,
             list(report.tracks.values()),
             report.gaze_state,
@@ -294,16 +334,20 @@ class Attention:
 
         Returns the track's id. Nothing is stored, and it outlasts the task until it is lost or `unfollow` is called.
         """
-        scene = self._working_memory.scene
+        scene, stages = self._working_memory.scene, [one.stage for one in self._cameras.values()]
         if not isinstance(target, numbers.Integral):
-            return scene.id_of(self._following.follow_box(target))
-        if not self._following.follow_track(scene.handle_of(int(target))):
+            return scene.id_of((stages[-1] if stages else Following(self._profile, self._settings)).follow_box(target))
+        if not (held := [(one, own) for own in scene.handles_of(int(target)) for one in stages if one.holds(own)]):
             raise unknown_track(int(target))
+        for stage, handle in held:
+            stage.follow_track(handle)
         return int(target)
 
     def unfollow(self, track_id: int) -> None:
         """Undo `follow`. The track goes on only if the task asks for its object."""
-        self._following.release(self._working_memory.scene.handle_of(track_id))
+        for handle in self._working_memory.scene.handles_of(track_id):
+            for camera in self._cameras.values():
+                camera.stage.release(handle)
 
     def teach_by_following(
         self,
@@ -375,28 +419,52 @@ class Attention:
 
     def _take_pending(self) -> None:
         """The map need not wait for what has been seen already."""
-        for looker in self._lookers.values():
+        for looker in (one for camera in self._cameras.values() for one in camera.lookers.values()):
             if (batch := looker.pending) and batch.inventory:
                 self._working_memory.scene.mapper.take_inventory(batch.inventory)
                 looker.pending = replace(batch, inventory=None)
 
-    def _land(self, stamp_ns: int) -> dict[Source, Observations]:
+    def _camera(self, frame_id: str) -> InProcessCamera:
+        """With no room for another, it takes the place of the one that has been silent longest."""
+        if frame_id in self._cameras or len(self._cameras) >= MOST_CAMERAS:
+            own = self._cameras.pop(frame_id if frame_id in self._cameras else next(iter(self._cameras)))
+        else:
+            stage = Following(self._profile, self._settings, self._rig, len(self._cameras), bool(self._labels))
+            own = InProcessCamera(stage, self._looks, self._report)
+        self._cameras[frame_id], own.stage.task = own, self._gains.task
+        return own
+
+    def _land(self, camera: InProcessCamera, stamp_ns: int) -> dict[Source, Observations]:
         """The answers that have come by then, by their sources."""
-        busy = (one for one in self._lookers.values() if one.pending)
-        landed = {batch.source: batch for one in busy if (batch := one.answer(self._following.frame, stamp_ns))}
-        for batch in landed.values():
-            self._loop.land(batch)
+        landed = {}
+        for batch in camera.land(stamp_ns):
+            landed[batch.source] = batch
             self._salience.set_feedback(self._working_memory.observe(batch))
         return landed
 
     def _report(self, followed: Followed) -> None:
         self._latest = self._working_memory.report(followed)
-        if self._keeper and (problem := why_unsaved(followed.frame, self._settings.stable_frame)) not in self._problems:
-            self._problems.add(problem)
+        if self._keeper:
+            self._log_once(why_unsaved(followed.frame, self._settings.stable_frame))
+
+    def _log_once(self, problem: str) -> None:
+        """Of each kind, which is what comes before a colon."""
+        if (kind := problem.partition(":")[0]) not in self._problems:
+            self._problems.add(kind)
             log_warning(problem)
 
+    def _observed(self, detections: Sequence[Boxed], frame: Frame) -> Observations:
+        batch, self._faults = observed(detections, self._labels, frame, self.threshold)
+        for fault in self._faults:
+            self._log_once(fault)
+        return batch
+
+    def _detect(self, request: LookRequest) -> Observations:
+        assert self._detector
+        return self._observed(self._detector.detect(request.shot.pyramid[0]), request.shot.frame)
+
     def _search(self, request: LookRequest) -> Observations:
-        batch, self._scan = self._salience.search(request, self._settings)
+        batch, self._scans[request.shot.frame.camera] = self._salience.search(request, self._settings)
         return self._recognition.recognise(batch, self.threshold)
 
     def _ground(self, request: LookRequest) -> Observations:
@@ -404,8 +472,13 @@ class Attention:
         picture = Picture.of(request.shot, GROUNDING_PIXELS, request.as_before)
         return self._grounding.observe(picture, self._grounding.survey(picture), self._gains.task, self.threshold)
 
-    def _warning(self, flat: bool) -> str:
-        return FLAT_WARNING if flat else self._gains.task.emptiness([model.name for model in self._gains.models])
+    def _needs_detector(self) -> bool:
+        return any(one.source is Source.DETECTOR and not one.cue for one in self._gains.task.targets)
+
+    def _warning(self, flat: bool, unheard: bool) -> str:
+        emptiness = self._gains.task.emptiness([model.name for model in self._gains.models])
+        silence = f"{SILENT_DETECTOR}; give its boxes as `detections`, or [] if it has seen nothing" * unheard
+        return "; ".join(filter(None, [FLAT_WARNING if flat else emptiness, *self._faults, silence]))
 
     def _share_objects(self) -> None:
         self._working_memory.set_objects(objects := self.list_objects(), self._store.vocabulary.learned.neighbours)
@@ -432,7 +505,6 @@ class Attention:
             self._knowledge = knowledge
         self._gains = knowledge.gains_for(self._working_memory.targets)
         self._salience.set_gains(self._gains)
-        self._following.task = self._gains.task
 
 
 def _numbered(captions: Iterable[tuple[Array, Iterable[str]]]) -> Iterator[tuple[Array, tuple[str, ...]]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from attention_nodes.core.frames import Shot
-from attention_nodes.core.messages import GROUNDING_PIXELS, Picture
+from attention_nodes.core.messages import GROUNDING_PIXELS, Observations, Picture
 from attention_nodes.core.model import Profile
 from attention_nodes.core.sources import Source
 from attention_nodes.grounding.stage import Grounding
@@ -22,13 +22,16 @@ def searched(
     profile: Profile,
     recognition: Recognition,
     grounding: Grounding | None,
+    detected: Observations | None,
 ) -> Still:
     still, remaining, opinion = Still(scan.frame, task := scan.gains.task), fixations, None
+    if detected and (taught := still.add_detected(detected, shot.camera)):
+        still.add(recognition.recognise(scan.proposed(taught), threshold))
     if grounding:
         survey = grounding.survey(picture := Picture.of(shot, GROUNDING_PIXELS))
         still.add(grounding.observe(picture, survey, task, threshold))
         opinion = grounding.second_opinion(survey, task)
-        remaining = max(remaining - len(still.scanpath) * (not task.needs(Source.SEARCH)), 0)
+    remaining = max(remaining - len(still.scanpath) * (not task.needs(Source.SEARCH)), 0)
     while remaining:
         scan = replace(scan, found=tuple(one.label for one in still.detections()))
         batch = scan.candidates(min(profile.scanner.fixations_per_round, remaining), still.feedback)

@@ -6,12 +6,15 @@
     threads: 1
     provider: CPUExecutionProvider
     memory: ""
+    detector: ""
+    detector_labels: ""
     budget: 180000
     max_rate: 0.0
     threshold: 0.5
     flicker: 0.0
     ontology: ""
     prior: 0.0
+    cameras: ""
     fixed_frame: ""
     stable_frame: ""
     object_frames: false

@@ -8,3 +8,4 @@ bool has_bearing  # true if the camera is calibrated
 geometry_msgs/Vector3 bearing  # unit vector in the image's frame
 bool has_position  # true if there is valid depth too
 geometry_msgs/PointStamped position  # metres: in the fixed frame if the camera's pose is known, or else in the image's
+string camera  # the frame id of the image that the box is in

@@ -4,3 +4,4 @@ uint64 task_id
 InternalHeld[] tracks
 bool searched
 InternalPicture[<=1] overview
+bool unheard

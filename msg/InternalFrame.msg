@@ -14,3 +14,4 @@ float64[] pose
 string fixed_frame
 float64 typical_depth
 uint64 search_round
+uint8 camera

@@ -12,3 +12,4 @@ bool requested
 string instance
 bool corrected
 InternalPortrait[<=1] portrait
+uint8 source

@@ -7,3 +7,5 @@ float64 likely_size
 float64 size_spread
 string[] words
 string[] only
+bool taught
+bool detected

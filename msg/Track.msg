@@ -19,3 +19,4 @@ geometry_msgs/Vector3 bearing  # unit vector in the image's frame
 bool has_position  # true if there is, or was, valid depth too
 geometry_msgs/PointStamped position  # metres: in the fixed frame if the camera's pose is known, or else in the image's
 geometry_msgs/Vector3 linear_velocity  # metres a second in the position's frame; zeros without a position
+string camera  # the frame id of the image that the box is in

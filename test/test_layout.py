@@ -101,7 +101,7 @@ def test_a_value_that_ros_would_pass_over_is_refused(tmp_path, line):
         ("/**: {ros__parameters: {treshold: 0.8}}", "did you mean threshold"),
         ("/**: {ros_parameters: {threshold: 0.8}}", "is not under a node's name and `ros__parameters:`"),
         ("salience: {ros__parameters: {max_rate: 5.0}}", "names none of the nodes"),
-        ("/**/salience: {ros__parameters: {threshold: 0.8}}", "is a parameter of recognition"),
+        ("/**/salience: {ros__parameters: {prior: 0.8}}", "is a parameter of working_memory"),
         ("attention: {recognition: {ros__parameters: {threshold: 1e-1, use_sim_time: yes}}}", None),
         ((ROOT / "config/attention.yaml").read_text(), None),
     ],

@@ -14,6 +14,7 @@ from attention_nodes.core.geometry import Box, centre, clipped, grown, side
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.optics import UNCALIBRATED, Calibration, CameraState, Position, pixels, rays, transformed
 
+CAMERA_STOPPED_S = 1.0  # with no frame
 _LATEST_STAMP_S = 1e20
 _WHOLE = 0.97  # of a box's side
 _FAR_M = 1000.0  # with no depth, only the camera's turning counts
@@ -26,9 +27,7 @@ class Frame:
     width: int
     height: int
     number: int = 0  # counts the frames of an epoch
-    epoch: int = (
-        0  # changes when time rewinds, or the size or the frame id changes; nothing carries over between epochs
-    )
+    epoch: int = 0  # a camera's own. It changes, and all starts afresh, at a rewind, a new size or a new frame id.
     age_s: float = 0.0  # time since the epoch began, which advances even if a camera's stamps do not
     motion_x: float = 0.0  # how far the middle of the picture has moved since the epoch began
     motion_y: float = 0.0
@@ -38,6 +37,7 @@ class Frame:
     fixed_frame: str = ""
     typical_depth: float = 0.0
     search_round: int = 0  # counts the epoch's earlier frames that were searched
+    camera: int = 0  # counts the robot's cameras
 
     @property
     def view(self) -> Box:

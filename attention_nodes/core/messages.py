@@ -267,6 +267,7 @@ class Held:
     instance: str = ""
     corrected: bool = False  # it looks like something that has been taught not to be what it is called
     portrait: Portrait | None = None  # only now and then
+    source: Source = Source.SEARCH  # that vouches for it
 
 
 @dataclass(frozen=True)
@@ -278,6 +279,7 @@ class Followed:
     tracks: tuple[Held, ...]
     searched: bool  # whether a round of the search is about this frame
     overview: Picture | None = None  # now and then, given depth and a pose, to tell what has gone
+    unheard: bool = False  # the task needs the detector, which has not answered lately
 
 
 @dataclass(frozen=True)
@@ -317,3 +319,5 @@ class Report:
     tracks: Mapping[int, Track] = field(default_factory=dict)  # by following's handles
     gaze_state: TrackState = TrackState.LOST
     gaze_id: int = 0
+    unheard: bool = False
+    covered: tuple[Detection, ...] = ()  # by the detector, and reported under a closer name

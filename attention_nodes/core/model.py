@@ -152,6 +152,7 @@ class Profile:
     translator: Translator
     describe: Describe | None = None  # for following. Without it, only the search holds an object.
     cells: Cells | None = None  # for masks. Without it, they go by colour and depth.
+    is_loaded: Callable[[], bool] = lambda: True  # whether `cells` can be had without loading weights
 
     def check_version(self, version: str, sender: str) -> None:
         if version != self.version:

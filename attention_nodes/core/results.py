@@ -119,6 +119,7 @@ class Detection(_Shaped):
     bearing: Vector | None = None
     position: Position | None = None  # if there is valid depth too
     instance: str | None = None  # None if that is unclear, or none is taught
+    camera: str = field(default="", kw_only=True)  # the frame id of the image that its box is in
 
 
 def plain_detection(found: Detection) -> Detection:

@@ -45,6 +45,12 @@ class Settings:
     memory: str = _parameter(
         "", ("biasing",), "Folder that keeps what is taught. Empty: task_attention/NAMESPACE in the ROS home."
     )
+    detector: str = _parameter(
+        "", NODES, "Your own detector: an ONNX file as Ultralytics exports it, or a topic of its detections."
+    )
+    detector_labels: str = _parameter(
+        "", NODES, "What a detector's topic can report: names with commas between them, or a file of names."
+    )
     budget: int = _parameter(
         180_000,
         ("salience",),
@@ -57,8 +63,8 @@ class Settings:
     )
     threshold: float = _parameter(
         0.5,
-        ("recognition", GROUNDING),
-        "Least score at which a fixation is named and not unknown.",
+        ("recognition", GROUNDING, "salience"),
+        "Least score at which a fixation is named, or a detector's box starts a track.",
         (0.0, 1.0),
         live=True,
     )
@@ -71,6 +77,11 @@ class Settings:
         ("working_memory",),
         "How strongly the places and sizes of earlier finds guide a search. 0: not at all.",
         (0.0, 10.0),
+    )
+    cameras: str = _parameter(
+        "",
+        ("salience", "recognition", "working_memory", GROUNDING),
+        "Names of the cameras after the first, with commas between them.",
     )
     fixed_frame: str = _parameter(
         "", ("salience",), "TF frame to remember objects in, such as map or odom. Empty: TF is not used."
@@ -117,6 +128,24 @@ class Settings:
     @property
     def knows_words(self) -> bool:
         return self.profile == "open"
+
+    @property
+    def camera_prefixes(self) -> list[str]:
+        """Of each camera's topics. The first has none, so that adding a camera moves nothing."""
+        return ["", *(f"{name.strip()}/" for name in self.cameras.split(",") if name.strip())]
+
+    @property
+    def camera_detectors(self) -> list[str]:
+        """For each camera: the file, its topic, or nothing. A single one serves all."""
+        named = [self.detector] if self.runs_detector else [one.strip() for one in self.detector.split(",")]
+        if len(named) not in (1, count := len(self.camera_prefixes)):
+            raise AttentionError(f"detector names {len(named)} topics; give one, or one for each of {count} cameras")
+        return named * (count // len(named))
+
+    @property
+    def runs_detector(self) -> bool:
+        """Whether `detector` names a file, and not a topic."""
+        return self.detector.lower().endswith(".onnx")
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:

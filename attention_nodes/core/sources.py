@@ -13,6 +13,7 @@ class Source(Enum):
 
     SEARCH = False, 0.0, 0.25, 0.5, -2.5, 0.7
     GROUNDING = True, 0.5, 1.0, 30.0, -6.0, 0.3
+    DETECTOR = True, 0.1, 0.1, 0.1, -2.5, 0.2  # the user's own. The intervals are for one that runs from a file.
 
     def __init__(
         self, sees_all: bool, missing_s: float, changing_s: float, calm_s: float, least_log_odds: float, holding: float

@@ -63,7 +63,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Target:
-    """A taught object that a task makes relevant; or, in `open`, something that is known by its words alone."""
+    """What a task makes relevant: a taught object, a detector's label or, in `open`, a phrase."""
 
     name: str
     relevance: float
@@ -73,6 +73,8 @@ class Target:
     size_spread: float = 0.0  # 0 if no size is expected
     words: tuple[str, ...] = ()  # phrases, any of which may describe it; none for a taught object
     only: tuple[str, ...] = ()  # for each answer, the instance that it insists on, or ""
+    taught: bool = True
+    detected: bool = False  # it is one of the detector's labels
 
     @property
     def cue(self) -> bool:
@@ -82,7 +84,7 @@ class Target:
     @property
     def source(self) -> Source:
         """The one that can say whether a thing is this."""
-        return Source.GROUNDING if self.words else Source.SEARCH
+        return Source.GROUNDING if self.words else Source.SEARCH if self.taught else Source.DETECTOR
 
 
 @dataclass(frozen=True)
@@ -105,17 +107,19 @@ class Task:
 
     def needs(self, source: Source) -> bool:
         """With nothing to find, the search attends bottom-up."""
+        if source is Source.DETECTOR:
+            return any(target.detected and not target.cue for target in self.targets)
         return source in ({target.source for target in self.targets if not target.cue} or {Source.SEARCH})
 
     def stands_for(self, name: str, phrase: str) -> bool:
-        """Whether it is a taught object that answers all the keywords that the phrase does."""
+        """Whether it is a taught object or a detector's label that answers all the keywords that the phrase does."""
         taught, worded = self.target(name), self.target(phrase)
         return bool(taught and worded and worded.words and not taught.words and {*worded.answers} <= {*taught.answers})
 
     def emptiness(self, known: Collection[str] | None = None) -> str:
         """Why there is nothing to search for, given which objects are known; empty if there is."""
         sought = (one for one in self.targets if not one.cue)
-        if not self.keywords or any(one.words or known is None or one.name in known for one in sought):
+        if not self.keywords or any(one.words or one.detected or known is None or one.name in known for one in sought):
             return ""
         names = ", ".join(repr(keyword.name) for keyword in self.keywords)
         return f"nothing that is taught answers the task ({names}) any more; teach it again, or set another task"
@@ -128,8 +132,14 @@ class Task:
         return Box(x * frame.width, y * frame.height, width * frame.width, height * frame.height)
 
     def wants(self, label: str, box: Box, frame: Frame) -> bool:
-        target, area = self.target(label), self.area(frame)
-        return target is not None and not target.cue and (area == NO_BOX or contains(area, *centre(box)))
+        return (target := self.target(label)) is not None and not target.cue and self._covers(box, frame)
+
+    def shows(self, label: str, box: Box, frame: Frame) -> bool:
+        """Whether a detector's box is reported. With no keywords all are, since they cost no search."""
+        return self.wants(label, box, frame) if self.keywords else self._covers(box, frame)
+
+    def _covers(self, box: Box, frame: Frame) -> bool:
+        return (area := self.area(frame)) == NO_BOX or contains(area, *centre(box))
 
 
 def checked_name(name: object) -> str:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import grown, intersection, overlaps, same_object, side
 from attention_nodes.core.results import TrackState
 from attention_nodes.following.belief import STRONG, may_be_one
 from attention_nodes.following.leads import Lead
+from attention_nodes.following.light_track import LightTrack
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.tracklet import Tracklet
 
 _PASSING = 0.7  # the least speed of one track past another, in sides a second
-_ONE_OBJECT = 0.55  # the overlap of two boxes
+_ONE_OBJECT, _TWO_FRAMINGS = 0.55, 0.4  # the overlap of two boxes: of one source, and of two
 _LEAST_LIKENESS = 0.25  # of a sure find to a track's views; below it, it is another of its kind
 _WEAKER = 0.25  # of a score
 _DOUBTED_S = 0.4  # without a check in its favour, before a track may be taken to have slid off
@@ -41,6 +42,21 @@ def settle_disputes(tracks: Sequence[Tracklet], frame: Frame, lost_after_s: floa
     for a, b in _pairs([one for one in tracks if one.is_seen]):
         if a.is_seen and b.is_seen and not (a.requested and b.requested) and overlaps(a.box, b.box)[0, 0] > _ONE_OBJECT:
             min(b, a, key=lambda one: one.claim).give_way(frame, lost_after_s)
+
+
+def merge_twins(tracks: list[Tracklet], light: list[LightTrack], kept: Collection[int]) -> None:
+    """One thing that is both taught and detected is one track: the light one, while the detector sees it."""
+    for own, other in itertools.product([one for one in tracks if one.id not in kept], light):
+        are_held = TrackState.LOST not in (own.state, other.state) and (own.is_seen or other.is_seen)
+        are_one = own.label == other.label and are_held and overlaps(own.box, other.box)[0, 0] > _TWO_FRAMINGS
+        if are_one and own in tracks and other in light:
+            first = own if (not own.requested, own.id) < (not other.requested, other.id) else other
+            heir = other if other.is_seen else own
+            heir.id, heir.requested, heir.which = first.id, first.requested, first.which
+            if heir is other:
+                tracks.remove(own)
+            else:
+                light.remove(other)
 
 
 def owner_of(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> Tracklet | None:

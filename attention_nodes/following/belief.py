@@ -12,7 +12,7 @@ from attention_nodes.core.sources import Source
 
 STRONG = 0.8  # a check's score
 _EXCESS_SHARE = 0.6  # tuned on the videos (docs/benchmarks.md)
-_RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
+RECHECK_S, _UNPROVEN_RECHECK_S = 0.5, 0.15
 _INSTANCE_FADE = 0.7  # of earlier votes at each new one, so that the latest few decide
 
 
@@ -34,7 +34,7 @@ class Belief:
         return self.checked_s - self._supported_s
 
     def is_due(self, now_s: float) -> bool:
-        return now_s - self.checked_s >= (_RECHECK_S if self.proven else _UNPROVEN_RECHECK_S)
+        return now_s - self.checked_s >= (RECHECK_S if self.proven else _UNPROVEN_RECHECK_S)
 
     def count(self, check: Observation, visibility: float, threshold: float, now_s: float) -> None:
         """A bad check counts as far as its source would have known the thing there: `visibility`, from 0 to 1."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -24,21 +25,22 @@ _NOISE = 4.0  # grey levels
 
 
 class EgoMotion:
-    def __init__(self, first_epoch: int) -> None:
-        self._epoch = first_epoch
+    def __init__(self, epochs: Iterator[int], camera: int) -> None:
+        self._epochs, self._epoch, self._camera = epochs, next(epochs), camera
         self._first_ns = self._newest_ns = 0  # of the epoch's stamps
         self._last: tuple[Frame, Array] | None = None
 
     def advance(self, pyramid: Pyramid, stamp_ns: int, frame_id: str, camera: CameraState) -> Frame:
         level = pyramid.level_within(_THUMBNAIL_PIXELS)
         grey = cv2.cvtColor(pyramid[level], cv2.COLOR_BGR2GRAY)
-        frame = seen_by(camera, Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch))
+        frame = Frame(stamp_ns, frame_id, pyramid.width, pyramid.height, epoch=self._epoch, camera=self._camera)
+        frame = seen_by(camera, frame)
         if self._last:
             last, last_grey = self._last
             # A short recording that loops comes back to its first stamp.
             rewound = stamp_ns < self._newest_ns and (stamp_ns <= max(self._newest_ns - _JITTER_NS, self._first_ns))
             if rewound or (frame.view, frame_id) != (last.view, last.frame_id):
-                self._epoch += 1
+                self._epoch = next(self._epochs)
                 frame = replace(frame, epoch=self._epoch)
             else:
                 if frame.is_posed_like(last):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
+from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Followed, Observations
 from attention_nodes.core.model import LookRequest
@@ -29,11 +30,21 @@ class FrameLoop:
         self._stage, self._lookers, self._publish = stage, lookers, publish
         self.is_waiting = self._is_searched = False
 
-    def take(self, image: Array, stamp_ns: int, frame_id: str, camera: CameraState, hurried: bool = False) -> None:
-        """`hurried` says that the next frame has come already."""
+    def take(
+        self,
+        image: Array,
+        stamp_ns: int,
+        frame_id: str,
+        camera: CameraState,
+        answers: Callable[[Frame], Iterable[Observations]],
+        hurried: bool = False,
+    ) -> None:
+        """`answers` gives what the detector has said before the frame came. `hurried` says that the next one waits."""
         self.flush()
         stage = self._stage
         stage.step(image, stamp_ns, frame_id, camera, hurried)
+        for batch in answers(stage.frame):
+            stage.land(batch)
         requests = {source: stage.request(source) for source, looker in self._lookers.items() if looker.is_free}
         self.is_waiting, self._is_searched = True, bool(requests.get(Source.SEARCH))
         if stage.has_in_sight or not self._is_searched:

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.messages import Observations
+from attention_nodes.core.messages import Followed, Observations
 from attention_nodes.core.model import LookRequest
+from attention_nodes.core.sources import Source
+from attention_nodes.following.frame_loop import FrameLoop
+from attention_nodes.following.stage import Following
+
+_DELAYS_S = {Source.GROUNDING: 0.5}  # about what a look takes on a robot
+Looks = Mapping[Source, Callable[[LookRequest], Observations]]
 
 
 class InProcessLooker:
@@ -32,3 +38,17 @@ class InProcessLooker:
             return None
         self.pending = None
         return batch
+
+
+class InProcessCamera:
+    def __init__(self, stage: Following, looks: Looks, publish: Callable[[Followed], None]) -> None:
+        self.stage = stage
+        self.lookers = {source: InProcessLooker(look, _DELAYS_S.get(source, 0.0)) for source, look in looks.items()}
+        self.loop = FrameLoop(stage, self.lookers, publish)
+
+    def land(self, stamp_ns: int) -> Iterator[Observations]:
+        """The answers that have come by then."""
+        for looker in self.lookers.values():
+            if looker.pending and (batch := looker.answer(self.stage.frame, stamp_ns)):
+                self.loop.land(batch)
+                yield batch

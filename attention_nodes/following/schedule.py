@@ -35,16 +35,21 @@ class Schedule:
     def __init__(self, source: Source, ego_motion: EgoMotion) -> None:
         self._source, self._ego_motion, self._last = source, ego_motion, ego_motion.snapshot()
         self.under_way: deque[UnderWay] = deque(maxlen=_MOST_UNDER_WAY)
-        self.looks, self._extra, self._owed = 0, _MOST_EXTRA, 0
+        self.looks, self._asked_number, self._extra, self._owed = 0, 0, _MOST_EXTRA, 0
         self._asked_s, self._compared_s, self._eager_until_s = -math.inf, 0.0, 0.0
 
     def hurry(self, frame: Frame) -> None:
         self._eager_until_s = math.inf if self._source.sees_all else frame.age_s + _EAGER_S
 
-    def due(self, now: UnderWay, missing: bool, promising: bool) -> tuple[Array, bool] | None:
-        """If a look is due: the map of change, and whether the picture is just as it was at the last."""
+    def due(self, now: UnderWay, missing: bool, promising: bool, cameras: int) -> tuple[Array, bool] | None:
+        """If a look is due: the map of change, and whether the picture is just as it was at the last.
+
+        The cameras share each source, so with two of them each looks half as often.
+        """
         frame, source = now.shot.frame, self._source
-        waited_s, eager = frame.age_s - self._asked_s + 1e-6, frame.age_s < self._eager_until_s
+        if self.looks and frame.number - self._asked_number < cameras:
+            return None
+        waited_s, eager = (frame.age_s - self._asked_s + 1e-6) / cameras, frame.age_s < self._eager_until_s
         if source.sees_all and self.under_way:
             if waited_s < _UNANSWERED_S:
                 return None
@@ -70,7 +75,7 @@ class Schedule:
         self._extra = min(self._extra - extra + _EXTRA_PER_S * waited_s, _MOST_EXTRA)
         self._eager_until_s = 0.0 if source.sees_all else self._eager_until_s
         self._last, self._asked_s = self._last if as_before else self._ego_motion.snapshot(), frame.age_s
-        self.looks += 1
+        self.looks, self._asked_number = self.looks + 1, frame.number
         self.under_way.append(now)
         return np.asarray(change), bool(as_before)
 

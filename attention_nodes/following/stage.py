@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from dataclasses import replace
 from typing import Any
@@ -21,11 +20,15 @@ from attention_nodes.core.results import TrackState
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.sources import Source
 from attention_nodes.core.task import UNKNOWN, Task, checked_box
-from attention_nodes.following.association import crossing, is_plausible, owner_of, settle_disputes
+from attention_nodes.following.association import crossing, is_plausible, merge_twins, owner_of, settle_disputes
 from attention_nodes.following.belief import Belief, Expectations
+from attention_nodes.following.crowd import Crowd
 from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.leads import Lead, Leads
+from attention_nodes.following.light_track import LightTrack
+from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.recent_frames import RecentFrames
+from attention_nodes.following.rig import Rig
 from attention_nodes.following.schedule import Schedule, UnderWay
 from attention_nodes.following.showing import Showing
 from attention_nodes.following.tracklet import Tracklet
@@ -37,12 +40,16 @@ _PORTRAIT_S, _OVERVIEW_S, _OVERVIEW_PIXELS = 0.5, 0.3, 160 * 120
 
 
 class Following:
-    """For one thread at a time, in the order of `FrameLoop`. `task` may be replaced at any moment."""
+    """Of one camera. For one thread at a time, in the order of `FrameLoop`. `task` may be replaced at any moment."""
 
-    def __init__(self, profile: Profile, settings: Settings, first_epoch: int = 0) -> None:
+    def __init__(
+        self, profile: Profile, settings: Settings, rig: Rig | None = None, camera: int = 0, has_detector: bool = False
+    ) -> None:
         self._describe, self._lost_after_s = profile.describe, settings.lost_after
         self.task, self._answered_task_id = Task(), 0
-        self._ego_motion, self._ids = EgoMotion(first_epoch), itertools.count(first_epoch + 1)
+        self._rig, self._has_detector = rig or Rig(), has_detector
+        self._ego_motion, self._ids = EgoMotion(self._rig.epochs, camera), self._rig.handles
+        self.crowd, self._detector_task_id = Crowd(self._ids, self._lost_after_s), 0
         self._recent, self._recording = RecentFrames(), settings.record_megabytes > 0
         self._tracks: list[Tracklet] = []
         self._schedules: dict[Source, Schedule] = {}
@@ -61,7 +68,7 @@ class Following:
 
     @property
     def has_in_sight(self) -> bool:
-        return any(one.is_seen and one.id not in self._unreported for one in self._tracks)
+        return any(one.is_seen and one.id not in self._unreported for one in self._all())
 
     def step(self, image: Array, stamp_ns: int, frame_id: str, camera: CameraState, hurried: bool = False) -> None:
         pyramid = Pyramid(checked_image(image).copy())  # the caller may fill the same array with the next frame
@@ -70,8 +77,11 @@ class Following:
             self._tracks, self._leads, self._overview_s = [], Leads(self._ids), -math.inf
             self._schedules = {source: Schedule(source, self._ego_motion) for source in Source}
             self._portrayed_s: dict[int, float] = {}
-            self._subject = None
-        self._recent.add(shot, any(one.under_way for source, one in self._schedules.items() if source.sees_all))
+            self._subject, self.crowd = None, Crowd(self._ids, self._lost_after_s)
+        self._cameras = self._rig.cameras_at_work(frame)
+        if self._has_detector:
+            self.crowd.step(shot)
+        self._recent.add(shot, bool(self._schedules[Source.GROUNDING].under_way))
         self._unreported: set[int] = set()
         self._drop_unwanted(frame)
         crossers = crossing(self._tracks, frame)
@@ -91,27 +101,36 @@ class Following:
     def request(self, source: Source) -> LookRequest | None:
         """The latest frame, if it is time for that source to look at it."""
         task, schedule, seen = self.task, self._schedules[source], [one for one in self._tracks if one.is_seen]
-        if source.sees_all and not (self._recording or task.targets):
+        if source is Source.GROUNDING and not (self._recording or task.targets):
             return None
         held = (one for one in self._held() if one.state is TrackState.TRACKING)
         found = tuple(dict.fromkeys(one.label for one in held if task.admits(one.label, one.instance)))
         missing = {one.source for one in task.targets if not one.cue and one.name not in found}
-        is_idle = source is Source.SEARCH and not (seen or missing)  # it then attends bottom-up
+        light = [one for one in self.crowd.tracks if one.is_seen]
+        is_idle = source is Source.SEARCH and not (seen or light or missing)  # it then attends bottom-up
         shot = self.shot._replace(frame=(frame := replace(self.frame, search_round=schedule.looks)))
-        now = UnderWay(shot, {one.id: one.motion.box for one in seen})
-        if not (due := schedule.due(now, is_idle or source in missing, self._leads.promising)):
+        now = UnderWay(
+            shot, {one.id: one.motion.box for one in seen} | {one.id: OrientedBox.of(one.box) for one in light}
+        )
+        if not (due := schedule.due(now, is_idle or source in missing, self._leads.promising, self._cameras)):
             return None
-        named = sorted((one for one in seen if one.label != UNKNOWN), key=lambda one: one.belief.checked_s)
-        revisits = [one.revisit(frame, source) for one in named]
+        named: list[Tracklet | LightTrack] = [one for one in seen if one.label != UNKNOWN]
+        named += [one for one in light if task.shows(one.label, one.box, frame)]
+        taught = {one.name for one in task.targets if one.taught}
+        revisits = [one.revisit(frame, source) for one in sorted(named, key=lambda one: one.checked_s)]
+        revisits.sort(key=lambda one: one.target not in taught)
         # One track's check in a round, in turns with the promising leads, or either could starve the other.
         is_their_turn = not self._leads.promising or frame.search_round % 4 < 2
-        checked = next((one for one in revisits if one.check_due and is_their_turn), None)
+        checked = next((one for one in revisits if one.check_due and one.target in taught and is_their_turn), None)
         revisits = [replace(one, check_due=one is checked) for one in revisits] + self._leads.revisits(frame)
         return LookRequest(shot, tuple(sorted(revisits, key=lambda one: not one.check_due)), found, *due)
 
     def land(self, batch: Observations) -> None:
         """Takes in a source's answer, which may be frames old, and carries what it found to the present."""
         source, task = batch.source, self.task
+        if source is Source.DETECTOR:
+            self._land_detector(batch)
+            return
         if not self._schedules or not (look := self._schedules[source].answered(batch.frame)):
             return
         if source.sees_all and batch.task_id != task.id:  # its silence about this task's targets means nothing
@@ -124,6 +143,10 @@ class Following:
         for track in self._tracks:
             if track.belief.source is source and track.id in look.boxes:
                 self._judge(track, batch, look)
+        for light in self.crowd.tracks:
+            for check in (one for one in batch.observations if one.track_id == light.id and one.checked):
+                light.checked_s = look.shot.frame.age_s
+                light.which.count(check.instance)
         new = (one for one in batch.observations if not self._is_held(one, look))
         self._leads.update(replace(batch, observations=tuple(new)), task)
         if self._describe:
@@ -142,6 +165,9 @@ class Following:
         shot, frame, overview = self.shot, self.frame, None
         if frame.pose and shot.camera.depth is not None and frame.age_s - self._overview_s >= _OVERVIEW_S - 1e-6:
             overview, self._overview_s = Picture.of(shot, _OVERVIEW_PIXELS), frame.age_s
+        if self._has_detector:
+            self.crowd.settle(shot)
+            merge_twins(self._tracks, self.crowd.tracks, self.showings)
         held = self._held()
         self._portrayed_s = {one.id: self._portrayed_s.get(one.id, -math.inf) for one in held}
         for n, one in enumerate(held):
@@ -149,7 +175,9 @@ class Following:
             if is_named and frame.age_s - self._portrayed_s[one.id] >= _PORTRAIT_S:
                 held[n] = replace(one, portrait=portrayed(one.box, frame, shot.pyramid[0], shot.camera))
                 self._portrayed_s[one.id] = frame.age_s
-        return Followed(frame, self._answered_task_id, tuple(held), searched, overview)
+        is_heard = self._detector_task_id == self.task.id and not self.crowd.is_silent(frame)
+        unheard = self._has_detector and self.task.needs(Source.DETECTOR) and not is_heard
+        return Followed(frame, self._answered_task_id, tuple(held), searched, overview, unheard)
 
     def follow_box(self, box: Any, earlier: tuple[Array, int] | None = None, gather: bool = False) -> int:
         """In the latest frame, or in an earlier image with its stamp. `gather` keeps views to teach from."""
@@ -172,13 +200,17 @@ class Following:
         self._tracks.append(track)
         return track.id
 
-    def follow_track(self, track_id: int) -> bool:
-        """It then outlasts the task. Returns False if there is no such track any more."""
-        self._require_follower()
-        tracks = [one for one in self._tracks if one.id == track_id and one.state is not TrackState.LOST]
+    def holds(self, track_id: int) -> bool:
+        """Leads count, so that a model which cannot follow them says so."""
+        held = self._held() if self._schedules else ()
+        return any(one.id == track_id and one.state is not TrackState.LOST for one in held)
+
+    def follow_track(self, track_id: int) -> None:
+        """One that it holds. It then outlasts the task."""
+        if not (tracks := [one for one in self._all() if one.id == track_id]):
+            self._require_follower()
         for track in tracks:
             track.requested = True
-        return bool(tracks)
 
     def shot_at(self, stamp_ns: int) -> Shot | None:
         """One of the latest frames."""
@@ -186,8 +218,21 @@ class Following:
 
     def release(self, track_id: int) -> None:
         self.showings.pop(track_id, None)
-        for track in self._tracks:
+        for track in self._all():
             track.requested &= track.id != track_id
+
+    def _all(self) -> list[Tracklet | LightTrack]:
+        return [*self._tracks, *self.crowd.tracks]
+
+    def _land_detector(self, batch: Observations) -> None:
+        """It need not have been asked."""
+        if batch.frame.epoch != self.frame.epoch:
+            return
+        self._schedules[Source.DETECTOR].under_way.clear()
+        self.crowd.land(batch)
+        self._detector_task_id = self.task.id
+        if self.task.needs(Source.DETECTOR) or not self.task.keywords:
+            self._answered_task_id = self.task.id
 
     def _require_follower(self) -> Describe:
         if self._describe is None:
@@ -208,7 +253,8 @@ class Following:
         frame = self.frame
         listed = (one for one in self._tracks if one.is_listed(frame, self._lost_after_s))
         held = [one.held(frame) for one in listed if one.id not in self._unreported] + self._leads.held(frame)
-        return [one for one in held if one.requested or self.task.target(one.label)]
+        wanted = [one for one in held if one.requested or self.task.target(one.label)]
+        return wanted + [one.held(frame) for one in self.crowd.tracks]  # the map hears of these whatever the task
 
     def _drop_unwanted(self, frame: Frame) -> None:
         task = self.task
@@ -265,6 +311,10 @@ class Following:
 
     def _is_held(self, seen: Observation, look: UnderWay) -> bool:
         """One thing answers a keyword once, and rather by its taught name."""
+        for light in self.crowd.tracks:
+            is_there = light.id in look.boxes and same_object(look.boxes[light.id].upright, seen.box)
+            if light.label == seen.label and (is_there or light.id == seen.track_id):
+                return True
         for track in self._tracks:
             is_its_name = track.label == seen.label or self.task.stands_for(track.label, seen.label)
             # A track that began after this look did has no box in it.

@@ -20,7 +20,7 @@ from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reacquisition import Reacquisition
 
 COAST_S = 1.0
-_LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
+LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
 _COASTING_MOTION_S = 0.7  # of which it moves on for so long
 _YOUNG_S = 0.15
 _NEW_ANCHOR = 0.8  # correlation with the other anchors
@@ -59,6 +59,10 @@ class Tracklet:
         return self.state is TrackState.TRACKING
 
     @property
+    def checked_s(self) -> float:
+        return self.belief.checked_s
+
+    @property
     def refuted(self) -> bool:
         return self.belief.refuted and not self.requested
 
@@ -66,7 +70,7 @@ class Tracklet:
         return frame.age_s - self._seen.age_s
 
     def is_listed(self, frame: Frame, lost_after_s: float) -> bool:
-        return self.state is not TrackState.LOST or self.hidden_for(frame) < lost_after_s + _LISTED_LOST_S
+        return self.state is not TrackState.LOST or self.hidden_for(frame) < lost_after_s + LISTED_LOST_S
 
     def follow(self, shot: Shot, lost_after_s: float, crossing: bool = False) -> None:
         """`crossing` says that another track passes over this one, so that only their motion tells them apart."""
@@ -164,9 +168,9 @@ class Tracklet:
         return Candidate(x, y, box, 0.5, self.label, self.id, belief.score, is_due, depth, instance)
 
     def held(self, frame: Frame) -> Held:
-        velocity, age = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s
+        velocity, age, source = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s, self.belief.source
         own = self.id, self.label, self.state, self.box, self.belief.score, velocity, age, self._seen.stamp_ns
-        return Held(*own, self.motion.depth, self.requested, self.which.instance, self.corrected)
+        return Held(*own, self.motion.depth, self.requested, self.which.instance, self.corrected, None, source)
 
     def _look_near(self, shot: Shot, expected: OrientedBox, crossing: bool, last: Look | None) -> Look | None:
         frame, pyramid, appearance = shot.frame, shot.pyramid, self.appearance

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from attention_nodes.core.model import Detector, Profile
 from attention_nodes.core.settings import Settings
@@ -26,12 +27,14 @@ def learned_profile(features: Features) -> Profile:
     return Profile(features.version, *parts, features.describe, features.cells)
 
 
-def load_profile(settings: Settings) -> Profile:
+def load_profile(settings: Settings, lazy: bool = False) -> Profile:
+    """Beside a detector, or if `lazy`, weights are loaded only once something is taught, or a box is followed."""
     if settings.profile == "paper":
         return Profile("paper-1", ChannelScanner(), ViewLearner(), HierarchyMatcher(), PaperTranslator())
     if settings.profile == "lite":
         return learned_profile(LiteFeatures())
-    return learned_profile(DeepFeatures(settings))
+    features = DeepFeatures(settings, lazy=lazy or bool(settings.detector))
+    return replace(learned_profile(features), is_loaded=features.is_loaded)
 
 
 def load_detector(settings: Settings) -> Detector:

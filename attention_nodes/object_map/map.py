@@ -33,7 +33,10 @@ class ObjectMap:
         self.places: defaultdict[str, PlaceIndex] = defaultdict(PlaceIndex)  # by fixed frame
         self.surveys: dict[str, Survey] = {}
         self.now_s = self._saved_s = time.time()
-        self._stamp_s, self._epoch, self._ids = math.inf, -1, itertools.count(1)
+        self._stamp_s, self._ids = math.inf, itertools.count(1)  # the latest stamp before this run
+        self._clocks: dict[
+            int, tuple[int, float, float]
+        ] = {}  # by camera: its epoch, its latest stamp, and `now_s` then
         self._unsaved: dict[str, Entry | None] = {}  # by key; None for one that has been removed
         self._urgent: dict[str, None] = {}  # an ordered set of some of those keys
 
@@ -41,9 +44,12 @@ class ObjectMap:
         return next(self._ids)
 
     def advance(self, frame: Frame) -> None:
-        stamp_s = frame.stamp_ns / 1e9
-        self.now_s += gap_s if 0 < (gap_s := stamp_s - self._stamp_s) < _LONGEST_GAP_S else 1e-3
-        self._stamp_s, self._epoch = max(stamp_s, self._stamp_s) if frame.epoch == self._epoch else stamp_s, frame.epoch
+        """Each camera goes by its own stamps, since two cameras' clocks need not agree."""
+        stamp_s, first = frame.stamp_ns / 1e9, (-1, math.inf if self._clocks else self._stamp_s, self.now_s)
+        epoch, latest_s, then_s = self._clocks.get(frame.camera, first)
+        own_s = then_s + gap_s if 0 < (gap_s := stamp_s - latest_s) < _LONGEST_GAP_S else self.now_s + 1e-3
+        self.now_s = max(own_s, self.now_s)
+        self._clocks[frame.camera] = frame.epoch, max(stamp_s, latest_s) if frame.epoch == epoch else stamp_s, own_s
         self.expire()
 
     def expire(self, idle_s: float = 0.0) -> None:

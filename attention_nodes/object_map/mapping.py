@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections import OrderedDict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from attention_nodes.core.frames import Frame
+from attention_nodes.core.frames import CAMERA_STOPPED_S, Frame
 from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_object
 from attention_nodes.core.messages import Correction, Held, Inventory, Picture
 from attention_nodes.core.phrases import is_about
 from attention_nodes.core.results import TrackState
+from attention_nodes.core.sources import Source
 from attention_nodes.object_map.entry import MOST_ASPECTS, Entry
 from attention_nodes.object_map.identity import (
     DRIFT,
@@ -33,44 +34,67 @@ from attention_nodes.object_map.sight import Sight, inventoried
 _FRAMES_KEPT = 300  # for an inventory that comes late
 _MOST_VERIFIED = 8  # places in an overview
 _MOST_UNPLACED = 256  # the latest, among which a thing with no place is looked up
-_THE_TRACKS_BOX = 0.5  # an overlap
+_THE_TRACKS_BOX, _ONE_BOX = 0.5, 0.7  # overlaps
+
+
+@dataclass
+class _Outlook:
+    """What one camera holds."""
+
+    tracks: dict[int, Held] = field(default_factory=dict)  # by following's handles
+    seen: set[int] = field(default_factory=set)  # the handles of those that its last frame showed
+    boxes: dict[int, Box] = field(default_factory=dict)  # of those, by id
+    inventoried: set[int] = field(default_factory=set)  # the ids in its last inventory
+    heard_s: float = 0.0
 
 
 class Mapper:
     def __init__(self, object_map: ObjectMap) -> None:
         self.map = object_map
-        self.ids: dict[int, int] = {}  # of the tracks, by following's handles
-        self.in_view: dict[int, Box] = {}  # by id
-        self._seen: set[int] = set()  # the handles of the last frame's tracks
-        self._inventoried: set[int] = set()  # the ids in the last inventory
+        self.ids: dict[int, int] = {}  # of all cameras' tracks, by following's handles
+        self._outlooks = defaultdict[int, _Outlook](_Outlook)  # by camera
         self._frames: OrderedDict[tuple[int, int], tuple[float, dict[int, Box]]] = OrderedDict()
+
+    @property
+    def cameras(self) -> list[int]:
+        """Those that have not stopped."""
+        return [camera for camera, one in self._outlooks.items() if self.map.now_s - one.heard_s < CAMERA_STOPPED_S]
+
+    @property
+    def in_view(self) -> set[int]:
+        """The ids of what any camera sees."""
+        return {own for camera in self.cameras for own in self._outlooks[camera].boxes}
 
     def follow(self, frame: Frame, tracks: Sequence[Held], sights: Mapping[int, Sight]) -> None:
         """`sights` are of those tracks that are seen and have a label, by their handles."""
         self.map.advance(frame)
-        self.ids = {one.id: self.ids[one.id] for one in tracks if one.id in self.ids}
-        before, self.in_view = self.in_view, {}
-        labels = {one.id: one.label for one in tracks}
-        for handle in sorted(sights, key=lambda handle: handle not in self._seen):
-            entry = self._entry_of(handle, sights[handle], labels)
-            self.ids[handle], self.in_view[entry.id] = entry.id, sights[handle].found.box
+        outlook, by_handle = self._outlooks[frame.camera], {one.id: one for one in tracks}
+        for ended in outlook.tracks.keys() - by_handle.keys():
+            self.ids.pop(ended, None)
+        before, outlook.boxes, outlook.tracks, outlook.heard_s = outlook.boxes, {}, by_handle, self.map.now_s
+        for handle in sorted(
+            sights, key=lambda one: (one not in outlook.seen, by_handle[one].source is Source.DETECTOR)
+        ):
+            entry = self._entry_of(handle, sights[handle], outlook)
+            self.ids[handle], outlook.boxes[entry.id] = entry.id, sights[handle].found.box
         for held in tracks:
             if held.id not in self.ids and (held.requested or held.state is TrackState.TRACKING):
                 self.ids[held.id] = self.map.new_id()
             elif (own := self.map.entries.get(self.ids.get(held.id, 0))) and held.corrected:
                 self.map.unlabel(own, {held.label} & set(own.labels))
-            elif own and not own.place and held.state is TrackState.SEARCHING and own.id not in self.in_view:
+            elif own and not own.place and held.state is TrackState.SEARCHING and own.id not in outlook.boxes:
                 own.misses += contains(frame.view, *centre(held.box))
-        for left in filter(None, map(self.map.entries.get, before.keys() - self.in_view.keys())):
+        for left in filter(None, map(self.map.entries.get, before.keys() - outlook.boxes.keys())):
             self.map.note_change(left)
-        self._seen, self._frames[frame.key] = set(sights), (self.map.now_s, self.in_view)
-        if len(self._frames) > _FRAMES_KEPT:
+        outlook.seen, self._frames[frame.key] = set(sights), (self.map.now_s, outlook.boxes)
+        while len(self._frames) > _FRAMES_KEPT * len(self._outlooks):
             self._frames.popitem(last=False)
 
     def leave_view(self) -> None:
         """The frames have stopped."""
         self.map.make_all_due()
-        self.in_view = {}
+        for outlook in self._outlooks.values():
+            outlook.boxes = {}
 
     def take_inventory(self, inventory: Inventory) -> None:
         survey, key, frame = inventory.survey, uuid.uuid4().hex, inventory.survey.frame
@@ -93,15 +117,15 @@ class Mapper:
         for a, b in itertools.permutations(owners, 2):
             if cosines[a, b] > OF_A_KIND and not same_object(survey.box(a), survey.box(b)):
                 owners[a].set_apart(owners[b].key)
-        self._inventoried = {one.id for one in owners.values()}
+        self._outlooks[frame.camera].inventoried = {one.id for one in owners.values()}
         self._count_misses(frame, then_s)
         self.map.trim_record()
 
     def verify(self, overview: Picture) -> None:
         """Only depth can show that a thing has gone. One that is there as it was has not, whatever it once showed."""
-        places = self.map.places[overview.frame.fixed_frame]
+        places, in_view = self.map.places[overview.frame.fixed_frame], self.in_view
         for entry in map(self.map.entries.__getitem__, places.next_in_view(overview.frame, _MOST_VERIFIED)):
-            if entry.id in self.in_view or not entry.place:
+            if entry.id in in_view or not entry.place:
                 continue
             # What is seen beside its place may be the thing itself under a poor pose, unless it has a twin there.
             near = map(self.map.entries.__getitem__, places.near(entry.place.extent.mean(axis=0), FURTHEST_SHIFT_M / 2))
@@ -130,27 +154,32 @@ class Mapper:
             entry = self.map.entries[entry_id]
             entry.misses += entry.seen_s < then_s and bool(entry.aspects) and entry.thumbnail_corners is None
 
-    def _entry_of(self, handle: int, sight: Sight, labels: Mapping[int, str]) -> Entry:
-        label, entry = sight.found.label, self.map.entries.get(self.ids.get(handle, 0))
+    def _entry_of(self, handle: int, sight: Sight, outlook: _Outlook) -> Entry:
+        held, box, entry = outlook.tracks[handle], sight.found.box, self.map.entries.get(self.ids.get(handle, 0))
         if entry and entry.place and sight.frame.pose and entry.place.frame_id != sight.frame.fixed_frame:
             entry, _ = None, self.ids.pop(handle)  # its place in the other frame stands
-        if entry and handle in self._seen and not sight.portrait:
+        elif entry and held.source is Source.DETECTOR and not same_object(outlook.boxes.get(entry.id, box), box):
+            self.map.unlabel(entry, {held.label} & set(entry.labels))  # it was taken for a thing that it has now left
+            entry, _ = None, self.ids.pop(handle)
+        if entry and handle in outlook.seen and not sight.portrait:
             return self._note(sight, entry, {}, self.map.now_s)
-        # Tracks under one label are on different things, unless one is hidden and another has taken its place.
-        kin = {other: own for other, own in self.ids.items() if other != handle and labels[other] == label}
-        beside = {own for other, own in kin.items() if other in self._seen or own in self.in_view}
+        # Kin are on different things, unless one is hidden and another has taken its place.
+        kin = {
+            one.id: self.ids[one.id] for one in outlook.tracks.values() if one.id in self.ids and _are_kin(one, held)
+        }
+        beside = {own for other, own in kin.items() if other in outlook.seen or own in outlook.boxes}
         # And where there is no place to go by, following's word stands that it is not the hidden one.
         barred = beside | {own for own in kin.values() if own in self.map.unplaced}
         fits = {one: value for one, value in self._fits(sight).items() if one.id not in barred}
         best = max(fits, key=fits.__getitem__, default=None)
         # A track that resumes elsewhere may be on a twin. So a thing that was at rest stays, until it is seen gone.
-        is_elsewhere = handle not in self._seen and entry not in fits and sight.is_placed
+        is_elsewhere = handle not in outlook.seen and entry not in fits and sight.is_placed
         if entry is None or (
             is_elsewhere and entry.place and len(entry.place.steady_centres) > 2 and not entry.empties
         ):
             entry = best
         if entry is None or handle not in self.ids:
-            self._supersede(sight, {*self.ids.values(), entry.id if entry else 0})
+            self._supersede(sight, {*self._tracked(self.cameras), entry.id if entry else 0})
         entry = self._note(sight, entry, fits, self.map.now_s, self.ids.get(handle, 0))
         entry.set_apart(*(self.map.entries[own].key for own in beside if own in self.map.entries))
         for other in (other for other, own in kin.items() if own == entry.id):
@@ -163,9 +192,13 @@ class Mapper:
             near = (
                 places.near(sight.centre, FURTHEST_SHIFT_M) if sight.is_placed else places.along(*sight.line_of_sight)
             )
-        current = {one for one in (*self._inventoried, *self.in_view, *self.ids.values()) if one in self.map.entries}
+        outlook, tracked = self._outlooks[sight.frame.camera], self._tracked([sight.frame.camera])
+        current = {one for one in (*outlook.inventoried, *outlook.boxes, *tracked) if one in self.map.entries}
         entries = [*(self.map.entries[one] for one in sorted({*near, *current})), *self._latest_unplaced()]
         return {one: value for one in entries if (value := fit(one, sight, one.id in current))}
+
+    def _tracked(self, cameras: Iterable[int]) -> list[int]:
+        return [self.ids[one] for camera in cameras for one in self._outlooks[camera].tracks if one in self.ids]
 
     def _latest_unplaced(self) -> list[Entry]:
         return list(itertools.islice(reversed(self.map.unplaced.values()), _MOST_UNPLACED))
@@ -204,3 +237,10 @@ class Mapper:
             if evidence and entry.id not in tracked and len({evidence.instance, found.instance} - {None}) < 2:
                 return self.map.unlabel(entry, [found.label])
         return None
+
+
+def _are_kin(a: Held, b: Held) -> bool:
+    """Of one label; or both a detector's, unless it has given one box two labels."""
+    if a.id == b.id or a.label == b.label:
+        return a.id != b.id
+    return a.source is b.source is Source.DETECTOR and bool(overlaps(a.box, b.box)[0, 0] < _ONE_BOX)

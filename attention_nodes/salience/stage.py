@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from attention_nodes.core.frames import Frame, Shot, seen_by
 from attention_nodes.core.geometry import Box, centre, contains, covered, overlaps
 from attention_nodes.core.images import Array, Pyramid, checked_image, is_flat
 from attention_nodes.core.messages import Candidate, Candidates, Feedback, Gains
-from attention_nodes.core.model import Field, LookRequest, Profile, ScanRequest
+from attention_nodes.core.model import Field, LookRequest, Profile, Scanner, ScanRequest
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
@@ -93,38 +95,47 @@ def _revisit(revisit: Candidate, peaks: Peaks) -> Candidate:
     return replace(revisit, x=x, y=y, box=box, salience=salience)
 
 
+class _Episode(NamedTuple):
+    """The search of one camera's epoch under one task."""
+
+    key: tuple[int, int]
+    scanner: Scanner
+    selection: Selection
+
+
 class Salience:
     """`set_gains` and `set_feedback` only swap a reference, so another thread may call them during `search`."""
 
     def __init__(self, profile: Profile) -> None:
-        self._profile, self._scanner = profile, profile.scanner
+        self._profile = profile
         self._gains = Gains(profile.version, Task(), (), NEUTRAL_MAP)
-        self._feedback: Feedback | None = None
-        self._episode: tuple[int, int] | None = None
+        self._feedback: dict[int, Feedback] = {}  # by camera
+        self._episodes: dict[int, _Episode] = {}
 
     def set_gains(self, gains: Gains) -> None:
         self._profile.check_version(gains.feature_version, "biasing")
         self._gains = gains
 
     def set_feedback(self, feedback: Feedback) -> None:
-        self._feedback = feedback
+        self._feedback[feedback.frame.camera] = feedback
 
     def search(self, given: LookRequest, settings: Settings) -> tuple[Candidates, Scan]:
         frame, gains = given.shot.frame, self._gains
-        if self._episode != (frame.epoch, gains.task.id):
-            self._episode, self._selection = (frame.epoch, gains.task.id), Selection(frame)
-            self._scanner.restart()
-        self._selection.advance(frame)
+        if not (episode := self._episodes.get(frame.camera)) or episode.key != (frame.epoch, gains.task.id):
+            episode = _Episode((frame.epoch, gains.task.id), copy.copy(self._profile.scanner), Selection(frame))
+            episode.scanner.restart()  # which gives the copy a state of its own
+            self._episodes[frame.camera] = episode
+        episode.selection.advance(frame)
         checks = max(sum(one.check_due for one in given.revisits), bool(gains.models))
         priorities = search_priorities(gains, given.found)
         request = ScanRequest(priorities, settings.budget, _PEAKS_PER_MAP, checks, change=given.change)
-        scan = self._scan(given.shot, gains, self._selection, request)
+        scan = _scan(episode.scanner, given.shot, gains, episode.selection, request)
         scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:
             scan = _with_flicker(scan, given.change, settings.flicker)
-        count = self._scanner.fixations_per_frame(settings.budget) - scan.field.fixations_forgone
+        count = episode.scanner.fixations_per_frame(settings.budget) - scan.field.fixations_forgone
         # The newest feedback, which may have come in while the features were computed.
-        return scan.candidates(count, self._feedback), scan
+        return scan.candidates(count, self._feedback.get(frame.camera)), scan
 
     def scan_still(self, image: Array, fixations: int, camera: CameraState, smallest: Mapping[str, float]) -> Scan:
         """Leaves the stream's state alone."""
@@ -133,15 +144,16 @@ class Salience:
         request = ScanRequest(
             search_priorities(self._gains, ()), 0, _PEAKS_PER_MAP + 2 * fixations, fixations, smallest
         )
-        return self._scan(Shot(frame, pyramid, camera), self._gains, Selection(frame), request)
+        return _scan(self._profile.scanner, Shot(frame, pyramid, camera), self._gains, Selection(frame), request)
 
-    def _scan(self, shot: Shot, gains: Gains, selection: Selection, request: ScanRequest) -> Scan:
-        frame, pyramid, camera = shot
-        if flat := is_flat(pyramid[0]):
-            field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), request.checks)
-        else:
-            field = self._scanner.scan(pyramid, frame, gains, request)
-        return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP, camera)
+
+def _scan(scanner: Scanner, shot: Shot, gains: Gains, selection: Selection, request: ScanRequest) -> Scan:
+    frame, pyramid, camera = shot
+    if flat := is_flat(pyramid[0]):
+        field = Field(np.zeros(map_shape(frame), np.float32), NO_PEAKS, lambda _: np.zeros(0), request.checks)
+    else:
+        field = scanner.scan(pyramid, frame, gains, request)
+    return Scan(frame, gains, field, selection, flat, NEUTRAL_MAP, camera)
 
 
 def _with_flicker(scan: Scan, flicker: Array, weight: float) -> Scan:

@@ -16,7 +16,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, grown
 from attention_nodes.core.images import Array
-from attention_nodes.core.model import Cells
+from attention_nodes.core.model import Cells, Profile
 from attention_nodes.core.results import Detection, Shape, shaped
 from attention_nodes.shape.outline import CONTEXT, SIDE, outline
 
@@ -84,8 +84,8 @@ class _LazyShape:
 
 
 class Shaping:
-    def __init__(self, cells: Cells | None) -> None:
-        self._cells, self._waiting = cells, deque[weakref.ref[_LazyShape]]()
+    def __init__(self, profile: Profile) -> None:
+        self._profile, self._waiting = profile, deque[weakref.ref[_LazyShape]]()
 
     def attach(self, shot: Shot, *views: Sequence[Detection]) -> None:
         """Where several of `views` have one box, as a detection and its track do, they share a shape."""
@@ -99,5 +99,6 @@ class Shaping:
     def _lazy(self, box: Box, shot: Shot) -> _LazyShape:
         image = shot.pyramid.cut(grown(box, CONTEXT), SIDE, SIDE)
         window = _Window(shot.frame, box, image, shot.camera.depth_patch(box, shot.frame.width, _DEPTH_SAMPLES))
-        self._waiting.append(weakref.ref(lazy := _LazyShape(window, self._cells)))
+        cells = self._profile.cells if self._profile.is_loaded() else None  # a mask is not worth a download
+        self._waiting.append(weakref.ref(lazy := _LazyShape(window, cells)))
         return lazy

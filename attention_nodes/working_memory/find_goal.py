@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from itertools import zip_longest
 
+from attention_nodes.core.detections import SILENT_DETECTOR
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.messages import Report
 from attention_nodes.core.results import Detection
@@ -23,6 +24,7 @@ class FindGoal:
         self.task = Task()  # until the keywords have been checked, which counts towards the timeout
         self._need_all, self._timeout_ns = need_all, math.ceil(timeout_s * 1e9)
         self._searched = False
+        self._unheard: dict[int, bool] = {}  # by camera
         self._start_ns = self._now_ns = now_ns
         self._found: dict[tuple[int, str], Detection] = {}
         self.elapsed_ns = 0
@@ -68,7 +70,8 @@ class FindGoal:
             return
         self.frames += 1
         self._searched |= report.task_id == self.task.id
-        for detection in report.detections:
+        self._unheard[report.frame.camera] = report.unheard
+        for detection in (*report.detections, *report.covered):
             wanted = self.task.wants(detection.label, detection.box, report.frame)
             if (
                 wanted
@@ -85,6 +88,8 @@ class FindGoal:
             return Code.UNKNOWN_OBJECT, emptiness
         if not self.is_overdue:
             return None
+        if any(self._unheard.values()):
+            return Code.UNAVAILABLE, f"{SILENT_DETECTOR}, so there is no telling what is there"
         if self.frames and not self._searched:
             return (
                 Code.UNAVAILABLE,

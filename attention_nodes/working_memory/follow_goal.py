@@ -30,7 +30,7 @@ class FollowGoal:
         """Returns whether the report has news of the track."""
         frame, track = report.frame, report.tracks.get(self.own_id)
         # Frames from before the goal may still be on their way.
-        if self.verdict or frame.key <= self._start.key:
+        if self.verdict or frame.camera != self._start.camera or frame.key <= self._start.key:
             return False
         if track is None:
             self.verdict = Code.NOT_FOUND, "the track has ended: the stream started afresh, or another has its object"

@@ -1,8 +1,8 @@
-"""From a user's keywords to the taught objects, and in `open` the phrases, that answer them."""
+"""From a user's keywords to the taught objects, the detector's labels and in `open` the phrases that answer them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import networkx as nx
@@ -39,11 +39,13 @@ class Planner:
         experience: Experience,
         check_words: Callable[[str], None] | None,
         tells_instances: bool,
+        detected: Collection[str] = (),
     ) -> None:
         """`check_words` refuses a text that grounding cannot read. Without it, only what is taught can be sought."""
-        self._written, self._ontology, self._check_words = ontology, ontology.with_taught(()), check_words
+        self._written, self._check_words, self.detected = ontology, check_words, dict.fromkeys(detected)
         self.experience, self._tells_instances = experience, tells_instances
-        self.objects: dict[str, TaughtObject] = {}
+        self.taught: dict[str, TaughtObject] = {}
+        self._name_objects()
         self.neighbours: Sequence[Neighbours] = ()
 
     @property
@@ -53,10 +55,16 @@ class Planner:
     def set_objects(self, objects: Sequence[TaughtObject]) -> bool:
         """Returns whether they differ from the last."""
         by_name = {one.name: one for one in objects if one.example_ids or one.caption_count}
-        if by_name == self.objects:
+        if by_name == self.taught:
             return False
-        self.objects, self._ontology = by_name, self._written.with_taught(by_name.values())
+        self.taught = by_name
+        self._name_objects()
         return True
+
+    def _name_objects(self) -> None:
+        """A detector's label is known as a taught name is, but has no examples."""
+        self.objects = {name: TaughtObject(name, ()) for name in self.detected} | self.taught
+        self._ontology = self._written.with_taught(self.objects.values())
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
         """Each object keyword must lead to something to find. Subjects and actions need do so only between them."""
@@ -98,10 +106,10 @@ class Planner:
                 only = tuple(self.insisted(typed)[1] for typed in answers)
                 only = only if any(only) else ()
                 instance = "" if len(only) > 1 else next(iter(only), instances.get(name, ""))
-                relevance = _relevance(reasons[0])
-                targets.append(Target(name, relevance, answers, instance, size, spread, only=only))
+                relevance, sources = _relevance(reasons[0]), (name in self.taught, name in self.detected)
+                targets.append(Target(name, relevance, answers, instance, size, spread, (), only, *sources))
         targets.sort(key=lambda target: -target.relevance)
-        spare = [target for target in targets if target.cue][_MOST_CUES:]
+        spare = [target for target in targets if target.cue and target.taught][_MOST_CUES:]
         for label, reasons in self._phrase_reasons(ontology, meanings).items():
             answers, words = tuple(one.keyword for one in reasons if not one.cue), self.words(reasons[0].entity)
             targets.append(Target(label, _relevance(reasons[0]), answers, words=words))
@@ -231,7 +239,7 @@ class Planner:
         else:
             text = (
                 f"{name!r} is not a taught object, and nothing taught answers it in the ontology; teach it, "
-                f"or give it as a parent. Taught so far: {', '.join(self.objects) or 'nothing'}. {OPEN_ADVICE}"
+                f"or give it as a parent. Known so far: {', '.join(self.objects) or 'nothing'}. {OPEN_ADVICE}"
             )
         return AttentionError(text, Code.UNKNOWN_OBJECT)
 

@@ -68,7 +68,7 @@ class Recall:
         instance = planner.insisted(name)[1]
 
         def admits(label: str, evidence: Evidence) -> bool:
-            if evidence.taught:
+            if evidence.taught or label in planner.detected:
                 return label in members and instance in ("", evidence.instance)
             return plain(label) in words if name else planner.knows_words
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from attention_nodes.core.errors import AttentionError
@@ -15,7 +15,6 @@ from attention_nodes.core.sources import Source
 from attention_nodes.core.task import Keyword, Region, Target, Task
 from attention_nodes.long_term.catalogue import changed_objects
 from attention_nodes.long_term.experience import Experience
-from attention_nodes.working_memory.marks import Marks
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.planner import Planner
 from attention_nodes.working_memory.recall import Recall
@@ -26,13 +25,18 @@ class WorkingMemory:
     """`targets` is replaced by a new object whenever biasing has to hear of a change."""
 
     def __init__(
-        self, ontology: Ontology, settings: Settings, check_words: Callable[[str], None] | None = None
+        self,
+        ontology: Ontology,
+        settings: Settings,
+        check_words: Callable[[str], None] | None = None,
+        detected: Collection[str] = (),
     ) -> None:
-        """`check_words` is given in `open`. It refuses a text that grounding cannot read."""
-        self._planner, self._prior = (
-            Planner(ontology, Experience(), check_words, settings.profile != "paper"),
-            settings.prior,
-        )
+        """`check_words` is given in `open`. It refuses a text that grounding cannot read.
+
+        `detected` are the labels of the user's detector.
+        """
+        self._planner = Planner(ontology, Experience(), check_words, settings.profile != "paper", detected)
+        self._prior = settings.prior
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
         self.scene = Scene(settings)
         self.recall = Recall(self.scene.mapper, self._planner)
@@ -48,7 +52,7 @@ class WorkingMemory:
         self._switch(standing, standing)
 
     def set_objects(self, objects: Sequence[TaughtObject], neighbours: Sequence[Neighbours] | None = None) -> None:
-        before, changed = self._planner.neighbours, changed_objects(self._planner.objects.values(), objects)
+        before, changed = self._planner.neighbours, changed_objects(self._planner.taught.values(), objects)
         self._planner.neighbours = before if neighbours is None else neighbours
         if self._restored:  # otherwise the objects are not new, only new to us
             self.experience.forget(changed)
@@ -87,15 +91,14 @@ class WorkingMemory:
 
     def report(self, followed: Followed) -> Report:
         task = self.targets.current
-        return self.scene.report(followed, task, self._planner.objects, self.recall.places_for(task, followed.frame))
+        return self.scene.report(followed, task, self._planner.taught, self.recall.places_for(task, followed.frame))
 
     def observe(self, batch: Observations) -> Feedback:
         feedback = self.scene.observe(batch, task := self.targets.current)
-        if (
-            batch.source is Source.SEARCH
-            and task.keywords
-            and self.experience.observe(batch, task, self.scene.marks.relevance)
-        ):
+        # Likely places are fixed to a camera, so only the first one learns them.
+        camera = batch.frame.camera
+        is_first = batch.source is Source.SEARCH and camera == min([camera, *self.scene.mapper.cameras])
+        if is_first and task.keywords and self.experience.observe(batch, task, self.scene.marks[camera].relevance):
             self._plan_again()
         return feedback
 
@@ -106,7 +109,7 @@ class WorkingMemory:
 
     def _switch(self, current: Task, standing: Task) -> None:
         if current.id != self.targets.current.id:
-            self.scene.marks = Marks()
+            self.scene.marks.clear()
             self.experience.begin(None)
         current = replace(current, targets=self._planner.targets(current.keywords, self._prior))
         self.targets = Targets(current, standing, self.experience.likely_places(current) ** self._prior)

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import centre, same_object
+from attention_nodes.core.geometry import centre, overlaps, same_object
 from attention_nodes.core.messages import Candidate, Feedback, Observation, Observations, Verdict
-from attention_nodes.core.optics import bearing
+from attention_nodes.core.optics import CameraState, bearing
 from attention_nodes.core.results import Detection, Fixation, Outcome
 from attention_nodes.core.scores import doubted
 from attention_nodes.core.sources import Source
 from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.working_memory.marks import Marks
+from attention_nodes.working_memory.scene import held_fixation
+
+_ONE_THING = 0.5  # the overlap of two sources' boxes
 
 
 class Still:
@@ -21,6 +24,7 @@ class Still:
         self._frame, self._task, self.marks, self.scanpath = frame, task, Marks(), list[Fixation]()
         self._finds: dict[int, Observation] = {}  # by id
         self._last_id = 0
+        self._detected: list[Observation] = []
 
     @property
     def feedback(self) -> Feedback:
@@ -55,6 +59,19 @@ class Still:
             )
         }
 
+    def add_detected(self, batch: Observations, camera: CameraState) -> list[Candidate]:
+        """A detector's boxes. Returns those that are of taught objects, for a check to say which instance each is."""
+        frame, task = self._frame, self._task
+        wanted = (one for one in batch.observations if one.score >= batch.threshold)
+        wanted = (one for one in wanted if task.shows(one.label, one.box, frame))
+        self._detected = [replace(one, depth=camera.depth_within(one.box, frame.width)) for one in wanted]
+        self.add(replace(batch, observations=(), fixations=tuple(map(held_fixation, self.detections()))))
+        return [
+            Candidate(*centre(one.box), one.box, 0.5, one.label, check_due=True, depth=one.depth)
+            for one in self._detected
+            if (target := task.target(one.label)) and target.taught
+        ]
+
     def doubt_repeats(self, threshold: float) -> None:
         """Among the search's finds, which were checked one by one."""
         best: dict[str, float] = {}
@@ -80,10 +97,20 @@ class Still:
                 bearing=bearing(frame.calibration, *centre(one.box)),
                 position=frame.position(one.box, one.depth),
                 instance=one.instance or None,
+                camera=frame.frame_id,
             )
-            for key, one in self._finds.items()
+            for key, one in self._with_detected().items()
         ]
         return sorted(found, key=lambda one: (-one.relevance, -one.score))
+
+    def _with_detected(self) -> dict[int, Observation]:
+        """A detector's box gives way to a taught name or a phrase for the same thing."""
+        finds = dict(self._finds)
+        for key, one in enumerate(self._detected, start=self._last_id + 1):
+            is_named = (overlaps(one.box, [other.box for other in self._finds.values()]) > _ONE_THING).any()
+            if not is_named and self._task.admits(one.label, ""):
+                finds[key] = one
+        return finds
 
 
 def _unnamed(fixation: Fixation, dropped: Observation) -> Fixation:

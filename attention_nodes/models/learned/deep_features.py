@@ -11,7 +11,7 @@ import numpy as np
 from attention_nodes.core.images import SCREENING_SIDE, Array
 from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones.dino import GRID, PATCH
-from attention_nodes.models.backbones.network import checked_session
+from attention_nodes.models.backbones.network import Network, checked_session
 from attention_nodes.models.backbones.resnet import as_input
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.transformer import as_patches
@@ -30,15 +30,28 @@ class DeepFeatures:
     check_cost = 45_000
     scoring = Scoring(check_share=0.8, target_penalties=(0.03, 0.03), gains=(1.0, 1.41))
 
-    def __init__(self, settings: Settings, download: bool = True) -> None:
-        resnet, dino = (load_network(source, settings, download) for source in (RESNET, DINO))
-        threads, provider = settings.threads, settings.provider
-        self._resnet, self._unopened = checked_session(resnet, threads, provider), (dino, threads, provider)
+    def __init__(self, settings: Settings, download: bool = True, lazy: bool = False) -> None:
+        """`lazy` leaves the weights alone until something needs them."""
+        self._settings, self._download = settings, download
+        if not lazy:
+            _ = self._resnet, self._unopened_dino
+
+    def is_loaded(self) -> bool:
+        return "_resnet" in vars(self)
+
+    @cached_property
+    def _resnet(self) -> Any:
+        settings = self._settings
+        return checked_session(load_network(RESNET, settings, self._download), settings.threads, settings.provider)
+
+    @cached_property
+    def _unopened_dino(self) -> Network:
+        return load_network(DINO, self._settings, self._download)
 
     @cached_property
     def _dino(self) -> Any:
         """Opened at first use, which in the salience node never comes."""
-        return checked_session(*self._unopened)
+        return checked_session(self._unopened_dino, self._settings.threads, self._settings.provider)
 
     def cells(self, image: Array) -> Array:
         fine, coarse = self._resnet.run(None, {INPUT: as_input(image[None])})

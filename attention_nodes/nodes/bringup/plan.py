@@ -12,6 +12,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.limits import MOST_CAMERAS, within_limit
 from attention_nodes.core.settings import CAMERA_TOPIC, GROUNDING, NAMESPACE, NODES, Settings
 from attention_nodes.core.share import SHARE
 from attention_nodes.nodes.bringup.parameter_file import ParameterFile, read_parameter_file
@@ -20,11 +21,14 @@ TOGETHER = "together"  # the executable that runs all the stages' nodes
 REFUSED_STATUS = 2  # of a node that refuses its settings. Any other end is mended by starting it again.
 RESTART_DELAY_S = 0.2
 RUN_VARIABLE = "TASK_ATTENTION_RUN"  # the same for a node that is restarted, and another at each start of the system
-_TOPICS = ("image", "camera_info", "depth", "pose", "/tf", "/tf_static")
+_CAMERA_TOPICS = ("image", "camera_info", "depth", "depth_info", "pose")
 _PATHS = ("memory", "weights", "ontology")
 _NAMES = (
     *_PATHS,
     "profile",
+    "detector",
+    "detector_labels",
+    "cameras",
     "fixed_frame",
     "stable_frame",
     "object_frames",
@@ -38,13 +42,14 @@ _SETTINGS = [setting for setting in fields(Settings) if setting.name in _NAMES]
 
 # Name: default and description. A parameter left empty here keeps its value from the parameter files.
 ARGUMENTS: dict[str, tuple[str, str]] = {
-    "image": (CAMERA_TOPIC, "Camera topic, of type Image or CompressedImage."),
+    "image": (CAMERA_TOPIC, "Camera topic, of type Image or CompressedImage. Commas separate several cameras."),
     **{setting.name: ("", setting.metadata["description"]) for setting in _SETTINGS},
     "namespace": (NAMESPACE, "Namespace of the nodes and of all that they offer."),
     "params_file": ("", "Parameter file, applied over config/attention.yaml."),
     "use_sim_time": ("", "true to follow /clock."),
     "camera_info": ("", "CameraInfo topic, for bearings. Default: beside the camera's."),
-    "depth": ("", "Topic of depth that is registered to the camera, for positions."),
+    "depth": ("", "Depth topic, for positions."),
+    "depth_info": ("", "CameraInfo topic of depth that is not registered to the camera. Default: beside the depth's."),
     "pose": ("", "PoseStamped topic of the camera's optical frame in a fixed frame, in place of TF."),
     "tf": ("", "TF topic of a robot that has its own. Default: /tf."),
     "tf_static": ("", "Its static transforms. Default: /tf_static."),
@@ -112,6 +117,33 @@ def _typed(name: str, text: str, like: object) -> object:
     return _absolute_path(text) if name in _PATHS else text
 
 
+def _camera_names(images: str, given: str) -> str:
+    """Of those after the first."""
+    within_limit(count := images.count(",") + 1, MOST_CAMERAS, "cameras")
+    names = [checked_ros_name(one.strip(), "camera's name") for one in given.split(",") if one.strip()]
+    if given and (len(set(names)) != len(names) or len(names) != count - 1 or "/" in given):
+        raise AttentionError(
+            f"image has {count} topics and cameras is {given!r}; give a plain name of its own to each after the first"
+        )
+    return ",".join(names or [f"camera{number}" for number in range(2, count + 1)])
+
+
+def _remappings(values: Mapping[str, str]) -> list[tuple[str, str]]:
+    """With several cameras, each of their arguments is a list in their order, in which a blank leaves the default."""
+    settings = Settings(cameras=values["cameras"], detector=values["detector"])
+    for detector in filter(None, () if settings.runs_detector else settings.camera_detectors):
+        checked_ros_name(detector, "detector's topic")
+    pairs = [("/tf", values["tf"]), ("/tf_static", values["tf_static"])]
+    for argument in filter(values.get, _CAMERA_TOPICS):
+        topics, prefixes = [one.strip() for one in values[argument].split(",")], settings.camera_prefixes
+        if len(topics) != len(prefixes):
+            raise AttentionError(
+                f"{argument} has {len(topics)} topics for {len(prefixes)} cameras; give one for each, or a blank"
+            )
+        pairs += [(prefix + argument, topic) for prefix, topic in zip(prefixes, topics, strict=True)]
+    return [(name, checked_ros_name(topic, f"{name} topic")) for name, topic in pairs if topic]
+
+
 def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
     if strangers := sorted(set(given) - set(ARGUMENTS)):
         raise AttentionError(
@@ -129,9 +161,8 @@ def plan_processes(given: Mapping[str, str]) -> list[ProcessPlan]:
         own_file = read_parameter_file(files[-1], namespace)
     for warning in own_file.warnings:
         logging.getLogger("attention_nodes").warning(warning)
-    remappings = [
-        (topic, checked_ros_name(name, f"{topic} topic")) for topic in _TOPICS if (name := values[topic.lstrip("/")])
-    ]
+    values["cameras"] = _camera_names(values["image"], values["cameras"] or own_file.values.get("cameras", ""))
+    remappings = _remappings(values)
 
     def parameters(node: str) -> dict[str, object]:
         likes = {one.name: one.default for one in _SETTINGS if node in one.metadata["nodes"]} | {"use_sim_time": False}

@@ -25,7 +25,15 @@ class Publication(NamedTuple):
 class Feed:
     """Call `follow` now and then. `topics` are resolved names, the preferred first."""
 
-    def __init__(self, node: Any, topics: list[str], types: Mapping[str, Any], receive: Callable[[Any], None]) -> None:
+    def __init__(
+        self,
+        node: Any,
+        topics: list[str],
+        types: Mapping[str, Any],
+        receive: Callable[[Any], None],
+        restamp: bool = True,
+    ) -> None:
+        self._restamp = restamp
         self._node, self._topics, self._types, self._receive = node, topics, types, receive
         self._subscriptions: dict[Publication, Any] = {}
         self.publishers = 0  # of the source, as of the last `follow`
@@ -65,7 +73,9 @@ class Feed:
     def _on_message(self, source: Publication, message: Any) -> None:
         if source == self.source:
             self.restamps = not stamp_ns(message.header.stamp)
-            self._receive(normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds))
+            self._receive(
+                normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds * self._restamp)
+            )
 
     def _best_source(self) -> Publication | None:
         """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""

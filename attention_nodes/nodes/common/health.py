@@ -29,7 +29,7 @@ class Health:
         # Returns a lasting problem that the log already has; or raises one that it should get.
         self.check: Callable[[], str] = str
         self.processed = self.dropped = 0
-        self._last: tuple[int, int] | None = None
+        self._last: dict[int, tuple[int, int]] = {}  # by camera
         self._latencies_ms: list[float] = []
         self._problem: tuple[bytes, str] | None = None
         self._warned_at: dict[str, float] = {}
@@ -42,9 +42,9 @@ class Health:
 
     def note(self, frame: Frame, number: int) -> None:
         """This node has finished with the frame. `number` counts the epoch's frames that were sent to it."""
-        if self._last and self._last[0] == frame.epoch:
-            self.dropped += number - self._last[1] - 1
-        self._last = frame.epoch, number
+        if (last := self._last.get(frame.camera)) and last[0] == frame.epoch:
+            self.dropped += number - last[1] - 1
+        self._last[frame.camera] = frame.epoch, number
         self._latencies_ms.append((self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6)
         self.processed += 1
 

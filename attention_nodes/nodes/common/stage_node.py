@@ -15,6 +15,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidHandle
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from attention_nodes.core.errors import AttentionError, Code
@@ -49,6 +50,8 @@ class StageNode(LifecycleNode):
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.settings = declared_settings(self)
+        self.cameras = self.settings().camera_prefixes
+        self.newest_of_each = QoSProfile(depth=len(self.cameras))  # for a topic that all cameras share
         self.health = Health(self, lambda: self.state, self.settings().knows_words)
         self.every(HEALTH_PERIOD_S, self.health.report)
         self.complain = self.health.complain

@@ -33,13 +33,13 @@ class GroundingNode(StageNode):
         settings = self.settings()
         self._stage = Grounding(load_detector(settings), self._get_example, settings.record_megabytes > 0)
         return_freed_memory()
-        self._task, self._pictures = Task(), deque[Picture](maxlen=1)
+        self._task, self._pictures = Task(), deque[Picture](maxlen=len(self.cameras))
         self._wake, self._questions = self.in_background(self._work), ThreadPoolExecutor(1)
         self._observations = self.create_publisher(ros.InternalObservations, "internal/observations", qos.RESULTS)
         self._examples = self.client_of(GetExample, "get_example")
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
-        self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, qos.NEWEST)
+        self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, self.newest_of_each)
         self.serve(InternalGetQuestion, "internal/get_question", self._get_question)
 
     def _on_targets(self, message: Any) -> None:
@@ -58,8 +58,8 @@ class GroundingNode(StageNode):
     def _work(self) -> None:
         """Looks and taught pictures take turns."""
         if self._pictures:
-            self._look(self._pictures.pop())
-        if self._stage.learn(self._task.targets):
+            self._look(self._pictures.popleft())
+        if self._stage.learn(self._task.targets) or self._pictures:
             self._wake()
 
     def _look(self, sent: Picture) -> None:
@@ -67,7 +67,7 @@ class GroundingNode(StageNode):
         survey = self._stage.survey(picture)  # before the task is read, since a survey suits any
         batch = self._stage.observe(picture, survey, self._task, self.settings().threshold)
         self._observations.publish(to_message(ros.InternalObservations, batch))
-        self.health.note(picture.frame, self.health.processed)
+        self.health.note(picture.frame, picture.frame.search_round)
 
     def _get_example(self, name: str, example_id: int) -> tuple[Array, list[Box]]:
         """Not for the executor's thread."""

@@ -21,10 +21,10 @@ class RecognitionNode(StageNode):
         super().__init__("recognition")
         self._stage = Recognition(load_profile(self.settings()))
         self._observations = self.create_publisher(InternalObservations, "internal/observations", qos.RESULTS)
-        self._fixations = self.create_publisher(Fixations, "fixations", qos.RESULTS)
+        self._fixations = [self.create_publisher(Fixations, f"{one}fixations", qos.RESULTS) for one in self.cameras]
         self.health.details = lambda: {"threshold": self.settings().threshold}
         self._models = ModelClient(self, self._stage.set_models)
-        self.create_subscription(InternalCandidates, "internal/candidates", self._on_candidates, qos.NEWEST)
+        self.create_subscription(InternalCandidates, "internal/candidates", self._on_candidates, self.newest_of_each)
 
     def _on_candidates(self, message: Any) -> None:
         if not self.active:
@@ -32,5 +32,6 @@ class RecognitionNode(StageNode):
         batch = self._stage.recognise(from_message(Candidates, message), self.settings().threshold)
         frame = batch.frame
         self._observations.publish(internal := to_message(InternalObservations, batch))
-        self._fixations.publish(filled(Fixations(fixations=internal.fixations), result_fields(frame, batch.task_id)))
+        fixations = filled(Fixations(fixations=internal.fixations), result_fields(frame, batch.task_id))
+        self._fixations[frame.camera].publish(fixations)
         self.health.note(frame, frame.search_round)

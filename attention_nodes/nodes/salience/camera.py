@@ -16,9 +16,10 @@ from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S
 from attention_nodes.nodes.salience.sensors import Sensors
+from attention_nodes.nodes.salience.transform_listener import TransformListener
 
 _RECENT_BYTES, _RECENT_FRAMES = 64 * 2**20, 300
-_STAMPS_COMPARED = 10
+_STAMPS_COMPARED, _STAMPS_KEPT = 10, 1000
 _LATEST_FOR_S = 10.0
 _SILENT_AFTER_S = 3.0
 _RECEIVE_BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
@@ -31,17 +32,18 @@ def _buffer_is_small() -> bool:
 class Camera:
     """Frames arrive on the executor's thread. `take_newest` is for the thread that processes them."""
 
-    def __init__(self, node: StageNode) -> None:
-        self._node = node
-        self.topic: str = node.resolve_topic_name("image")
+    def __init__(self, node: StageNode, prefix: str, tf: TransformListener) -> None:
+        self._node, self.prefix = node, prefix
+        self.topic: str = node.resolve_topic_name(f"{prefix}image")
         self.paused = False
         self.received = self.dropped = 0
         self._feed = Feed(node, [self.topic, f"{self.topic}/compressed"], IMAGE_TYPES, self._receive)
-        self.sensors = Sensors(node, self.topic)
+        self.sensors = Sensors(node, prefix, self.topic, tf)
         self._recent: deque[Any] = deque()
         self._recent_bytes, self._one_camera = 0, OneCamera()
         self._heard_at = time.monotonic()
         self._waiting: Any = None
+        self.stamps_ns = deque[int](maxlen=_STAMPS_KEPT)
         self._arrival = threading.Condition()
         node.every(CHECK_PERIOD_S, self._follow_publishers)
 
@@ -98,7 +100,8 @@ class Camera:
             )
         if wanted and time.monotonic() - self._heard_at > _SILENT_AFTER_S:
             self._node.complain(
-                f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=", True
+                f"no frames arrive on {self.topic}; start the camera, or name its topic with image:=",
+                len(self._node.cameras) == 1,
             )
 
     def _replace_waiting(self, message: Any) -> None:
@@ -127,6 +130,7 @@ class Camera:
             self._node.complain(f"{self.topic}: {problem}")
         with self._arrival:
             self.received += 1
+            self.stamps_ns.append(stamp_ns(message.header.stamp))
             self._replace_waiting(message)
             self._arrival.notify()
         self._recent.append(message)

@@ -3,25 +3,36 @@
 from __future__ import annotations
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
-from task_attention.msg import InternalGains
-from task_attention.srv import InternalGetFrame, Pause
+from task_attention.msg import InternalFeedback, InternalGains
+from task_attention.srv import Pause
 
-from attention_nodes.core.messages import Gains
+from attention_nodes.core.messages import Feedback, Gains
+from attention_nodes.core.process import yield_to_following
+from attention_nodes.core.sources import Source
+from attention_nodes.following.frame_loop import Looker
+from attention_nodes.following.rig import Rig
 from attention_nodes.following.stage import Following
-from attention_nodes.io.ros_messages.images import decode_image, stamp_ns
+from attention_nodes.models.external.onnx_detector import OnnxDetector
 from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import from_message, image_message
+from attention_nodes.nodes.common.convert import from_message
+from attention_nodes.nodes.common.detector_labels import detector_labels
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.salience.annotator import Annotator
 from attention_nodes.nodes.salience.camera import Camera
+from attention_nodes.nodes.salience.detector_link import DetectorFile, DetectorInbox, DetectorTopic
 from attention_nodes.nodes.salience.follow_loop import FollowLoop
+from attention_nodes.nodes.salience.follow_requests import FollowRequests
+from attention_nodes.nodes.salience.grounding_link import GroundingLink
 from attention_nodes.nodes.salience.overlay import Overlay
 from attention_nodes.nodes.salience.pause_mark import PauseMark
 from attention_nodes.nodes.salience.search import Search
 from attention_nodes.nodes.salience.shapes import ShapeTopics
+from attention_nodes.nodes.salience.transform_listener import TransformListener
 from attention_nodes.salience.stage import Salience
 from attention_nodes.shape.stage import Shaping
 
@@ -29,41 +40,59 @@ from attention_nodes.shape.stage import Shaping
 class SalienceNode(StageNode):
     def __init__(self) -> None:
         super().__init__("salience")
-        self._salience = Salience(profile := load_profile(self.settings()))
-        # An epoch and ids that no earlier run has used, so that working memory starts afresh if this node restarts.
-        self._following = Following(profile, self.settings(), first_epoch=time.time_ns())
+        settings = self.settings()
+        self._labels, self._profile = detector_labels(settings), load_profile(settings)
+        self._detector = OnnxDetector(Path(settings.detector), settings) if settings.runs_detector else None
+        # Epochs and handles that no earlier run has used, so that working memory starts afresh if this node restarts.
+        self._salience, self._rig = Salience(self._profile), Rig(time.time_ns())
+        self._workers = {source: ThreadPoolExecutor(1, initializer=yield_to_following) for source in Source}
+        self._tf, self._grounding = TransformListener(self), GroundingLink(self)
+        self._pause_mark, self._searches = PauseMark(self.get_namespace()), list[Search]()
         self.create_subscription(InternalGains, "internal/gains", self._on_gains, qos.LATCHED)
-        self._camera = Camera(self)
-        self._pause_mark = PauseMark(self.get_namespace())
-        self._camera.set_paused(self._pause_mark.is_set)
-        self._search = Search(self, self._salience, self._camera.topic)
-        self._loop = FollowLoop(self, self._following, self._camera, self._search)
-        self._overlay = Overlay(self, self._camera)
-        self._shapes = ShapeTopics(self, Shaping(profile.cells), self._loop.shot_at)
-        self._annotator = Annotator(self, self._camera, profile)
+        self.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, self.newest_of_each)
+        self._loops = [self._watch(number, detector) for number, detector in enumerate(settings.camera_detectors)]
+        FollowRequests(self, self._loops)
+        Annotator(self, self._loops[0].camera, self._profile)
         self.serve(Pause, "pause", self._pause)
-        self.serve(InternalGetFrame, "internal/get_frame", self._get_frame)
         self.health.details = self._health
+
+    def _watch(self, number: int, detector: str) -> FollowLoop:
+        """All that one camera has to itself."""
+        settings, camera = self.settings(), Camera(self, self.cameras[number], self._tf)
+        camera.set_paused(self._pause_mark.is_set)
+        self._searches.append(search := Search(self, self._salience, camera, self._workers[Source.SEARCH]))
+        lookers: dict[Source, Looker] = {Source.SEARCH: search, Source.GROUNDING: self._grounding}
+        inbox = DetectorInbox(self, camera, self._labels, detector) if detector else None
+        if inbox and self._detector:
+            lookers[Source.DETECTOR] = DetectorFile(self, inbox, self._detector, self._workers[Source.DETECTOR])
+        elif inbox:
+            DetectorTopic(self, camera, inbox, settings.camera_detectors.count(detector) > 1)
+        stage = Following(self._profile, settings, self._rig, number, bool(inbox))
+        loop = FollowLoop(self, stage, camera, lookers, inbox)
+        Overlay(self, camera)
+        ShapeTopics(self, camera.prefix, Shaping(self._profile), loop.shot_at)
+        return loop
 
     def _on_gains(self, message: Any) -> None:
         self._salience.set_gains(from_message(Gains, message))
 
+    def _on_feedback(self, message: Any) -> None:
+        self._salience.set_feedback(from_message(Feedback, message))
+
     async def _pause(self, request: Any, reply: Any) -> str:
-        self._camera.set_paused(request.paused)
+        for loop in self._loops:
+            loop.camera.set_paused(request.paused)
         try:
             self._pause_mark.set(request.paused)
         except OSError as error:
             self.warn(f"a restart of this node will not keep that ({error}); set XDG_CACHE_HOME")
         return "paused" if request.paused else "running"
 
-    async def _get_frame(self, request: Any, reply: Any) -> str:
-        if (picture := self._loop.gathered(stamp_ns(request.stamp))) is None:
-            frame = self._camera.frame(stamp_ns(request.stamp))
-            picture = decode_image(frame), frame.header
-        reply.image = image_message(*picture)
-        return ""
-
     def _health(self) -> dict[str, object]:
-        camera = self._camera
-        counts = {"received": camera.received, "dropped": camera.dropped, "bad": self._loop.bad}
-        return {"camera": camera.topic, "paused": str(camera.paused).lower(), **counts, "searched": self._search.rounds}
+        values: dict[str, object] = {"paused": str(self._loops[0].camera.paused).lower()}
+        for loop, search in zip(self._loops, self._searches, strict=True):
+            camera = loop.camera
+            own = {"camera": camera.topic, "received": camera.received, "dropped": camera.dropped, "bad": loop.bad}
+            own |= {"searched": search.rounds} | ({"detector_answers": loop.inbox.answers} if loop.inbox else {})
+            values |= {camera.prefix + key: value for key, value in own.items()}
+        return values

@@ -25,10 +25,10 @@ _MOST_CROPS = 4
 class Overlay:
     def __init__(self, node: StageNode, camera: Camera) -> None:
         self._camera = camera
-        self._pictures = node.create_publisher(Image, "overlay", qos.NEWEST)
-        self._crops = node.create_publisher(Crops, "crops", qos.NEWEST)
+        self._pictures = node.create_publisher(Image, f"{camera.prefix}overlay", qos.NEWEST)
+        self._crops = node.create_publisher(Crops, f"{camera.prefix}crops", qos.NEWEST)
         self._pairing = Pairing()
-        results = {"fixations": Fixations, "detections": Detections}
+        results = {f"{camera.prefix}fixations": Fixations, f"{camera.prefix}detections": Detections}
         node.subscribe_on_demand([self._pictures, self._crops], results, self._on_result, qos.RESULTS)
 
     def _on_result(self, result: Any) -> None:

@@ -2,38 +2,32 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import Executor
 
 from sensor_msgs.msg import Image
-from task_attention.msg import InternalCandidates, InternalFeedback
+from task_attention.msg import InternalCandidates
 
-from attention_nodes.core.messages import Feedback
 from attention_nodes.core.model import LookRequest
-from attention_nodes.core.process import yield_to_following
 from attention_nodes.io.ros_messages.fields import header_fields
 from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import from_message, image_message, to_message
+from attention_nodes.nodes.common.convert import image_message, to_message
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.salience.camera import Camera
 from attention_nodes.salience.stage import FLAT_WARNING, Salience
 
 
 class Search:
-    def __init__(self, node: StageNode, stage: Salience, camera_topic: str) -> None:
-        self._node, self._stage, self._camera_topic = node, stage, camera_topic
+    def __init__(self, node: StageNode, stage: Salience, camera: Camera, worker: Executor) -> None:
+        """All cameras share the worker. Each has at most one frame in its queue, so they take turns."""
+        self._node, self._stage, self._camera_topic, self._worker = node, stage, camera.topic, worker
         self.is_free, self.rounds = True, 0
-        self._worker = ThreadPoolExecutor(1, initializer=yield_to_following)
         self._candidates = node.create_publisher(InternalCandidates, "internal/candidates", qos.NEWEST)
-        self._map = node.create_publisher(Image, "salience", qos.NEWEST)
-        node.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, qos.NEWEST)
+        self._map = node.create_publisher(Image, f"{camera.prefix}salience", qos.NEWEST)
 
     def start(self, request: LookRequest) -> None:
         self.is_free = False
         consequence = f"did not search a frame from {self._camera_topic}"
         self._worker.submit(self._node.attempt, lambda: self._search(request), consequence)
-
-    def _on_feedback(self, message: Any) -> None:
-        self._stage.set_feedback(from_message(Feedback, message))
 
     def _search(self, request: LookRequest) -> None:
         try:

@@ -10,45 +10,44 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo
 
-from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.io.ros_messages.camera_info import camera_info_beside
 from attention_nodes.io.ros_messages.images import stamp_ns
-from attention_nodes.io.ros_messages.poses import LateTransformError, Timeline, Transforms
+from attention_nodes.io.ros_messages.poses import Timeline
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
-from attention_nodes.nodes.common import qos
-from attention_nodes.nodes.common.convert import optional_messages
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
+from attention_nodes.nodes.salience.transform_listener import SENSOR_WAIT_S, TransformListener
 
-_WAIT_S = 0.05  # for a depth image or a pose that is sent after its image
 _ALIVE_S = 2.0
 _EARLY_NS = 10_000_000
+_INFO_TYPES, _POSE_TYPES = {"sensor_msgs/msg/CameraInfo": CameraInfo}, {"geometry_msgs/msg/PoseStamped": PoseStamped}
 
 
 class Sensors:
-    def __init__(self, node: StageNode, image_topic: str) -> None:
+    def __init__(self, node: StageNode, prefix: str, image_topic: str, tf: TransformListener) -> None:
         self._node, self._image_topic = node, image_topic
-        fixed_frame = node.settings().fixed_frame
-        self._synchroniser = Synchroniser(fixed_frame, _transform_finder(node) if fixed_frame else None)
+        self._synchroniser = synchroniser = Synchroniser(node.settings().fixed_frame, tf.look_up)
         self._arrival, self._heard_at = threading.Condition(), dict[Timeline, float]()
-        info, depth, pose = (node.resolve_topic_name(name) for name in ("camera_info", "depth", "pose"))
-        if info == node.resolve_topic_name("camera_info", only_expand=True):  # it is not remapped
-            info = camera_info_beside(image_topic)
+
+        def remapped(name: str) -> str:
+            topic: str = node.resolve_topic_name(prefix + name)
+            return topic if topic != node.resolve_topic_name(prefix + name, only_expand=True) else ""
+
+        depth, pose = (node.resolve_topic_name(prefix + name) for name in ("depth", "pose"))
+        info = remapped("camera_info") or camera_info_beside(image_topic)
+        depth_info = remapped("depth_info") or camera_info_beside(depth)
         depths = [depth, f"{depth}/compressedDepth", f"{depth}/compressed"]
-        self._feeds = [
-            Feed(node, [info], {"sensor_msgs/msg/CameraInfo": CameraInfo}, self._synchroniser.set_info),
-            Feed(node, depths, IMAGE_TYPES, self._adding_to(self._synchroniser.depths)),
-            Feed(
-                node, [pose], {"geometry_msgs/msg/PoseStamped": PoseStamped}, self._adding_to(self._synchroniser.poses)
-            ),
-        ]
+        feeds = {
+            "camera_info": Feed(node, [info], _INFO_TYPES, synchroniser.set_info),
+            "depth_info": Feed(node, [depth_info], _INFO_TYPES, lambda one: synchroniser.set_depth_info(one, depth)),
+            "depth": Feed(node, depths, IMAGE_TYPES, self._adding_to(synchroniser.depths)),
+            "pose": Feed(node, [pose], _POSE_TYPES, self._adding_to(synchroniser.poses)),
+        }
+        self._feeds = list(feeds.values())
         # A topic that the user named, and that nothing publishes, is worth a word.
-        named = {"depth": (depth, self._feeds[1]), "pose": (pose, self._feeds[2])}
-        self._expected = [
-            pair for name, pair in named.items() if pair[0] != node.resolve_topic_name(name, only_expand=True)
-        ]
+        self._expected = [(topic, feeds[name]) for name in ("depth", "depth_info", "pose") if (topic := remapped(name))]
 
     def follow(self, wanted: bool) -> None:
         for feed in self._feeds:
@@ -62,7 +61,7 @@ class Sensors:
             return all((line.newest_ns or 0) >= stamp_ns(header.stamp) - _EARLY_NS for line in alive)
 
         with self._arrival:
-            self._arrival.wait_for(caught_up, _WAIT_S)
+            self._arrival.wait_for(caught_up, SENSOR_WAIT_S)
         state, problems = self._synchroniser.state(self._image_topic, header, image.shape[1], image.shape[0])
         problems += [f"nothing publishes {topic}; check its name" for topic, feed in self._expected if not feed.source]
         for problem in problems:
@@ -77,26 +76,3 @@ class Sensors:
                 self._arrival.notify()
 
         return add
-
-
-def _transform_finder(node: StageNode) -> Callable[[str, str, int], Array]:
-    transforms = Transforms()
-    if tf := optional_messages("tf2_msgs"):
-        node.create_subscription(tf.TFMessage, "/tf", lambda one: transforms.add(one, static=False), qos.TF)
-        node.create_subscription(
-            tf.TFMessage, "/tf_static", lambda one: transforms.add(one, static=True), qos.TF_STATIC
-        )
-
-    def look_up(frame: str, fixed_frame: str, wanted_ns: int) -> Array:
-        if not tf:
-            raise AttentionError("fixed_frame needs tf2_msgs, which is not installed; install it, or give pose:=TOPIC")
-        deadline = time.monotonic() + _WAIT_S
-        while True:
-            try:
-                return transforms.pose(frame, fixed_frame, wanted_ns)
-            except LateTransformError:
-                if time.monotonic() >= deadline:
-                    raise
-                time.sleep(0.003)
-
-    return look_up

@@ -25,17 +25,17 @@ _FIELDS = [(name, PointField.FLOAT32) for name in ("x", "y", "z", "rgb")] + [("l
 
 
 class ShapeTopics:
-    def __init__(self, node: StageNode, shaping: Shaping, shot_at: Callable[[int], Shot | None]) -> None:
+    def __init__(self, node: StageNode, camera: str, shaping: Shaping, shot_at: Callable[[int], Shot | None]) -> None:
         self._shaping, self._shot_at = shaping, shot_at
-        self._shapes = node.create_publisher(Shapes, "shapes", qos.NEWEST)
-        self._points = node.create_publisher(PointCloud2, "points", qos.NEWEST)
+        self._shapes = node.create_publisher(Shapes, f"{camera}shapes", qos.NEWEST)
+        self._points = node.create_publisher(PointCloud2, f"{camera}points", qos.NEWEST)
         self._types = optional_messages("vision_msgs")
         self._standard = self._types and node.create_publisher(
-            self._types.Detection3DArray, "detections_3d", qos.NEWEST
+            self._types.Detection3DArray, f"{camera}detections_3d", qos.NEWEST
         )
         self._newest, self._wake = deque[tuple[Any, Shot]](maxlen=1), node.in_background(self._work)
         outputs = [one for one in (self._shapes, self._points, self._standard) if one]
-        node.subscribe_on_demand(outputs, {"tracks": Tracks}, self._on_tracks, qos.NEWEST)
+        node.subscribe_on_demand(outputs, {f"{camera}tracks": Tracks}, self._on_tracks, qos.NEWEST)
 
     def _on_tracks(self, message: Any) -> None:
         if shot := self._shot_at(stamp_ns(message.header.stamp)):

@@ -34,7 +34,7 @@ class FollowServer:
     def __init__(self, node: StageNode, scene: Scene) -> None:
         self._node, self._scene = node, scene
         self._goals: dict[FollowGoal, Callable[[FollowGoal], object]] = {}  # with what to do at each frame
-        self._starting, self._heard_at = 0, 0.0
+        self._starting, self._heard_at = 0, dict[int, float]()  # the times are by camera
         self._follower = node.client_of(InternalFollow, "internal/follow")
         self._views = node.client_of(InternalGetViews, "internal/get_views")
         self._teacher = node.client_of(Teach, "teach")
@@ -42,7 +42,7 @@ class FollowServer:
         node.offer(TeachByFollowing, "teach_by_following", self._teach)
 
     def observe(self, followed: Followed, report: Report) -> None:
-        self._heard_at = time.monotonic()
+        self._heard_at[report.frame.camera] = time.monotonic()
         for goal, on_frame in self._goals.items():
             if goal.observe(report):
                 on_frame(goal)
@@ -64,7 +64,7 @@ class FollowServer:
         finally:
             self._starting -= 1
         goal = FollowGoal(reply.track_id, from_message(Frame, reply.frame), duration_s)
-        self._goals[goal], self._heard_at = on_frame, time.monotonic()
+        self._goals[goal], self._heard_at[goal.frame.camera] = on_frame, time.monotonic()
         try:
             yield goal
         finally:
@@ -74,13 +74,14 @@ class FollowServer:
     def _outcome(self, handle: Any, goal: FollowGoal) -> tuple[Code, str] | None:
         if handle.is_cancel_requested:
             return CANCELED
-        return goal.verdict or (_NO_CAMERA if time.monotonic() - self._heard_at > PEER_WAIT_S else None)
+        silent_s = time.monotonic() - self._heard_at[goal.frame.camera]
+        return goal.verdict or (_NO_CAMERA if silent_s > PEER_WAIT_S else None)
 
     async def _follow(self, handle: Any, result: Any) -> tuple[Code, str]:
         wish, own_id = handle.request, 0
         if bool(wish.track_id) == (from_message(Box, wish.box) != NO_BOX):
             raise AttentionError("give either a box or a track_id")
-        if wish.track_id and not (own_id := self._scene.handle_of(wish.track_id)):
+        if wish.track_id and not (own_id := next(iter(self._scene.handles_of(wish.track_id)), 0)):
             raise unknown_track(wish.track_id)
 
         def on_frame(goal: FollowGoal) -> None:

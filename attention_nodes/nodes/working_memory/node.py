@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import task_attention.msg as ros
-from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from task_attention.srv import Explain, ListKeywords, ListObjects, SetTask
 
@@ -22,6 +21,7 @@ from attention_nodes.long_term.experience import Experience
 from attention_nodes.models.profiles import load_word_check
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, from_message, image_message, task_of, to_message
+from attention_nodes.nodes.common.detector_labels import detector_labels
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, PEER_WAIT_S
 from attention_nodes.nodes.working_memory.find_server import FindServer
@@ -48,19 +48,20 @@ class WorkingMemoryNode(StageNode):
     def __init__(self) -> None:
         super().__init__("working_memory")
         settings = self.settings()
-        self._stage = WorkingMemory(load_ontology(settings.ontology), settings, load_word_check(settings))
+        ontology, labels = load_ontology(settings.ontology), detector_labels(settings).values()
+        self._stage = WorkingMemory(ontology, settings, load_word_check(settings), labels)
         self._published = self._stage.targets
         self._restored = self._has_news = False
         self._long_term: LongTerm | None = None
         self._emptiness = ""
         self._task = self.create_publisher(ros.Task, "task", qos.LATCHED)
         self._standing_task = self.create_publisher(ros.Task, "standing_task", qos.LATCHED)
-        self._results, self._where_is = Results(self), WhereIsServer(self, self._stage, self._until_restored)
+        self._results = [Results(self, camera) for camera in self.cameras]
+        self._where_is = WhereIsServer(self, self._stage, self._until_restored)
         self._saved_map = MapClient(self, self._stage, self._take_long_term)
         self._follow = FollowServer(self, self._stage.scene)
-        self._map = self.create_publisher(Image, "relevance", qos.NEWEST)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
-        self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", qos.NEWEST)
+        self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", self.newest_of_each)
         self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
         self._objects = self.client_of(ListObjects, "list_objects")
         self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
@@ -189,13 +190,14 @@ class WorkingMemoryNode(StageNode):
         if not self.active:
             return
         report = self._stage.report(followed := from_message(Followed, message))
-        self._results.publish(report, followed.searched)
+        (results := self._results[report.frame.camera]).publish(report, followed.searched)
         self.health.note(frame := report.frame, frame.number)
         self._where_is.note_frame()
         if report.detections and (problem := why_unsaved(frame, self.settings().stable_frame)):
             self.complain(problem)
         self._find.observe(report)
         self._follow.observe(followed, report)
-        if self._map.get_subscription_count():
-            relevance = self._stage.scene.marks.relevance_map(self._stage.targets.current, frame, report.detections)
-            self._map.publish(image_message(relevance, header_fields(frame)))
+        if results.relevance.get_subscription_count():
+            marks = self._stage.scene.marks[frame.camera]
+            relevance = marks.relevance_map(self._stage.targets.current, frame, report.detections)
+            results.relevance.publish(image_message(relevance, header_fields(frame)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import task_attention.msg as ros
 from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import Image
 
 from attention_nodes.core.messages import Report
 from attention_nodes.io.ros_messages.fields import gaze_fields, point_fields, result_fields
@@ -15,16 +16,18 @@ from attention_nodes.working_memory.scene import held_fixations
 
 
 class Results:
-    def __init__(self, node: Any) -> None:
-        self._detections = node.create_publisher(ros.Detections, "detections", qos.RESULTS)
+    def __init__(self, node: Any, camera: str) -> None:
+        """`camera` is the prefix of its topics."""
+        self._detections = node.create_publisher(ros.Detections, f"{camera}detections", qos.RESULTS)
         self._types = optional_messages("vision_msgs")
         self._standard = self._types and node.create_publisher(
-            self._types.Detection2DArray, "detections_2d", qos.RESULTS
+            self._types.Detection2DArray, f"{camera}detections_2d", qos.RESULTS
         )
-        self._tracks = node.create_publisher(ros.Tracks, "tracks", qos.RESULTS)
-        self._fixations = node.create_publisher(ros.Fixations, "fixations", qos.RESULTS)
-        self._gaze_target = node.create_publisher(PointStamped, "gaze_target", qos.RESULTS)
-        self._gaze = node.create_publisher(ros.Gaze, "gaze", qos.RESULTS)
+        self.relevance = node.create_publisher(Image, f"{camera}relevance", qos.NEWEST)
+        self._tracks = node.create_publisher(ros.Tracks, f"{camera}tracks", qos.RESULTS)
+        self._fixations = node.create_publisher(ros.Fixations, f"{camera}fixations", qos.RESULTS)
+        self._gaze_target = node.create_publisher(PointStamped, f"{camera}gaze_target", qos.RESULTS)
+        self._gaze = node.create_publisher(ros.Gaze, f"{camera}gaze", qos.RESULTS)
 
     def publish(self, report: Report, searched: bool) -> None:
         """Recognition sends the fixations of a frame that is searched."""
