@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -50,11 +51,15 @@ def read_detections(path: Path) -> dict[int, list[tuple[Box, float]]]:
 def _rows(path: Path) -> Iterator[tuple[str, int, list[float], list[float]]]:
     """Each line's name, its frame from 0, its id and box, and the numbers after them."""
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        if line := line.replace('"', "").strip(",; \t"):
+        if line := line.strip(",; \t"):
+            # Where something else parts the cells, a comma is a spreadsheet's decimal mark.
+            delimiter = ";" if ";" in line else "\t" if re.search(r"[^,]\t", line) else "," if "," in line else " "
             try:
-                frame, track, x, y, width, height, *rest = map(float, re.split(r"\s*[,;]\s*|\s+", line))
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                numbers = (float(one if delimiter == "," else one.replace(",", ".")) for one in cells)
+                frame, track, x, y, width, height, *rest = numbers
                 row = f"line {number}", int(frame) - 1, [int(track), x, y, width, height], rest
-            except (ValueError, OverflowError):
+            except (ValueError, OverflowError, csv.Error):
                 raise AttentionError(
                     f"line {number}: give frame, id, left, top, width and height as numbers, with no header"
                 ) from None
