@@ -52,13 +52,15 @@ def _add_memory_or_namespace(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_recording_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--topic", default="", help="The camera's topic in a bag that has several.")
+    for name, text in (
+        ("topic", "The camera's topic in a bag that has several. `run` takes this and the next four for each camera."),
+        ("camera-info", "In a bag. Default: beside the camera's."),
+        ("depth", "In a bag. Default: the camera's own, registered if there is such."),
+        ("depth-info", "In a bag: the CameraInfo of depth that is not registered. Default: beside the depth's."),
+        ("pose", "In a bag: PoseStamped of the camera's optical frame."),
+    ):
+        parser.add_argument(f"--{name}", action="append", default=[], metavar="TOPIC", help=text)
     parser.add_argument("--fps", type=rate, help="Take a folder's pictures as a stream at this rate.")
-    parser.add_argument("--camera-info", default="", metavar="TOPIC", help="In a bag. Default: beside the camera's.")
-    parser.add_argument("--depth", default="", metavar="TOPIC", help="In a bag. Default: depth in the camera's frame.")
-    parser.add_argument(
-        "--pose", default="", metavar="TOPIC", help="In a bag: PoseStamped of the camera's optical frame."
-    )
     parser.add_argument(
         "--fixed-frame", default="", metavar="FRAME", help="Take the pose in this frame from a bag's TF."
     )
@@ -145,6 +147,13 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--memory", type=Path, metavar="DIR", help="What has been taught. It is only read.")
     run.add_argument(
         "--find", dest="keywords", action="append", default=[], metavar=_KEYWORD, help="Once for each object."
+    )
+    run.add_argument(
+        "--detector",
+        action="append",
+        default=[],
+        metavar="FILE_OR_TOPIC",
+        help="Your own: an ONNX file, MOT detections, or a bag's topic of detections for each camera.",
     )
     run.add_argument("--follow", action="append", default=[], **_BOX, help="A box of the first frame, to follow.")
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")
@@ -236,6 +245,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_settings(explain, "ontology", "profile", "weights")
     explain.set_defaults(namespace=None)
 
+    for named in (run, explain):
+        named.add_argument(
+            "--detector-labels",
+            default="",
+            metavar="NAMES_OR_FILE",
+            help="A detector's classes from 0: names with commas, or a file of them, data.yaml or depthai's JSON.",
+        )
     for tasked in (run, task, find, explain):
         for role in ("subject", "action"):
             tasked.add_argument(f"--{role}", action="append", default=[], metavar=_KEYWORD, help=f"A task's {role}.")

@@ -10,6 +10,7 @@ from attention_nodes.cli.keywords import given_keywords
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.results import Explanation
 from attention_nodes.core.settings import NAMESPACE, Settings
+from attention_nodes.io.class_names import class_names
 
 
 def explain(arguments: Namespace) -> None:
@@ -17,10 +18,15 @@ def explain(arguments: Namespace) -> None:
     if keywords and arguments.namespace is None:
         memory = arguments.memory and existing_memory(arguments.memory)
         profile = "open" if Settings(arguments.profile).knows_words else "lite"  # the others explain alike
-        attention = Attention(profile, memory, weights=arguments.weights, ontology=arguments.ontology)
+        labels = [*class_names(arguments.detector_labels).values()]
+        attention = Attention(
+            profile, memory, weights=arguments.weights, ontology=arguments.ontology, external_labels=labels
+        )
         explanation = attention.explain(arguments.entity, keywords)
-    elif arguments.memory or arguments.ontology:
-        raise AttentionError("--memory and --ontology are for offline use; give keywords, and no --namespace")
+    elif arguments.memory or arguments.ontology or arguments.detector_labels:
+        raise AttentionError(
+            "--detector-labels, --memory and --ontology are for offline use; give keywords, and no --namespace"
+        )
     else:
         with connected(arguments.namespace or NAMESPACE) as client:
             explanation = client.explain(arguments.entity, keywords)

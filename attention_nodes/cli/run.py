@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import TextIO
 
 from attention_nodes.cli.connecting import existing_memory
-from attention_nodes.cli.keywords import given_keywords, given_topics
+from attention_nodes.cli.keywords import given_cameras, given_detector_file, given_keywords
 from attention_nodes.cli.outputs import check_outputs, is_inside, is_stream, open_text, tell
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
+from attention_nodes.io.class_names import class_names, names_file
 from attention_nodes.io.datasets.export import LabelledFrame, write_labels, written_paths
 from attention_nodes.io.recordings.bags import is_bag
 from attention_nodes.io.recordings.excerpt import Excerpt
@@ -50,11 +51,14 @@ def run(arguments: Namespace) -> None:
         given_keywords(arguments),
         arguments.region,
         arguments.follow,
-        given_topics(arguments),
+        given_cameras(arguments),
         arguments.fps,
         Excerpt(arguments.start, arguments.end, arguments.stride),
         tuple(name for name, is_wanted in wanted.items() if is_wanted),
+        given_detector_file(arguments),
+        class_names(arguments.detector_labels),
     )
+    _check_sources(arguments, search, sources)
     with ExitStack() as stack:
         folder = unfinished or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         parts = parts_of(search, sources, folder)
@@ -68,7 +72,7 @@ def run(arguments: Namespace) -> None:
         events = _opened(arguments.events, stack)
         for part in searched(search, parts, arguments.jobs) if len(parts) > 1 else parts:
             _pass_on(part, lines, events)
-            _summarise(part, bool(search.keywords), among_several=len(parts) > 1)
+            _summarise(part, bool(search.keywords or arguments.detector), among_several=len(parts) > 1)
         if arguments.report:
             with open_text(arguments.report) as file:
                 file.writelines(report_page(search, parts))
@@ -85,6 +89,16 @@ def run(arguments: Namespace) -> None:
         shutil.rmtree(folder)
 
 
+def _check_sources(arguments: Namespace, search: SearchPlan, sources: Sequence[Path]) -> None:
+    if len(search.cameras) > 1 and (arguments.video or arguments.follow):
+        raise AttentionError("--video and --follow are for one camera; give --topic once")
+    if search.detector_file and not search.has_network and len(sources) * len(search.cameras) > 1:
+        raise AttentionError(f"the detections in {search.detector_file} are of one recording's one camera; name one")
+    if search.names and (search.has_network or not any(arguments.detector)):
+        cause = "an ONNX detector has its own names" if search.has_network else "there is no --detector"
+        raise AttentionError(f"--detector-labels is for recorded detections, and {cause}; leave it out")
+
+
 def _checked_paths(arguments: Namespace) -> tuple[list[Path], Path | None]:
     """The recordings, and the folder in which the results of several can outlast a kill."""
     named = {name: path for name in _OUTPUTS if (path := getattr(arguments, name))}
@@ -97,6 +111,7 @@ def _checked_paths(arguments: Namespace) -> tuple[list[Path], Path | None]:
     sources, warnings = (given, []) if of_one_stream and is_bag(given[0]) else recordings_in(given, written)
     inputs = [*given, *(file for one in sources for file in files_of(one))]
     inputs += [Path(one).expanduser() for one in (arguments.ontology, arguments.weights) if one]
+    inputs += filter(None, [given_detector_file(arguments), names_file(arguments.detector_labels)])
     check_outputs(outputs, inputs, arguments.memory)
     if of_one_stream and len(sources) > 1:
         raise AttentionError(
@@ -161,5 +176,5 @@ def _labelled_frames(parts: Sequence[Part]) -> Iterator[LabelledFrame]:
         for one in part.read(KEY_FRAMES):
             marks = [(label, Box(*box), score) for label, box, score in one["marks"]]
             yield LabelledFrame(
-                part.folder / f"{one['frame']}.jpg", f"{number}_{name}_{one['frame']:06}", one["size"], marks
+                part.folder / f"{one['name']}.jpg", f"{number}_{name}_{one['name']}", one["size"], marks
             )

@@ -26,7 +26,7 @@ def parts_of(search: SearchPlan, sources: Sequence[Path], folder: Path) -> list[
     memory, ontology = (
         search.settings[name] and Path(search.settings[name]).expanduser() for name in ("memory", "ontology")
     )
-    inputs = [ontology, *(memory and memory / name for name in ("memory.json", "words.json"))]
+    inputs = [ontology, search.detector_file, *(memory and memory / name for name in ("memory.json", "words.json"))]
     common = search, [_dates(one) for one in inputs if one]
     return [Part(one, folder / digest(ascii((common, one, _dates(one))).encode())) for one in sources]
 

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from attention_nodes.core.geometry import centre, clipped, grown, side
 from attention_nodes.core.images import Array, thumbnail_jpeg
 from attention_nodes.core.results import Detection, Glance
-from attention_nodes.io.recordings.outputs import rounded
+from attention_nodes.io.recordings.outputs import camera_keys, rounded
 from attention_nodes.io.recordings.recording import RecordedFrame
 
 _BRIEF_S = 2.0  # a loss that does not split an event
@@ -92,6 +92,7 @@ class Events:
             "position": best.position or one.latest.position,
             "doubtful": best.score < _SURE_SCORE or fleeting,
             **({"file": name} if (name := one.best_frame.file_name) else {}),
+            **camera_keys(one.first),
             "thumbnail": base64.b64encode(one.jpeg).decode(),
         }
         print(json.dumps({key: rounded(value) for key, value in event.items()}), file=self._file)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -58,6 +59,7 @@ class KeyFrames:
         if any(map((sketch := _Sketch([one.label for one in finds], boxes, looks)).repeats, self._kept)):
             return
         self._kept.append(sketch)
-        (self._folder / f"{source.index}.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
+        name = re.sub(r"\W", "_", f"{source.topic}/".lstrip("/"), flags=re.ASCII) + f"{source.index:06}"
+        (self._folder / f"{name}.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
         marks = [[one.label, one.box, one.score] for one in finds]
-        print(json.dumps({"frame": source.index, "size": image.shape[1::-1], "marks": marks}), file=self._file)
+        print(json.dumps({"name": name, "size": image.shape[1::-1], "marks": marks}), file=self._file)

@@ -27,10 +27,10 @@ def _events(parts: Sequence[Part]) -> Iterator[tuple[str, Part, Any]]:
 
 def report_page(search: SearchPlan, parts: Sequence[Part]) -> Iterator[str]:
     summaries = {part: part.summary for part in parts}
-    bars: dict[str, dict[Part, list[str]]] = defaultdict(lambda: defaultdict(list))
+    bars: dict[str, dict[tuple[Part, str], list[str]]] = defaultdict(lambda: defaultdict(list))
     doubts = 0
     for anchor, part, event in _events(parts):
-        bars[event["label"]][part].append(_bar(anchor, event, summaries[part]))
+        bars[event["label"]][part, event.get("topic", "")].append(_bar(anchor, event, summaries[part]))
         doubts += event["doubtful"]
     yield (
         f'<!doctype html><html lang="en"><meta charset="utf-8">'
@@ -46,9 +46,10 @@ def report_page(search: SearchPlan, parts: Sequence[Part]) -> Iterator[str]:
         yield f'<p><a href="#doubtful">Doubtful events: {doubts}</a></p>'
     for label, by_part in sorted(bars.items()):
         yield f"<section><h2>{escape(label)}</h2>"
-        for part, own in by_part.items():
+        for (part, topic), own in by_part.items():
             span = f"{_clock(summaries[part].start_s)} to {_clock(summaries[part].end_s)}"
-            yield f'{escape(str(part.source))} <small>{span}</small><div class="timeline">{"".join(own)}</div>'
+            name = escape(f"{part.source} {topic}".rstrip())
+            yield f'{name} <small>{span}</small><div class="timeline">{"".join(own)}</div>'
         yield '<div class="events">'
         for anchor, part, event in _events(parts):
             if event["label"] == label and not event["doubtful"]:
@@ -82,8 +83,10 @@ def _teaching(search: SearchPlan, part: Part, summary: Summary, event: Any) -> l
     )
     options = {
         "image": source.absolute(),
-        "time": "" if "file" in event else str(event["best_time"]),
-        "topic": summary.topic,
+        # Among several cameras, times count from the first frame of any.
+        "time": "" if "file" in event or "topic" in event else str(event["best_time"]),
+        "frame": str(event["best_frame"]) * ("topic" in event),
+        "topic": event.get("topic", summary.topic),
         "memory": memory or "my_objects",
         "profile": search.settings["profile"],
         "weights": weights,
@@ -102,7 +105,12 @@ def _card(anchor: str, event: Any, teaching: list[str]) -> str:
     commands = {"It is right: teach this view": [*teaching, "--", "NAME" if label == UNKNOWN else label]}
     if label != UNKNOWN:
         commands["It is wrong: correct it"] = [*teaching, "--negative", "--", label]
-    notes = [event.get("file") or _when(event), f"score {event['best_score']:.2f}", event["instance"]]
+    notes = [
+        event.get("file") or _when(event),
+        f"score {event['best_score']:.2f}",
+        event["instance"],
+        event.get("camera"),
+    ]
     notes.append(event["position"] and "at {x:.2f}, {y:.2f}, {z:.2f} m in {frame_id}".format(**event["position"]))
     return (
         f'<figure id="{anchor}" class="{"doubtful" * event["doubtful"]}">'

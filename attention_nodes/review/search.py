@@ -10,19 +10,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from attention_nodes.attention import Attention
-from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.results import Glance
-from attention_nodes.core.task import Keyword
+from attention_nodes.core.task import Keyword, Role
 from attention_nodes.io.recordings.excerpt import Excerpt
-from attention_nodes.io.recordings.outputs import JsonLines, Output
+from attention_nodes.io.recordings.outputs import EachCamera, JsonLines, Output
+from attention_nodes.io.recordings.recorded_detections import with_mot_detections
 from attention_nodes.io.recordings.recording import BagTopics, RecordedFrame, Recording
 from attention_nodes.io.recordings.sources import open_recording
 from attention_nodes.review.events import Events
@@ -40,14 +42,36 @@ class SearchPlan:
     keywords: Sequence[Keyword]
     region: Any = None
     boxes: Sequence[Sequence[float]] = ()  # to follow from the first frame
-    topics: BagTopics = field(default_factory=BagTopics)
+    cameras: Sequence[BagTopics] = (BagTopics(),)
     fps: float | None = None
     excerpt: Excerpt = field(default_factory=Excerpt)
     files: tuple[str, ...] = ()  # which of LINES, EVENTS and KEY_FRAMES to write
+    detector_file: Path | None = None  # ONNX, or MOT detections
+    names: Mapping[int, str] = field(default_factory=dict)  # of the classes of recorded detections
 
-    def attention(self) -> Attention:
-        (attention := Attention(**self.settings)).set_task(self.keywords, self.region)
+    @property
+    def has_network(self) -> bool:
+        return self.detector_file is not None and self.detector_file.suffix.lower() == ".onnx"
+
+    def attention(self, labels: Sequence[str] = (), warn: Callable[[str], None] = lambda _: None) -> Attention:
+        """`labels` are those of the recording's detections."""
+        settings = {**self.settings, "detector": str(self.detector_file) if self.has_network else ""}
+        attention = Attention(**settings, external_labels=labels or [*self.names.values()])
+        # A topic shows only the labels that occur in it, so a keyword that it lacks may just be absent from this bag.
+        from_topic = not self.names and any(one.detector for one in self.cameras)
+        if from_topic and (absent := [one.name for one in self.keywords if _is_unknown(attention, one)]):
+            warn(f"the detector never reports {', '.join(absent)}; its labels are: {', '.join(labels) or 'none'}")
+            attention = Attention(**settings, external_labels=[*labels, *absent])
+        attention.set_task(self.keywords, self.region)
         return attention
+
+
+def _is_unknown(attention: Attention, keyword: Keyword) -> bool:
+    try:
+        attention.set_task([keyword])
+    except AttentionError as error:
+        return error.code is Code.UNKNOWN_OBJECT and keyword.role is Role.OBJECT
+    return False
 
 
 @dataclass
@@ -83,7 +107,7 @@ class Part:
 
 
 def is_part_file(path: Path) -> bool:
-    return path.name in (LINES, EVENTS, KEY_FRAMES, _SUMMARY) or bool(re.fullmatch(r"\d+\.jpg", path.name))
+    return path.name in (LINES, EVENTS, KEY_FRAMES, _SUMMARY) or bool(re.fullmatch(r"(\w+_)?\d+\.jpg", path.name))
 
 
 def glances(
@@ -99,7 +123,7 @@ def glances(
     ):
         try:
             image = frame.load()
-            glance, problems = (attention.look(image), []) if recording.stills else _step(attention, frame, image)
+            glance, problems = _glance(attention, frame, image, recording)
         except AttentionError as error:
             summary.skipped, warning = summary.skipped + 1, f"skipped: {error}"
         else:
@@ -110,7 +134,7 @@ def glances(
             for box in search.boxes if summary.processed == 1 else ():
                 attention.follow(box)
         if warning and (warnings := warnings + 1) <= _MOST_WARNINGS:
-            place = frame.file_name or f"frame {frame.index + 1}"
+            place = frame.file_name or f"{frame.topic} frame {frame.index + 1}".lstrip()
             tqdm.write(f"attention: {'' if bar else f'{source}: '}{place}: {warning}", file=sys.stderr)
     if not summary.processed and not (search.excerpt.start_s and not bar):  # among several, a short one is no fault
         raise AttentionError(
@@ -118,9 +142,14 @@ def glances(
         )
 
 
-def _step(attention: Attention, frame: RecordedFrame, image: Array) -> tuple[Glance, list[str]]:
-    camera, problems = frame.camera(image.shape[1], image.shape[0]) if frame.camera else (CameraState(), [])
-    return attention.step(image, Fraction(frame.stamp_ns, 10**9), frame_id=frame.frame_id, **vars(camera)), problems
+def _glance(attention: Attention, frame: RecordedFrame, image: Array, recording: Recording) -> tuple[Glance, list[str]]:
+    height, width = image.shape[:2]
+    boxes = frame.detections(width, height) if frame.detections and recording.labels else None
+    if recording.stills:
+        return attention.look(image, detections=boxes), []
+    camera, problems = frame.camera(width, height) if frame.camera else (CameraState(), [])
+    stamp = Fraction(frame.stamp_ns, 10**9)
+    return attention.step(image, stamp, detections=boxes, frame_id=frame.frame_id, **vars(camera)), problems
 
 
 def search_part(
@@ -131,9 +160,11 @@ def search_part(
     part.folder.mkdir(parents=True, exist_ok=True)
     try:
         with ExitStack() as stack:
-            recording = stack.enter_context(open_recording(part.source, search.topics, search.fps))
-            attention = search.attention()
+            recording = stack.enter_context(open_recording(part.source, search.cameras, search.fps, search.names))
+            if search.detector_file and not search.has_network:
+                recording = with_mot_detections(recording, search.detector_file, search.names)
             summary.warnings, summary.topic = [*recording.warnings], recording.topics.image
+            attention = search.attention(recording.labels, summary.warnings.append)
             outputs: list[Output] | None = None
             for result in glances(search, attention, recording, part.source, summary, bar=bool(direct_outputs)):
                 if outputs is None:
@@ -141,6 +172,7 @@ def search_part(
                     outputs += _files(search, part, recording, stack)
                 for output in outputs:
                     output.write(*result)
+            summary.warnings += recording.later_warnings()
     except AttentionError as error:
         if direct_outputs and (not summary.processed or outputs is None):
             raise
@@ -154,6 +186,11 @@ def _files(search: SearchPlan, part: Part, recording: Recording, stack: ExitStac
         if name == LINES:
             yield JsonLines(file, part.source)
         elif name == EVENTS:
-            yield stack.enter_context(closing(Events(file, part.source, recording.stills)))
+            events = partial(Events, file, part.source, recording.stills)
+            yield EachCamera(partial(_closed_by, stack, events))
         else:
-            yield KeyFrames(file, part.folder, recording.stills)
+            yield EachCamera(partial(KeyFrames, file, part.folder, recording.stills))
+
+
+def _closed_by(stack: ExitStack, new_events: Callable[[], Events]) -> Events:
+    return stack.enter_context(closing(new_events()))

@@ -7,10 +7,11 @@ import socket
 import subprocess
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from bags import camera_info, image_message, raw_message, tf_message, write_bag
+from bags import camera_info, header, image_message, raw_message, tf_message, write_bag
 from rooms import MATRIX, quaternion, view, wall
 from scenes import COMMAND, CUP_ELSEWHERE, attention_command, scene
 from sensor_msgs.msg import Image
@@ -106,7 +107,12 @@ def test_a_played_bag_gives_positions(system, tmp_path):
     topics = {
         "/cam/image": [image_message(image, "jpeg", n) for n in range(10)],
         "/cam/camera_info": [camera_info(MATRIX)],
-        "/bag/depth": [raw_message(metres[::4, ::4], "32FC1", n) for n in range(10)],
+        # From a sensor half a metre behind the camera.
+        "/bag/depth": [
+            replace(raw_message(metres[::4, ::4] + 0.5, "32FC1"), header=header(n, "ir")) for n in range(10)
+        ],
+        "/bag/camera_info": [replace(camera_info(MATRIX), header=header(0, "ir"))],
+        "/tf_static": [tf_message("eye", "ir", (0, 0, -0.5), (0, 0, 0, 1))],
         "/tf": [tf_message("map", "eye", (1, 0, 0), quaternion(pose), n) for n in range(10)],
     }
     system.set_task("cup")

@@ -58,7 +58,7 @@ class BagDetections:
         """Of the frames so far. A message from before or after them is no fault, unless all are."""
         stamps, (start, end) = [stamp for stamp, _, _ in self._messages], self._span_ns
         due = [n for n, stamp in enumerate(stamps) if start <= stamp <= end or not stamp or not self._matched]
-        notes = []
+        notes = [f"{self._topic} has no box with a label"] * (not self.labels)
         if strays := len(set(due) - self._matched):
             notes.append(
                 f"{strays} of {len(due)} messages on {self._topic} have the stamp of no frame, and are left out; "
@@ -85,7 +85,7 @@ def with_mot_detections(recording: Recording, path: Path, names: Mapping[int, st
     def given(frame: RecordedFrame) -> RecordedFrame:
         return frame if (frame.index - first) % period else replace(frame, detections=partial(boxes, frame.index))
 
-    warnings = [*recording.warnings]
+    warnings = [*recording.warnings, *[f"{path} has no boxes"] * (not found)]
     if not are_shares:
         warnings.append(f"the scores in {path} are not all from 0 to 1, so they are taken as log odds")
     if recording.count and (last := max(found, default=0) + 1) > recording.count:
