@@ -205,11 +205,12 @@ class Folder:
         assert self.path
         (self.path / name).unlink(missing_ok=True)
 
-    def set_aside(self, name: str) -> Path:
-        """Renames an index, to a name that is free."""
+    def set_aside(self, name: str) -> str:
+        """Renames a damaged index to a name that is free, and returns what to tell the user."""
         assert self.path
         names = (self.path / f"{name}.damaged{n or ''}" for n in itertools.count())
-        return (self.path / name).rename(next(one for one in names if not one.exists()))
+        moved = (self.path / name).rename(next(one for one in names if not one.exists()))
+        return f"the damaged {name} is now {moved}; remove it when you like"
 
     def write(self, name: str, document: dict[str, Any]) -> None:
         if self.path:

@@ -70,7 +70,7 @@ class MapFile:
             self._has_tidied = True
             self._damage.clear(MAP)
         except UnreadableError:
-            self._damage.warn(f"the damaged {MAP} is now {self._folder.set_aside(MAP)}; remove it when you like")
+            self._damage.warn(self._folder.set_aside(MAP))
             self.write(changes, run, stable_frame)
 
     def forget(self, names: Collection[str]) -> None:
@@ -121,9 +121,7 @@ class MapFile:
             if has_migrated:
                 self._folder.remove(PLACES)
             elif self._folder.has(PLACES):
-                self._damage.warn(
-                    f"the damaged {PLACES} is now {self._folder.set_aside(PLACES)}; remove it when you like"
-                )
+                self._damage.warn(self._folder.set_aside(PLACES))
                 self._damage.clear(PLACES)
 
     def _prepare(self, database: sqlite3.Connection) -> bool:

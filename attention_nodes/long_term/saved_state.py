@@ -61,6 +61,6 @@ class SavedState:
             try:
                 self._folder.read(name, parse)
             except UnreadableError:
-                self._damage.warn(f"the damaged {name} is now {self._folder.set_aside(name)}; remove it when you like")
+                self._damage.warn(self._folder.set_aside(name))
             self._folder.write(name, document)
             self._damage.clear(name)

@@ -18,7 +18,7 @@ _COMPARED = ("found@1", "found@3", "precision", "recall", "f1", "ap", "switches"
 @dataclass(frozen=True)
 class Result:
     figures: dict[str, dict[str, float]]  # by object
-    mistakes: Counter[tuple[str, str, str]] | None  # by kind, label and place; None in a file that lists none
+    mistakes: Counter[tuple[str, str, str]]  # by kind, label and place
     curve: list[Point]
 
     @staticmethod
@@ -28,11 +28,10 @@ class Result:
             name: {key: float(value) for key, value in row.items() if value is not None} for name, row in rows.items()
         }
         places = (
-            (one["kind"], one["label"], Path(str(one.get("file", one.get("frame")))).name)
-            for one in document.get("errors", ())
+            (one["kind"], one["label"], Path(str(one.get("file", one.get("frame")))).name) for one in document["errors"]
         )
-        curve = [Point(*(float(one[name]) for name in Point._fields)) for one in document.get("curve", ())]
-        return Result(figures, Counter(places) if "errors" in document else None, curve)
+        curve = [Point(*(float(one[name]) for name in Point._fields)) for one in document["curve"]]
+        return Result(figures, Counter(places), curve)
 
     @staticmethod
     def read(path: Path) -> Result:
@@ -54,6 +53,5 @@ def changes(before: Result, after: Result) -> Iterator[str]:
             yield f"{name}: " + ", ".join(
                 f"{key} {row[key] - earlier[key]:+.{3 * (key != 'switches')}f}" for key in keys
             )
-    if before.mistakes is not None and after.mistakes is not None:
-        gone, come = (before.mistakes - after.mistakes).total(), (after.mistakes - before.mistakes).total()
-        yield f"errors that have gone: {gone}; new ones: {come}"
+    gone, come = (before.mistakes - after.mistakes).total(), (after.mistakes - before.mistakes).total()
+    yield f"errors that have gone: {gone}; new ones: {come}"

@@ -1,4 +1,4 @@
-"""From the feature maps of crops to descriptors."""
+"""Pooling feature maps: over neighbouring cells, and into the descriptors of crops."""
 
 import cv2
 import numpy as np
@@ -20,3 +20,11 @@ def pooled(maps: Array, grid: int) -> Array:
 
 def unit_rows(rows: Array) -> Array:
     return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6), np.float32)
+
+
+def over_neighbours(combine: np.ufunc, maps: Array) -> Array:
+    """Each cell combined with the eight around it, for more maps than OpenCV's filters take. Edges are continued."""
+    for _ in ("rows", "columns"):
+        padded = np.concatenate([maps[:1], maps, maps[-1:]])
+        maps = combine(combine(padded[:-2], maps), padded[2:]).swapaxes(0, 1)
+    return maps

@@ -13,6 +13,7 @@ from attention_nodes.core.model import ScanRequest
 from attention_nodes.core.peaks import NO_PEAKS, Peaks, cell_grid
 from attention_nodes.core.relevance_map import map_shape
 from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.pooling import over_neighbours
 from attention_nodes.models.learned.tiles import Tile, whole_level
 
 # Salience is a gentle logistic of the log odds, so that strong peaks still differ and relevance can reorder them.
@@ -72,7 +73,7 @@ class BiasedSalience:
         for area in ((0, 0, pyramid.width, pyramid.height) if any(moved) else NO_BOX, self._region):
             if area != NO_BOX:
                 trusted &= covered(points, area).reshape(rows, columns)
-        maxima = np.flatnonzero((odds >= _highest_around(odds)) & trusted[..., None] & sought)
+        maxima = np.flatnonzero((odds >= over_neighbours(np.maximum, odds)) & trusted[..., None] & sought)
         promise = salience.ravel()[maxima] * self._priorities[maxima % len(self._names)]
         row, column, target = np.unravel_index(
             maxima[np.argsort(-promise, kind="stable")[: self._most_peaks]], odds.shape
@@ -94,14 +95,3 @@ class BiasedSalience:
         padded = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         to_map = np.column_stack([np.diag(spacing / cell), (first_point - spacing) / cell - 0.5])
         np.maximum(self.map, cv2.warpAffine(padded, to_map, (columns, rows)), out=self.map)
-
-
-def _highest_around(maps: Array) -> Array:
-    """The maximum over 3x3 cells, for any number of maps."""
-    down = maps.copy()
-    np.maximum(down[1:], maps[:-1], out=down[1:])
-    np.maximum(down[:-1], maps[1:], out=down[:-1])
-    around = down.copy()
-    np.maximum(around[:, 1:], down[:, :-1], out=around[:, 1:])
-    np.maximum(around[:, :-1], down[:, 1:], out=around[:, :-1])
-    return around

@@ -12,6 +12,7 @@ from attention_nodes.core.messages import Recipe
 from attention_nodes.core.model import Parameters, Progress
 from attention_nodes.core.patches import IMPOSSIBLE, Patches, grid_layout, softmax
 from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.pooling import over_neighbours
 
 # Tuned together for the errors on robomedia and MSRC (docs/words.md).
 _ROWS, _COLUMNS = 15, 20  # of patches
@@ -25,10 +26,7 @@ _PICTURES_AT_ONCE = 64
 
 
 def _smoothed(grid: Array) -> Array:
-    """The mean over 3x3 cells. OpenCV's refuses so many channels."""
-    padded = np.pad(grid, [(1, 1), (1, 1), (0, 0)], mode="edge")
-    down = padded[:-2] + padded[1:-1] + padded[2:]
-    return np.asarray((down[:, :-2] + down[:, 1:-1] + down[:, 2:]) / 9)
+    return over_neighbours(np.add, grid) / 9
 
 
 class FeatureTranslator:
