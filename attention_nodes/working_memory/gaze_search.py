@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 
+import cv2
 import numpy as np
 
 from attention_nodes.core.frames import Frame
@@ -19,11 +20,9 @@ _STEEPEST = math.radians(60)
 
 def orientation(azimuth: float, elevation: float) -> Array:
     """The pose of an upright camera at the origin that looks that way."""
-    cos, sin = math.cos(azimuth), math.sin(azimuth)
-    pan = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    cos, sin = math.cos(elevation), math.sin(elevation)
+    pan, tilt = (cv2.Rodrigues(np.array(turn, float))[0] for turn in ((0, 0, azimuth), (0, -elevation, 0)))
     pose = np.eye(4)
-    pose[:3, :3] = pan @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) @ LEVEL_CAMERA
+    pose[:3, :3] = pan @ tilt @ LEVEL_CAMERA
     return pose
 
 
