@@ -60,6 +60,7 @@ def searched(search: SearchPlan, parts: Sequence[Part], jobs: int) -> Iterator[P
             if part in futures:
                 futures[part].result()
             yield part
+        pool.shutdown()  # a worker that is killed leaves its locks behind, and Python warns of them
     except BrokenProcessPool as error:
         raise AttentionError(
             "a job was killed, perhaps for lack of memory; run this again, with fewer --jobs"
