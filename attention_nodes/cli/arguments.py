@@ -153,7 +153,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE_OR_TOPIC",
-        help="Your own: an ONNX file, MOT detections, or a bag's topic of detections for each camera.",
+        help="Your own: an ONNX file, MOT detections, or a bag's topic of detections, for all cameras or for each.",
     )
     run.add_argument("--follow", action="append", default=[], **_BOX, help="A box of the first frame, to follow.")
     run.add_argument("--jsonl", type=Path, metavar="FILE", help="JSON Lines. With no output named, they are printed.")

@@ -49,7 +49,9 @@ def given_detector_file(arguments: Namespace) -> Path | None:
 def given_cameras(arguments: Namespace) -> list[BagTopics]:
     count, fields = max(len(arguments.topic), 1), {}
     for name in ("topic", "camera_info", "depth", "depth_info", "pose", "detector"):
-        given = [] if name == "detector" and given_detector_file(arguments) else getattr(arguments, name, [])
+        given = getattr(arguments, name, [])
+        if name == "detector":
+            given = [] if given_detector_file(arguments) else given * count if len(given) == 1 else given
         if given and len(given) != count:
             raise AttentionError(
                 f"there are {len(given)} of --{name.replace('_', '-')} and {len(arguments.topic)} of --topic; "

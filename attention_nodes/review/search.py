@@ -31,6 +31,8 @@ from attention_nodes.review.events import Events
 from attention_nodes.review.key_frames import KeyFrames
 
 _MOST_WARNINGS = 5
+# The library logs a detector's faults itself, and its advice on a silent one is for callers of `step`.
+_NOT_TO_TELL = re.compile("(; )?(the detector's box is left out|give its boxes as).*")
 LINES, EVENTS, KEY_FRAMES, _SUMMARY = "lines.jsonl", "events.jsonl", "key_frames.jsonl", "summary.json"
 
 
@@ -116,7 +118,7 @@ def glances(
     """A frame that cannot be used is counted and passed over."""
     if search.boxes and recording.stills:
         raise AttentionError("--follow needs a stream; give a video or a bag, or --fps for a folder of pictures")
-    seen, warnings, frames = Counter[str](), 0, search.excerpt.frames(recording, source)
+    seen, told, frames = Counter[str](), set[object](), search.excerpt.frames(recording, source)
     summary.seen, interval = seen, 0.1 if sys.stderr.isatty() else 10
     for frame in tqdm(
         frames, total=search.excerpt.count(recording), unit="frame", mininterval=interval, disable=not bar
@@ -126,14 +128,18 @@ def glances(
             glance, problems = _glance(attention, frame, image, recording)
         except AttentionError as error:
             summary.skipped, warning = summary.skipped + 1, f"skipped: {error}"
+            subject: object = summary.skipped  # each such frame is named, and any other warning is told once
         else:
-            summary.processed, warning = summary.processed + 1, "; ".join(filter(None, [glance.warning, *problems]))
+            summary.processed += 1
+            warning = "; ".join(filter(None, [_NOT_TO_TELL.sub("", glance.warning), *problems]))
+            subject = frame.topic, frame.file_name, warning
             seen.update({detection.label for detection in glance.detections})
             summary.start_s, summary.end_s = summary.start_s if summary.processed > 1 else frame.time_s, frame.time_s
             yield frame, image, glance
             for box in search.boxes if summary.processed == 1 else ():
                 attention.follow(box)
-        if warning and (warnings := warnings + 1) <= _MOST_WARNINGS:
+        if warning and subject not in told and len(told) < _MOST_WARNINGS:
+            told.add(subject)
             place = frame.file_name or f"{frame.topic} frame {frame.index + 1}".lstrip()
             tqdm.write(f"attention: {'' if bar else f'{source}: '}{place}: {warning}", file=sys.stderr)
     if not summary.processed and not (search.excerpt.start_s and not bar):  # among several, a short one is no fault

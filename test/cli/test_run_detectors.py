@@ -197,7 +197,8 @@ def test_a_changed_detector_is_not_resumed(tmp_path, folder, network):
         ("--detector {0}/det.txt --jsonl {0}/det.txt", "is an input"),
         ("--detector /found --detector-labels {0}/det.txt --events {0}/det.txt", "is an input"),
         ("--detector-labels cup", "there is no --detector"),
-        ("--topic /b --detector /found", "1 of --detector and 2 of --topic"),
+        ("--topic /b --depth /b", "1 of --depth and 2 of --topic"),
+        ("--topic /b --detector /found", "/found cannot tell cameras apart"),
         ("--topic /b --detector {0}/det.txt", "of one recording's one camera"),
         ("--topic /b --video {0}/out.mp4", "for one camera"),
         ("--topic /b --fixed-frame map", "TF cannot place two cameras that are both in 'eye'"),
@@ -244,6 +245,15 @@ def test_each_camera_has_its_own_stride_and_keeps_its_frame_id(tmp_path):
     with open_recording(bag, [BagTopics("/a"), BagTopics("/b")]) as recording:
         taken = sorted((one.frame_id, one.index) for one in Excerpt(stride=2).frames(recording, bag))
     assert taken == [("head", 0), ("head", 2), ("head", 4), ("wrist", 0), ("wrist", 2)]
+
+
+def test_a_topic_that_cameras_share_is_parted_by_frame_id(tmp_path):
+    found = [replace(one, header=header(n, "wrist")) for n, one in enumerate(said())]
+    bag = write_bag(tmp_path / "bag", {"/a": images("head", 4), "/b": images("wrist", 4), "/found": found})
+    lines, notes = run(bag, "--topic=/a", "--topic=/b", "--detector=/found", "--detector-labels=tomato")
+    assert {(line["camera"], label) for line in lines for label in boxes(line)} == {("wrist", "tomato")}
+    assert "no message on /found has the frame id 'head'" in notes
+    assert notes.count("'lime' is not among its labels") == 1
 
 
 def test_explain_knows_a_detector_s_labels():

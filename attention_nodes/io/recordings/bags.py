@@ -117,12 +117,12 @@ def _refused(objection: str) -> Array:
 
 
 class _BagCamera:
-    def __init__(self, path: Path, reader: AnyReader, topics: BagTopics, names: Mapping[int, str]) -> None:
+    def __init__(self, path: Path, reader: AnyReader, topics: BagTopics) -> None:
         transforms, self._one_camera = Transforms(), OneCamera()
         self._synchroniser = synchroniser = Synchroniser(topics.fixed_frame, transforms.pose)
         self.topics, self.listed, self.count = topics, reader.topics[topics.image].msgcount, 0
         self.frame_id = ""  # in place of the images' own
-        self.detector = BagDetections(reader, topics.detector, names) if topics.detector else None
+        self.detector: BagDetections | None = None
         self.takers: dict[str, Callable[[Any], None]] = {
             topics.depth_info: partial(synchroniser.set_depth_info, depth_topic=topics.depth),
             topics.camera_info: synchroniser.set_info,
@@ -159,13 +159,20 @@ def _cameras(
         topics, notes = chosen_topics(path, reader, first, one)
         if topics.image in cameras:
             raise AttentionError(f"--topic names {topics.image} twice; name each camera once")
-        cameras[topics.image] = _BagCamera(path, reader, topics, names)
+        cameras[topics.image] = _BagCamera(path, reader, topics)
         warnings += [f"{topics.image}: " * (len(wanted) > 1) + note for note in notes]
     frame_ids = [first[image].header.frame_id for image in cameras]
     for (image, camera), frame_id in zip(cameras.items(), frame_ids, strict=True):
+        is_shared = sum(one.topics.detector == camera.topics.detector for one in cameras.values()) > 1
+        if topic := camera.topics.detector:
+            camera.detector = BagDetections(reader, topic, names, frame_id if is_shared else None)
         if len(cameras) > 1 and (frame_ids.count(frame_id) > 1 or not frame_id):
             camera.frame_id = image.strip("/")
             warnings.append(f"{image} has no frame id of its own ({frame_id!r}), so it is called {camera.frame_id!r}")
+            if topic and is_shared:
+                raise AttentionError(
+                    f"{topic} cannot tell cameras apart that share a frame id; give each its own --detector"
+                )
             if frame_id and camera.topics.fixed_frame and not camera.topics.pose:
                 raise AttentionError(
                     f"TF cannot place two cameras that are both in {frame_id!r}; give each a --pose, or search one"

@@ -26,13 +26,16 @@ _MOT_LABEL = "person"  # what MOTChallenge's files hold
 class BagDetections:
     """The whole topic is read first, since a message may be recorded long after its image."""
 
-    def __init__(self, reader: AnyReader, topic: str, names: Mapping[int, str]) -> None:
-        self._topic, self._names, self._matched = topic, names, set[int]()
+    def __init__(self, reader: AnyReader, topic: str, names: Mapping[int, str], frame_id: str | None) -> None:
+        """`frame_id` picks one camera's messages from a topic that several share."""
+        self._topic, self._names, self._frame_id, self._matched = topic, names, frame_id, set[int]()
         self._span_ns = math.inf, -math.inf  # of the frames that were asked about
         self._messages: list[tuple[int, int, Callable[[], Any]]] = []  # they take less memory while they are bytes
         heard = set[str]()
         for connection, recorded_ns, content in reader.messages(reader.topics[topic].connections):
-            message = (read := partial(reader.deserialize, bytes(content), connection.msgtype))()
+            message: Any = (read := partial(reader.deserialize, bytes(content), connection.msgtype))()
+            if frame_id not in (None, message.header.frame_id.lstrip("/")):
+                continue
             self._messages.append((detections_stamp_ns(message), recorded_ns, read))
             heard.update(label for label, _, _ in detections_in(message, names, 1, 1))
         self._messages.sort(key=lambda one: one[:2])
@@ -58,6 +61,8 @@ class BagDetections:
         """Of the frames so far. A message from before or after them is no fault, unless all are."""
         stamps, (start, end) = [stamp for stamp, _, _ in self._messages], self._span_ns
         due = [n for n, stamp in enumerate(stamps) if start <= stamp <= end or not stamp or not self._matched]
+        if not self._messages:
+            return [f"no message on {self._topic} has the frame id {self._frame_id!r}; give each camera its own topic"]
         notes = [f"{self._topic} has no box with a label"] * (not self.labels)
         if strays := len(set(due) - self._matched):
             notes.append(

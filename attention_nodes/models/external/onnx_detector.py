@@ -65,7 +65,7 @@ class OnnxDetector:
         return [
             (self._names[classes[n]], box, float(scores[n]))
             for n, row in zip(kept, placed.tolist(), strict=True)
-            if (box := clipped(Box(*row), width, height)).width and box.height
+            if min((box := clipped(Box(*row), width, height))[2:]) > 1
         ]
 
     def _inspect(self, metadata: dict[str, str]) -> None:
