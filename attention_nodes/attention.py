@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from attention_nodes.biasing.stage import Biasing, Knowledge
@@ -23,6 +24,7 @@ from attention_nodes.core.limits import MOST_CAMERAS
 from attention_nodes.core.messages import GROUNDING_PIXELS, Followed, Observations, Picture, Question, Recipe
 from attention_nodes.core.model import LookRequest
 from attention_nodes.core.optics import Calibration, checked_camera
+from attention_nodes.core.relevance_map import rendered
 from attention_nodes.core.results import (
     Annotation,
     Detection,
@@ -316,13 +318,17 @@ class Attention:
         report, frame = self._latest, own.stage.frame
         self._shaping.attach(own.stage.shot, report.detections, [*report.tracks.values()])
         self._keep_map()
-        scan, marks = self._scans[frame.camera], self._working_memory.scene.marks[frame.camera]
+        scan, marks = self._scans.get(frame.camera), self._working_memory.scene.marks[frame.camera]
+        scan = None if self._gains.task.is_the_detectors or not scan or scan.frame.epoch != frame.epoch else scan
+        boxes = np.reshape([(*one.box, one.score) for one in report.detections], (-1, 5))
         return Glance(
             list(searched.fixations) if searched else held_fixations(report),
             list(report.detections),
-            scan.field.salience,
+            scan.field.salience if scan else rendered(boxes, frame, background=0.0),
             marks.relevance_map(self._gains.task, frame, report.detections),
-            self._warning(bool(searched) and scan.flat, own.stage.crowd.is_silent(frame) and self._needs_detector()),
+            self._warning(
+                bool(searched and scan and scan.flat), own.stage.crowd.is_silent(frame) and self._needs_detector()
+            ),
             report.gaze_target,
             list(report.tracks.values()),
             report.gaze_state,

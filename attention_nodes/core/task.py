@@ -111,6 +111,11 @@ class Task:
             return any(target.detected and not target.cue for target in self.targets)
         return source in ({target.source for target in self.targets if not target.cue} or {Source.SEARCH})
 
+    @property
+    def is_the_detectors(self) -> bool:
+        """Whether the detector alone can find all that it asks for, so that there is nothing to search for."""
+        return {target.source for target in self.targets if not target.cue} == {Source.DETECTOR}
+
     def stands_for(self, name: str, phrase: str) -> bool:
         """Whether it is a taught object or a detector's label that answers all the keywords that the phrase does."""
         taught, worded = self.target(name), self.target(phrase)

@@ -22,7 +22,9 @@ from attention_nodes.following.reel import Miniature, Reel
 _SAME_ODDS = 5.0  # the log odds against a new thing, of a box just where a sure track expects it
 _SIZE_ERROR = np.array([0.4, 0.2])  # of the logs of a width and a height; a stride changes the width
 _COLOUR_ODDS, _EVEN_COLOURS = 16.0, 0.3  # log odds for each unit of unlikeness; and where they are 0
-_OTHER_COLOURS = 0.7  # an unlikeness
+_MOST_DOUBT = 4.0  # log odds that colours can take, since the light may have changed
+_OTHER_COLOURS = 0.6  # an unlikeness
+_TAIL = 6.0  # of a Student's t: a thing that was just seen may have been jerked, or the flow may have slipped
 _CLEAR = 0.1  # of a box, that may be in another's
 _CATCH_UP_S = 0.1  # between the frames over which a new track is carried to the present
 _SILENT_S, _SILENT_INTERVALS = 3.0, 2.5  # the longer of the two
@@ -49,7 +51,7 @@ class Crowd:
         """Once for each frame, after any answer about it. Optical flow slides, so colours check what it carries."""
         frame, now = shot.frame, self.reel.kept[-1]
         if due := [one for one in self.tracks if one.is_seen and frame.age_s - one.compared_s >= RECHECK_S]:
-            distances = unlikeness(np.array([one.bands for one in due]), bands_of([one.place for one in due], now))
+            distances = unlikeness(np.array([one.last_bands for one in due]), bands_of([one.place for one in due], now))
             for track, distance in zip(due, distances.diagonal(), strict=True):
                 track.compared_s = frame.age_s
                 if distance > _OTHER_COLOURS:
@@ -75,7 +77,7 @@ class Crowd:
         for n, one in enumerate(seen):
             if paired := pairs.get(n):
                 was_carried, old = paired.is_seen, then.boxes[paired]
-                new = paired.confirm(one, old, bands[n] if is_clear[n] else None, then.frame, batch.threshold)
+                new = paired.confirm(one, old, bands[n], bool(is_clear[n]), then.frame, batch.threshold)
                 for later in frames:
                     later.boxes[paired] = _corrected(later.boxes[paired], old, new)
                 paired.place = frames[-1].boxes[paired] if was_carried else new
@@ -141,9 +143,11 @@ def _paired(
     error = np.array([one.error for one in tracks])[:, None]
     offsets = own[..., :2] - boxes[:, :2] + (own[..., 2:] - boxes[:, 2:]) / 2
     misfit = (offsets**2).sum(axis=2) / own[..., 2:].prod(axis=2) / error**2
+    is_recent = np.array([one.state is not TrackState.SEARCHING for one in tracks])[:, None]
+    misfit = np.where(is_recent, _TAIL * np.log1p(misfit / _TAIL), misfit)
     misfit += ((np.log(own[..., 2:] / boxes[:, 2:]) / _SIZE_ERROR) ** 2).sum(axis=2) / (1 + error) ** 2
     colours = _COLOUR_ODDS * (_EVEN_COLOURS - unlikeness(np.array([one.bands for one in tracks]), bands))
-    log_odds = _SAME_ODDS - misfit / 2 - np.log(error / BOX_ERROR) + colours
+    log_odds = _SAME_ODDS - misfit / 2 - np.log(error / BOX_ERROR) + np.maximum(colours, -_MOST_DOUBT)
     is_able = np.array([one.is_seen for one in tracks])[:, None] | [one.score >= threshold for one in seen]
     gains = np.maximum(log_odds, 0) * is_able * _are_kin(tracks, seen)
     rows, columns = linear_sum_assignment(gains, maximize=True)

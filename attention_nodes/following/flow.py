@@ -16,7 +16,7 @@ from attention_nodes.following.reel import Miniature
 _BODY = np.stack(np.meshgrid([0.3, 0.5, 0.7], np.linspace(0.15, 0.72, 6)), axis=-1).reshape(-1, 2)
 _OUTLINE = 0.5 + 0.45 * np.column_stack([np.cos(angles := np.arange(12) * np.pi / 6), np.sin(angles)])
 _LEAST_POINTS = 0.3  # of a box's
-_WINDOW, _LEVELS, _RETURN_ERROR = (9, 9), 2, 1.0  # pixels of the miniature
+_WINDOW, _LEVELS, _RETURN_ERROR = (9, 9), 3, 1.0  # pixels of the miniature
 
 
 def shifts_of(boxes: Array, expected: Array, behind: Array, before: Miniature, after: Miniature) -> Array:

@@ -18,14 +18,16 @@ from attention_nodes.following.tracklet import COAST_S, LISTED_LOST_S
 # Chosen on the crowds, played backwards and from other frames than those that are scored (docs/benchmarks.md).
 BOX_ERROR = 0.15  # of a detector's box, in its sides
 _WANDER, _CARRIED_WANDER = 0.5, 0.05  # sides a second: unseen, and under optical flow
+_LARGEST_ERROR = 1.5  # sides; or a thing that left on one side would be taken for its twin that enters on the other
 _VELOCITY_S = 0.5  # time constant
-_PLACE_GAIN, _SIZE_GAIN, _COLOUR_GAIN = 0.6, 0.3, 0.2  # of a detection, where the track is sure of itself
-_ESTABLISHED, _HOLD_S = 3, 0.45  # detections, after which it is still reported for so long through misses
+_PLACE_GAIN, _SIZE_GAIN, _COLOUR_GAIN = 0.6, 0.3, 0.08  # of a detection, where the track is sure of itself
+_ESTABLISHED, _HOLD_S = 3, 0.3  # detections, after which it is still reported for so long through misses
 
 
 class LightTrack:
     def __init__(self, handle: int, seen: Observation, bands: Array, frame: Frame) -> None:
-        self.id, self.label, self.bands, self.state = handle, seen.label, bands, TrackState.TRACKING
+        self.id, self.label, self.state = handle, seen.label, TrackState.TRACKING
+        self.bands = self.last_bands = bands  # its usual colours, and those of its last detection
         self.belief, self.which = Belief(Source.DETECTOR, seen.log_odds, frame.age_s), InstanceVote()
         self.requested, self.depth = False, 0.0
         self.place, self.velocity, self.in_image = np.array(seen.box), np.zeros(2), np.zeros(2)  # pixels, and a second
@@ -60,16 +62,19 @@ class LightTrack:
             self.velocity = self.velocity + share * (own / seconds - self.velocity)
         self.place = np.array([*(unmoved[:2] + own), *unmoved[2:]])
         self.in_image = self.velocity + (unmoved[:2] + unmoved[2:] / 2 - before) / seconds
-        self.error += seconds * (_WANDER if shift is None else _CARRIED_WANDER)
+        self.error = min(self.error + seconds * (_WANDER if shift is None else _CARRIED_WANDER), _LARGEST_ERROR)
 
-    def confirm(self, seen: Observation, then: Array, bands: Array | None, frame: Frame, threshold: float) -> Array:
-        """Returns its box in that frame, where it was taken to be at `then`. `bands` are given if it stands clear."""
+    def confirm(
+        self, seen: Observation, then: Array, bands: Array, is_clear: bool, frame: Frame, threshold: float
+    ) -> Array:
+        """Returns its box in that frame, where it was taken to be at `then`."""
         doubt, self.detections, self.misses = self.error / BOX_ERROR, self.detections + 1, 0
         middle = then[:2] + then[2:] / 2
         step = (1 - (1 - _PLACE_GAIN) / doubt**2) * (centre(seen.box) - middle)
         size = then[2:] * (seen.box[2:] / then[2:]) ** max(1 - (1 - _SIZE_GAIN) / doubt, 1 / self.detections)
         self.velocity = self.velocity + step / max(frame.age_s - self.belief.checked_s, _VELOCITY_S) / 2
-        if bands is not None:
+        self.last_bands = bands
+        if is_clear:  # of others, whose colours it must not learn
             self._clear_views += 1
             self.bands = self.bands + max(_COLOUR_GAIN, 1 / self._clear_views) * (bands - self.bands)
         self.belief.count(seen, 1.0, threshold, frame.age_s)

@@ -101,6 +101,8 @@ class Following:
     def request(self, source: Source) -> LookRequest | None:
         """The latest frame, if it is time for that source to look at it."""
         task, schedule, seen = self.task, self._schedules[source], [one for one in self._tracks if one.is_seen]
+        if source is Source.SEARCH and task.is_the_detectors:
+            return None
         if source is Source.GROUNDING and not (self._recording or task.targets):
             return None
         held = (one for one in self._held() if one.state is TrackState.TRACKING)

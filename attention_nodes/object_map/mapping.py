@@ -170,7 +170,7 @@ class Mapper:
         beside = {own for other, own in kin.items() if other in outlook.seen or own in outlook.boxes}
         # And where there is no place to go by, following's word stands that it is not the hidden one.
         barred = beside | {own for own in kin.values() if own in self.map.unplaced}
-        fits = {one: value for one, value in self._fits(sight).items() if one.id not in barred}
+        fits = self._fits(sight, barred)
         best = max(fits, key=fits.__getitem__, default=None)
         # A track that resumes elsewhere may be on a twin. So a thing that was at rest stays, until it is seen gone.
         is_elsewhere = handle not in outlook.seen and entry not in fits and sight.is_placed
@@ -186,7 +186,7 @@ class Mapper:
             del self.ids[other]
         return entry
 
-    def _fits(self, sight: Sight) -> dict[Entry, float]:
+    def _fits(self, sight: Sight, barred: Collection[int] = ()) -> dict[Entry, float]:
         places, near = self.map.places[sight.frame.fixed_frame], list[int]()
         if sight.frame.pose:
             near = (
@@ -195,7 +195,7 @@ class Mapper:
         outlook, tracked = self._outlooks[sight.frame.camera], self._tracked([sight.frame.camera])
         current = {one for one in (*outlook.inventoried, *outlook.boxes, *tracked) if one in self.map.entries}
         entries = [*(self.map.entries[one] for one in sorted({*near, *current})), *self._latest_unplaced()]
-        return {one: value for one in entries if (value := fit(one, sight, one.id in current))}
+        return {one: value for one in entries if one.id not in barred and (value := fit(one, sight, one.id in current))}
 
     def _tracked(self, cameras: Iterable[int]) -> list[int]:
         return [self.ids[one] for camera in cameras for one in self._outlooks[camera].tracks if one in self.ids]

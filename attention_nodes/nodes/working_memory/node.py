@@ -190,7 +190,7 @@ class WorkingMemoryNode(StageNode):
         if not self.active:
             return
         report = self._stage.report(followed := from_message(Followed, message))
-        (results := self._results[report.frame.camera]).publish(report, followed.searched)
+        (results := self._results[report.frame.camera]).publish(report, followed.searched, self._stage.targets.current)
         self.health.note(frame := report.frame, frame.number)
         self._where_is.note_frame()
         if report.detections and (problem := why_unsaved(frame, self.settings().stable_frame)):

@@ -9,6 +9,7 @@ from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Image
 
 from attention_nodes.core.messages import Report
+from attention_nodes.core.task import Task
 from attention_nodes.io.ros_messages.fields import gaze_fields, point_fields, result_fields
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import filled, optional_messages
@@ -29,7 +30,7 @@ class Results:
         self._gaze_target = node.create_publisher(PointStamped, f"{camera}gaze_target", qos.RESULTS)
         self._gaze = node.create_publisher(ros.Gaze, f"{camera}gaze", qos.RESULTS)
 
-    def publish(self, report: Report, searched: bool) -> None:
+    def publish(self, report: Report, searched: bool, task: Task) -> None:
         """Recognition sends the fixations of a frame that is searched."""
         frame, task_id = report.frame, report.task_id
         detections = filled(ros.Detections(), result_fields(frame, task_id, detections=report.detections))
@@ -45,7 +46,7 @@ class Results:
         if self._standard and self._standard.get_subscription_count():
             boxes = [self._detection_2d(one, detections.header) for one in detections.detections]
             self._standard.publish(self._types.Detection2DArray(header=detections.header, detections=boxes))
-        if report.detections and not searched and self._fixations.get_subscription_count():
+        if (report.detections or task.is_the_detectors) and not searched and self._fixations.get_subscription_count():
             self._fixations.publish(
                 filled(ros.Fixations(), result_fields(frame, task_id, fixations=held_fixations(report)))
             )
