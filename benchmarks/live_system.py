@@ -51,16 +51,18 @@ def view(photograph: Array, left: int) -> Array:
 
 
 @contextmanager
-def camera(node: Any, photograph: Array, best_effort: bool) -> Iterator[list[int]]:
+def camera(
+    node: Any, photograph: Array, best_effort: bool, topic: str = "/camera/image_raw", hz: float = CAMERA_HZ
+) -> Iterator[list[int]]:
     """A swaying stock camera. Yields the stamps that it has sent."""
-    publisher = node.create_publisher(Image, "/camera/image_raw", qos_profile_sensor_data if best_effort else 5)
+    publisher = node.create_publisher(Image, topic, qos_profile_sensor_data if best_effort else 5)
     frames = [image_message(view(photograph, round(50 + 50 * math.sin(n * math.pi / 30))), {}) for n in range(60)]
     stamps: list[int] = []
     stop, start = threading.Event(), time.monotonic()
 
     def stream() -> None:
-        while not stop.wait(start + len(stamps) / CAMERA_HZ - time.monotonic()):
-            frame = frames[len(stamps) % len(frames)]
+        while not stop.wait(start + len(stamps) / hz - time.monotonic()):
+            frame = frames[round(len(stamps) * CAMERA_HZ / hz) % len(frames)]
             frame.header.stamp = node.get_clock().now().to_msg()
             stamps.append(stamp_ns(frame.header.stamp))
             publisher.publish(frame)

@@ -66,11 +66,21 @@ def test_arguments_reach_only_the_nodes_that_use_them():
         ({"nodes": "salience,eyes"}, "give some of salience,biasing"),
         ({"nodes": "salience", "single_process": "true"}, "all for single_process"),
         ({"use_sim_time": "maybe"}, "true or false"),
+        ({"image": "/a,/b", "depth": "/d"}, "depth has 1 topics for 2 cameras"),
+        ({"image": "/a,/b", "cameras": "left,right"}, "to each after the first"),
+        ({"image": "/a,/b,/c", "detector": "/x,/y"}, "one for each of 3 cameras"),
+        ({"detector": "yolo.pt"}, "not a ROS name"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_node_starts(given, words):
     with pytest.raises(AttentionError, match=words):
         plan_processes(given)
+
+
+def test_each_camera_gets_its_own_topics_and_the_first_keeps_the_plain_names():
+    plan = plan_processes({"image": "/a/image, /b/image", "depth": ",/b/depth"})[0]
+    assert plan.remappings == [("image", "/a/image"), ("camera2/image", "/b/image"), ("camera2/depth", "/b/depth")]
+    assert plan.parameters["salience"] == {"cameras": "camera2"}
 
 
 def test_grounding_starts_only_in_open_however_that_is_said(tmp_path):

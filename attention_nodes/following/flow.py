@@ -8,46 +8,53 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from attention_nodes.core.geometry import covered
-from attention_nodes.core.images import Array
+from attention_nodes.core.geometry import Box, covered, grown, scaled, shifted
+from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.following.reel import Miniature
 
 # In shares of a box. The outer parts are mostly background, and legs do not move with their body.
 _BODY = np.stack(np.meshgrid([0.3, 0.5, 0.7], np.linspace(0.15, 0.72, 6)), axis=-1).reshape(-1, 2)
-_OUTLINE = 0.5 + 0.45 * np.column_stack([np.cos(angles := np.arange(12) * np.pi / 6), np.sin(angles)])
 _LEAST_POINTS = 0.3  # of a box's
-_WINDOW, _LEVELS, _RETURN_ERROR = (9, 9), 3, 1.0  # pixels of the miniature
+_WINDOW, _LEVELS, _RETURN_ERROR = 9, 3, 1.0  # the first and the last in pixels of the miniature
+_WHOLE, _CONTEXT = 16, 4  # pixels to which a box is shrunk to be taken as a whole, and boxes across its surroundings
 
 
 def shifts_of(boxes: Array, expected: Array, behind: Array, before: Miniature, after: Miniature) -> Array:
     """NaN where there is no telling. `behind` says which boxes (rows) are behind which others (columns)."""
+    points, zoom = boxes[:, None, :2] + _BODY * boxes[:, None, 2:], after.zoom
+    flow = _flow(before.grey, after.grey, points * zoom, (points + expected[:, None]) * zoom, _WINDOW) / zoom
+    hidden = (covered(points, boxes).reshape(len(boxes), len(_BODY), -1) & behind[:, None]).any(axis=2)
     shifts = np.full((len(boxes), 2), np.nan)
-    rows = np.arange(len(boxes))
-    for grid in (_BODY, _OUTLINE):  # a plain thing shows its motion only at its outline
-        if not len(rows):
-            break
-        points = boxes[rows, None, :2] + grid * boxes[rows, None, 2:]
-        flow, textured, returned = _flow(points, expected[rows, None], before, after)
-        hidden = (covered(points, boxes).reshape(len(rows), len(grid), -1) & behind[rows, None]).any(axis=2)
-        for row, own, usable in zip(rows, flow, returned & ~hidden, strict=True):
-            if usable.mean() >= _LEAST_POINTS:
-                shifts[row] = np.median(own[usable], axis=0)
-        rows = rows[np.isnan(shifts[rows, 0]) & (textured.mean(axis=1) < 1 - _LEAST_POINTS)]
+    for row, usable in enumerate(~np.isnan(flow[..., 0]) & ~hidden):
+        if usable.mean() >= _LEAST_POINTS:
+            shifts[row] = np.median(flow[row, usable], axis=0)
+        elif not hidden[row].any():
+            shifts[row] = _shift_of_whole(Box(*boxes[row].tolist()), expected[row], before, after)
     return shifts
 
 
-def _flow(points: Array, expected: Array, before: Miniature, after: Miniature) -> tuple[Array, Array, Array]:
-    """Each point's motion, whether it has any texture, and whether the flow back returns to it."""
+def _shift_of_whole(box: Box, expected: Array, before: Miniature, after: Miniature) -> Array:
+    """A thing that is plain or blurred shows its motion only by its outline."""
+    side = _WHOLE * _CONTEXT
+    first, second = (
+        Pyramid(picture.grey).cut(scaled(grown(own, _CONTEXT), picture.zoom), side, side)
+        for picture, own in ((before, box), (after, shifted(box, *expected.tolist())))
+    )
+    middle = np.full(2, (side - 1) / 2)
+    return np.asarray(expected + _flow(first, second, middle, middle, _WHOLE + 3) * box[2:] / _WHOLE)
 
-    def tracked(a: Miniature, b: Miniature, start: Array, guess: Array) -> tuple[Array, Array]:
+
+def _flow(before: Array, after: Array, points: Array, guesses: Array, window: int) -> Array:
+    """NaN for a point that has no texture, or that the flow back does not return to."""
+
+    def tracked(a: Array, b: Array, start: Array, guess: Array) -> tuple[Array, Array]:
         end, found, _ = cv2.calcOpticalFlowPyrLK(
-            a.grey, b.grey, start, guess.copy(), winSize=_WINDOW, maxLevel=_LEVELS, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+            a, b, start, guess.copy(), winSize=(window, window), maxLevel=_LEVELS, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
         )
         return end, found.ravel() > 0
 
-    start, guess = ((one * after.zoom).reshape(-1, 2).astype(np.float32) for one in (points, points + expected))
+    start, guess = (one.reshape(-1, 2).astype(np.float32) for one in (points, guesses))
     end, textured = tracked(before, after, start, guess)
     back, found = tracked(after, before, end, start)
     returned = textured & found & (np.abs(back - start).max(axis=1) < _RETURN_ERROR)
-    shape = points.shape[:2]
-    return ((end - start) / after.zoom).reshape(points.shape), textured.reshape(shape), returned.reshape(shape)
+    return np.where(returned[:, None], end - start, np.nan).reshape(points.shape)

@@ -166,14 +166,14 @@ class System:
 
 
 @contextlib.contextmanager
-def camera(node, topic, message, qos=10, rate=15, restamp=True):
+def camera(node, topic, message, qos=10, rate=15, restamp=True, frame_id="eye", showing=None):
     """A stock publisher. Yields a list whose only item, the message, may be replaced."""
-    publisher, showing, stop = node.create_publisher(type(message), topic, qos), [message], threading.Event()
+    publisher, showing, stop = node.create_publisher(type(message), topic, qos), showing or [message], threading.Event()
 
     def stream():
         while not stop.wait(1 / rate):
             frame = showing[0]
-            frame.header.frame_id = "eye"
+            frame.header.frame_id = frame_id
             if restamp:
                 frame.header.stamp = node.get_clock().now().to_msg()
             publisher.publish(frame)

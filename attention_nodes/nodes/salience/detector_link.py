@@ -8,9 +8,12 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from attention_nodes.core.detections import SILENT_DETECTOR, Boxed, observed
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame
+from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Observations
 from attention_nodes.core.model import LookRequest
 from attention_nodes.following.crowd import Crowd
@@ -25,6 +28,7 @@ from attention_nodes.nodes.salience.camera import Camera
 
 _SAME_STAMP_NS = 1_000_000  # a stamp that has been through a float is a little off
 _EARLIEST_NS = 10**9  # by which an answer may come before its frame
+_MISSING_FRAME = 1.5  # periods between two stamps
 _MOST_WAITING = 64
 _OUTPUTS = ("detections", "detections_2d")
 
@@ -45,10 +49,10 @@ class DetectorInbox:
         """The answers that are about this frame or earlier ones."""
         while self._waiting and not _SAME_STAMP_NS < self._waiting[0][0] - frame.stamp_ns < _EARLIEST_NS:
             stamp_ns, boxes = self._waiting.popleft()
-            stamps_ns = self._camera.stamps_ns.copy()
+            stamps_ns = np.sort(self._camera.stamps_ns.copy())
             if 0 < stamps_ns[0] - stamp_ns < LONGEST_DELAY_S * 1e9 and frame.age_s < LONGEST_DELAY_S:
                 continue  # it had the camera before we did
-            if not any(abs(stamp_ns - one) <= _SAME_STAMP_NS for one in stamps_ns):
+            if not _is_a_frames(stamp_ns, stamps_ns):
                 self._refuse(f"its stamps match no frame of {self._camera.topic}; have it copy its image's header")
             elif not (then := crowd.reel.nearest(stamp_ns)):
                 self._refuse(f"it must answer in the frames' order, and within {LONGEST_DELAY_S:g} s")
@@ -65,6 +69,14 @@ class DetectorInbox:
     def _refuse(self, cause: str) -> None:
         self.advice = cause
         self._node.complain(f"an answer is left out of {self.name}: {cause}")
+
+
+def _is_a_frames(stamp_ns: int, stamps_ns: Array) -> bool:
+    """It is one of the camera's stamps, or lies where a frame is missing that the detector has had."""
+    if np.abs(stamps_ns - stamp_ns).min() <= _SAME_STAMP_NS:
+        return True
+    gaps, after = np.diff(stamps_ns), int(np.searchsorted(stamps_ns, stamp_ns))
+    return bool(0 < after < len(stamps_ns) and gaps[after - 1] > _MISSING_FRAME * np.median(gaps))
 
 
 class DetectorTopic:

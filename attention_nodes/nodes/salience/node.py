@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,6 +43,8 @@ class SalienceNode(StageNode):
         super().__init__("salience")
         settings = self.settings()
         self._labels, self._profile = detector_labels(settings), load_profile(settings)
+        if self._labels:
+            importlib.import_module("scipy.optimize")  # now, since the first answer would hold up frames for it
         self._detector = OnnxDetector(Path(settings.detector), settings) if settings.runs_detector else None
         # Epochs and handles that no earlier run has used, so that working memory starts afresh if this node restarts.
         self._salience, self._rig = Salience(self._profile), Rig(time.time_ns())
