@@ -62,11 +62,12 @@ def idf1(labels: Sequence[Any], answers: Sequence[Boxes]) -> float:
     together, boxes = Counter[tuple[str, int]](), 0
     for own, found in zip(labels, answers, strict=True):
         is_on = overlaps([*own["people"].values()], [*found.values()]) >= _RIGHT
-        together.update(([*own["people"]][row], [*found][column]) for row, column in np.argwhere(is_on))
+        persons, ids = list(own["people"]), list(found)
+        together.update((persons[row], ids[column]) for row, column in np.argwhere(is_on).tolist())
         is_ignored = (overlaps(own["ignored"], [*found.values()]) >= _RIGHT).any(axis=0) & ~is_on.any(axis=0)
         boxes += len(own["people"]) + len(found) - int(is_ignored.sum())
-    people, ids = ({pair[n] for pair in together} for n in range(2))
-    table = np.array([[together[person, own] for own in ids] for person in people])
+    people, used = {person for person, _ in together}, {one for _, one in together}
+    table = np.array([[together[person, one] for one in used] for person in people])
     return 2 * float(table[linear_sum_assignment(table, maximize=True)].sum()) / boxes
 
 

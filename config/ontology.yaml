@@ -7,7 +7,6 @@ decay: 0.98
 subjects:
   animal: {probability: 0.45}
   human: {probability: 0.4, is a: animal, contains: [head, hand, foot]}
-  person: {probability: 0.4, is a: human}
   man: {probability: 0.2, is a: human}
   woman: {probability: 0.2, is a: human}
   child: {probability: 0.08, is a: human}

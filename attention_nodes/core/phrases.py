@@ -12,7 +12,7 @@ COLOURS = ("black", "grey", "white", "red", "orange", "brown", "yellow", "green"
 _OTHER_NAMES = {"gray": "grey", "silver": "grey", "violet": "purple", "navy": "blue", "golden": "yellow"}
 _ANIMATE = {"person", "people", "boy", "girl", "baby", "lady", "worker", "face", "hand", "arm", "leg"}
 _ANIMATE |= {"dog", "cat", "bird", "horse", "cow", "sheep", "fish", "kitten", "puppy", "pet"}
-_LIFELESS = {"toy", "stuffed", "plush", "rocking", "hot", "table", "chair", "robot"}  # as in "hot dog" and "table leg"
+_LIFELESS = {"toy", "stuffed", "plush", "teddy", "rocking", "hot", "table", "chair", "robot"}  # as in "hot dog"
 _ARTICLES = {"a", "an", "the"}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import networkx as nx
+import yaml
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.limits import MOST_KEYWORDS
@@ -13,6 +14,7 @@ from attention_nodes.core.messages import Neighbours
 from attention_nodes.core.phrases import parsed, plain
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
+from attention_nodes.core.share import SHARE
 from attention_nodes.core.task import (
     INSTANCE_MARK,
     OPEN_ADVICE,
@@ -42,7 +44,7 @@ class Planner:
         detected: Collection[str] = (),
     ) -> None:
         """`check_words` refuses a text that grounding cannot read. Without it, only what is taught can be sought."""
-        self._written, self._check_words, self.detected = ontology, check_words, dict.fromkeys(detected)
+        self._written, self._check_words, self.detected = ontology, check_words, _as_objects(detected, ontology)
         self.experience, self._tells_instances = experience, tells_instances
         self.taught: dict[str, TaughtObject] = {}
         self._name_objects()
@@ -62,9 +64,8 @@ class Planner:
         return True
 
     def _name_objects(self) -> None:
-        """A detector's label is known as a taught name is, but has no examples."""
-        self.objects = {name: TaughtObject(name, ()) for name in self.detected} | self.taught
-        self._ontology = self._written.with_taught(self.objects.values())
+        self.objects = self.detected | self.taught
+        self._ontology = self._written.with_taught([*self.detected.values(), *self.taught.values()])
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
         """Each object keyword must lead to something to find. Subjects and actions need do so only between them."""
@@ -242,6 +243,13 @@ class Planner:
                 f"or give it as a parent. Known so far: {', '.join(self.objects) or 'nothing'}. {OPEN_ADVICE}"
             )
         return AttentionError(text, Code.UNKNOWN_OBJECT)
+
+
+def _as_objects(labels: Collection[str], ontology: Ontology) -> dict[str, TaughtObject]:
+    """A detector's label is known as a taught name is, but has no examples."""
+    members = yaml.safe_load((SHARE / "config" / "coco_classes.yaml").read_bytes()) if labels else {}
+    parents = {name: parent for parent, names in members.items() for name in names if name not in ontology.entities}
+    return {name: TaughtObject(name, (), parent=parents.get(name, "")) for name in labels}
 
 
 def _relevance(reason: Explanation) -> float:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import centre, clipped
-from attention_nodes.core.messages import Feedback, Followed, Held, Observations, Report
+from attention_nodes.core.geometry import centre, clipped, same_object
+from attention_nodes.core.messages import Feedback, Followed, Held, Observations, Portrait, Report
 from attention_nodes.core.optics import Position, Vector, bearing
 from attention_nodes.core.results import Detection, Fixation, Outcome, Track, TrackState, plain_detection
 from attention_nodes.core.settings import Settings
@@ -28,8 +28,8 @@ _VELOCITY_S = 0.2  # time constant; depth is noisy
 
 
 class Scene:
-    def __init__(self, settings: Settings) -> None:
-        self.mapper = Mapper(ObjectMap(settings))
+    def __init__(self, settings: Settings, is_animate: Callable[[str], bool]) -> None:
+        self.mapper, self._is_animate = Mapper(ObjectMap(settings)), is_animate
         # These are by camera.
         self.marks, self._gazes = defaultdict[int, Marks](Marks), defaultdict[int, Gaze](partial(Gaze, settings))
         self._tracks = defaultdict[int, dict[int, Track]](dict)  # of its last report
@@ -65,7 +65,9 @@ class Scene:
         held.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
         tracks = {one.id: self._track(one, frame, task) for one in held}
         sights = {
-            one.id: Sight(plain_detection(tracks[one.id]), frame, one.depth, one.portrait, one.label in taught)
+            one.id: Sight(
+                plain_detection(tracks[one.id]), frame, one.depth, self._portrait(one, held), one.label in taught
+            )
             for one in held
             if one.state is TrackState.TRACKING and not one.corrected and (one.label in taught or _has_label(one, task))
         }
@@ -83,6 +85,14 @@ class Scene:
         )
         own = _seen(tracks.values()), aim, tracks, gaze.state, gaze.track_id
         return Report(frame, followed.task_id, *own, followed.unheard, _seen(covered))
+
+    def _portrait(self, held: Held, others: Sequence[Held]) -> Portrait | None:
+        """The map keeps no lasting picture of a person or an animal, so nor must that of their chair show one."""
+        if not held.portrait or self._is_animate(held.label):
+            return held.portrait
+        near = (one for one in others if one.state is TrackState.TRACKING and same_object(one.box, held.box))
+        shows_one = any(self._is_animate(one.label) for one in near)
+        return replace(held.portrait, thumbnail_jpeg=b"") if shows_one else held.portrait
 
     def _track(self, held: Held, frame: Frame, task: Task) -> Track:
         seen = held.state is TrackState.TRACKING

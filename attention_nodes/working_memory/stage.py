@@ -38,7 +38,7 @@ class WorkingMemory:
         self._planner = Planner(ontology, Experience(), check_words, settings.profile != "paper", detected)
         self._prior = settings.prior
         self.targets = Targets(Task(), Task(), NEUTRAL_MAP)
-        self.scene = Scene(settings)
+        self.scene = Scene(settings, self._planner.is_animate)
         self.recall = Recall(self.scene.mapper, self._planner)
         self._last_task_id, self._restored = 0, False
 

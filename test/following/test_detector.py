@@ -162,6 +162,15 @@ def test_its_finds_have_places_shapes_and_the_gaze_and_only_things_outlast_a_res
     ]
 
 
+def test_a_thing_that_a_person_overlaps_gets_no_picture():
+    attention = watching()
+    attention.step(street(), 0, detections=[*MIXED, ("cup", (305, 230, 20, 25), 0.9)])
+    assert sorted((one.box.x, one.thumbnail is None) for one in attention.where_is("cup")) == [
+        (100, False),
+        (305, True),
+    ]
+
+
 def test_a_followed_track_outlasts_the_task():
     attention = watching("person")
     (first,) = attention.step(street(STANDING), 0, detections=boxes(STANDING)).detections

@@ -21,7 +21,7 @@ from rclpy.qos import qos_profile_sensor_data
 from rooms import MATRIX, quaternion, view, wall
 from scenes import CUP_ELSEWHERE, attention_command, on, scene
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
-from system import System, camera, ros_image, wait_for
+from system import LATCHED, System, camera, ros_image, wait_for
 from task_attention.msg import Crops, Shapes
 from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
@@ -37,7 +37,7 @@ THERE = scene(1, cup=CUP_ELSEWHERE)
 
 
 @contextlib.contextmanager
-def depth_camera(node, prefix, send_pose):
+def depth_camera(node, prefix, send_pose, depth_frame="eye"):
     """Compressed colour and depth, and a best-effort CameraInfo. Yields a list whose only item is the pan."""
     colours = node.create_publisher(CompressedImage, f"{prefix}/image/compressed", 5)
     depths = node.create_publisher(CompressedImage, f"{prefix}/aligned/compressedDepth", 5)
@@ -57,6 +57,7 @@ def depth_camera(node, prefix, send_pose):
                 dict(zip("xyzw", quaternion(pose), strict=True)),
             )
             colours.publish(filled(ros_image(image, "jpeg"), header))
+            header["header"]["frame_id"] = depth_frame
             depths.publish(
                 filled(CompressedImage(format=packed.format, data=array.array("B", packed.data.tobytes())), header)
             )
@@ -238,6 +239,21 @@ def test_the_pose_from_tf(node, known, tmp_path):
             system.next_detections()
         with depth_camera(node, "/tf_camera", send_pose):
             assert is_the_cup_s_place(system.next_detections(placed).detections[0].position.point)
+
+
+def test_depth_from_another_frame_is_left_out_until_its_calibration_and_transform_come(node, known, tmp_path):
+    arguments = *known, *remappings("/rgb_and_d"), "depth_info:=/sensor/info", "tf_static:=/rig/tf_static"
+    with System(node, tmp_path, *arguments) as system, depth_camera(node, "/rgb_and_d", lambda *_: None, "sensor"):
+        system.ready().set_task("cup")
+        wait_for(lambda: "it has no CameraInfo" in system.log)
+        assert not system.next_detections().detections[0].has_position
+        kind = pytest.importorskip("tf2_msgs.msg", reason="tf2_msgs is not installed").TFMessage
+        link = TransformStamped(child_frame_id="sensor")
+        link.header.frame_id, link.transform.translation.z = "eye", 0.1
+        node.create_publisher(kind, "/rig/tf_static", LATCHED).publish(kind(transforms=[link]))
+        with camera(node, "/sensor/info", CameraInfo(width=640, height=480, k=MATRIX.ravel()), frame_id="sensor"):
+            found = system.next_detections(lambda message: any(one.has_position for one in message.detections))
+    assert found.detections[0].position.point.z == pytest.approx(2.1, abs=0.02)
 
 
 def test_detections_as_vision_msgs(node, known, tmp_path):

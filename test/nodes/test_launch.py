@@ -6,8 +6,10 @@ import subprocess
 
 import pytest
 from bags import START_NS, image_message, write_bag
+from detectors import colour_detector
 from scenes import CUP_ELSEWHERE, on, scene
 from system import System, camera, ros_image, wait_for
+from walkers import RED, street
 
 pytestmark = pytest.mark.skipif(
     not (importlib.util.find_spec("launch_ros") and shutil.which("ros2")),
@@ -33,6 +35,16 @@ def test_launch_and_a_service_call_from_the_command_line(node, known, tmp_path):
     assert not any(child.is_running() for child in children)
     assert "Traceback" not in system.log
     assert system.log.count("process has finished cleanly") == 4
+
+
+def test_two_cameras_and_a_detectors_file(node, tmp_path):
+    detector = colour_detector(tmp_path / "colours.onnx", ["red"])
+    arguments = f"memory:={tmp_path}/memory", "image:=/first,/second", f"detector:={detector}"
+    with (
+        System(node, tmp_path, *arguments, start=(*LAUNCH, "attention.launch.py")).ready() as system,
+        camera(node, "/second", ros_image(street((300, 200, RED)), "jpeg"), frame_id="hand"),
+    ):
+        assert [one.camera for one in system.find("red", timeout=60.0).found] == ["hand"]
 
 
 def test_one_process_with_the_console(node, known, tmp_path):

@@ -97,6 +97,38 @@ def test_numbered_classes_are_named_and_faults_are_told_while_the_rest_goes_on(n
         node.destroy_subscription(subscription)
 
 
+def test_one_topic_of_vision_msgs_serves_two_cameras_by_their_frame_ids(node, tmp_path):
+    types = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+    publisher = node.create_publisher(types.Detection2DArray, "/standard", 5)
+
+    def detect(image):
+        found = types.Detection2D(results=[types.ObjectHypothesisWithPose()])
+        found.results[0].hypothesis.class_id = "0" if image.header.frame_id == "eye" else "cup"
+        found.results[0].hypothesis.score = 0.9
+        found.bbox.center.position.x, found.bbox.center.position.y = 320.0, 250.0
+        found.bbox.size_x, found.bbox.size_y = 40.0, 100.0
+        publisher.publish(types.Detection2DArray(header=image.header, detections=[found]))
+
+    arguments = (
+        f"memory:={tmp_path}/memory",
+        "image:=/left,/right",
+        "detector:=/standard",
+        "detector_labels:=person,cup",
+    )
+    for topic in ("/left", "/right"):
+        node.create_subscription(Image, topic, detect, 1)
+    with (
+        System(node, tmp_path, *arguments).ready() as system,
+        camera(node, "/left", ros_image(street((300, 200, RED))), rate=5),
+        camera(node, "/right", ros_image(street((300, 200, GREEN))), rate=5, frame_id="hand"),
+    ):
+        found = system.find("person", "cup", find_all=True, timeout=60.0).found
+    assert {(one.label, one.camera, round(one.box.x)) for one in found} == {
+        ("person", "eye", 300),
+        ("cup", "hand", 300),
+    }
+
+
 def test_two_cameras_share_a_detectors_file_and_the_map_and_one_goes_on_without_the_other(node, tmp_path):
     detector = colour_detector(tmp_path / "colours.onnx", ["red", "green"])
     arguments = f"memory:={tmp_path}/memory", "image:=/head/image,/wrist/image", "cameras:=wrist"
