@@ -117,7 +117,7 @@ class Following:
         if not (due := schedule.due(now, is_idle or source in missing, self._leads.promising, self._cameras)):
             return None
         named: list[Tracklet | LightTrack] = [one for one in seen if one.label != UNKNOWN]
-        named += [one for one in light if task.shows(one.label, one.box, frame)]
+        named += [one for one in light if task.wants(one.label, one.box, frame)]
         taught = {one.name for one in task.targets if one.taught}
         revisits = [one.revisit(frame, source) for one in sorted(named, key=lambda one: one.checked_s)]
         revisits.sort(key=lambda one: one.target not in taught)

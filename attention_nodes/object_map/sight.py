@@ -81,6 +81,7 @@ def inventoried(inventory: Inventory, key: str) -> list[Sight]:
         box, depth, score = survey.box(row), survey.depth(row), score_of(survey.objectness[row])
         where = bearing(frame.calibration, *centre(box)), frame.position(box, depth)
         aspect = Aspect(key, row, kind, float(1 - np.abs(2 * np.divide(centre(box), frame.view[2:]) - 1).max()))
-        found, embedding = Detection(0, kind, score, box, 0.0, frame.stamp_ns, *where), survey.embeddings[row]
+        found = Detection(0, kind, score, box, 0.0, frame.stamp_ns, *where, camera=frame.frame_id)
+        embedding = survey.embeddings[row]
         sights.append(Sight(found, frame, depth, portrait, aspect=aspect, embedding=embedding.astype(np.float32)))
     return sights
