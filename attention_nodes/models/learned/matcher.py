@@ -22,7 +22,6 @@ _EVEN_SCREENING, _EVEN_CHECK = 0.65, 0.565  # the responses that score 0.5
 _STEEPNESS = 8.0  # log odds of the score for each unit of response
 _PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
 _MOST_SUPPORT = 0.4  # response that the peak can add
-_UNCHECKED_DOUBT = 0.1  # response that an unverified crop loses in the ordering
 _LEAD_PRECEDENCE = 0.3  # of the screening score
 _STREAM_SHARE = 0.3  # of the gain for few views: a stream tries everything many times, which lets more through anyway
 _WORTH_A_SECOND_LOOK = 0.2  # score
@@ -58,7 +57,7 @@ class CropMatcher:
             if candidate.is_named and candidate.target in self._names:
                 likeliest[n] = self._names.index(candidate.target)
         codes, checked = self._codes(screening, likeliest), _to_check(batch, (scores * wanted).max(axis=1))
-        boxes, merits = _refitted(np.array([one.box for one in candidates]), codes), responses - _UNCHECKED_DOUBT
+        boxes, merits = _refitted(np.array([one.box for one in candidates]), codes), responses.copy()
         instances: list[Mapping[str, str]] = [{} for _ in candidates]
         if len(rows := np.flatnonzero(checked)):
             in_crops = decoded_boxes(codes[rows], centre(WHOLE_BOX), WHOLE_BOX.width).tolist()
