@@ -51,7 +51,7 @@ class Grounding:
         self._detector, self._everyday = detector, np.array(list(detector.everyday_things.values()))
         self.examples, self._recording = Examples(self._survey_of_example, get_example, self._everyday), recording
         self._query = lru_cache(maxsize=2000)(detector.query)
-        self._last: tuple[Array, Regions] | None = None
+        self._last: dict[tuple[int, bool], tuple[Array, Regions]] = {}  # of each camera, and of stills
 
     def question(self, words: Sequence[str], threshold: float) -> Question:
         """It is slow for words that are new."""
@@ -67,10 +67,11 @@ class Grounding:
 
     def survey(self, picture: Picture) -> Survey:
         """The last picture's regions are kept, so further questions about it are cheap."""
-        if self._last is None or not (picture.as_before or np.array_equal(self._last[0], picture.image)):
+        last = self._last.get(key := (picture.frame.camera, picture.frame.still))
+        if last is None or not (picture.as_before or np.array_equal(last[0], picture.image)):
             regions = self._detector.regions(picture.image)
-            self._last = picture.image, regions[:0] if is_flat(picture.image) else regions
-        return surveyed(picture, self._last[1], self._everyday)
+            self._last[key] = last = picture.image, regions[:0] if is_flat(picture.image) else regions
+        return surveyed(picture, last[1], self._everyday)
 
     def observe(self, picture: Picture, survey: Survey, task: Task, threshold: float) -> Observations:
         """Those of phrases are checked. Those of taught objects are only proposals, for the search to check."""

@@ -43,7 +43,8 @@ class Learning:
         node.create_service(InternalGetModels, "internal/get_models", self._get_models)
         self._wake = node.create_guard_condition(self._finish, node.waiting_group)
         self._wake.trigger()
-        self._idle = node.every(_WARM_UP_AFTER_S, self._get_ready_to_teach)
+        if not node.settings().detector:  # beside one, nothing may ever be taught, and no weights needed
+            self._idle = node.every(_WARM_UP_AFTER_S, self._get_ready_to_teach)
 
     @property
     def progress(self) -> str:

@@ -27,12 +27,12 @@ class ConsoleClient(Client):
     def __init__(self, node: Any, watcher: Watcher) -> None:
         super().__init__(node, node.get_namespace(), patience_s=BRIEF_WAIT_S)
         self._watcher = watcher
-        for name in ("recognition", GROUNDING):
+        for name in ("recognition", "salience", GROUNDING):
             self._clients[f"{name}/set_parameters"] = node.create_client(SetParameters, f"{name}/set_parameters")
 
     def set_threshold(self, threshold: float) -> None:
         value = Parameter("threshold", value=Settings(threshold=float(threshold)).threshold).to_parameter_msg()
-        for name in ("recognition", *[GROUNDING] * bool(self._watcher.health(GROUNDING))):
+        for name in ("recognition", "salience", *[GROUNDING] * bool(self._watcher.health(GROUNDING))):
             reply = self._reply(service := f"{name}/set_parameters", self._send(service, {"parameters": [value]}))
             if not reply.results[0].successful:
                 raise AttentionError(reply.results[0].reason)
