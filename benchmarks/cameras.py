@@ -7,17 +7,20 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
+import cv2
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 from intervals import print_table
 from live import cpu_shares, teach_five
 from live_system import CAN, RIGHT, camera, system
+from skimage import data
 
+_WALL = cv2.resize(cv2.cvtColor(data.brick(), cv2.COLOR_GRAY2BGR), (740, 480))
 _HZ = 10  # at which two cores can send and follow four cameras
 
 
 def measured(count: int, seconds: float) -> dict[str, list[float]]:
-    """Frames and rounds a second, CPU and megabytes: while all cameras hold the target, and while none sees it."""
+    """Frames and rounds a second, CPU and megabytes: while no camera sees the target, and while all hold it."""
     topics, reports, results = [f"/camera{n}/image" for n in range(count)], list[tuple[float, dict[str, str]]](), {}
 
     def note(message: Any) -> None:
@@ -33,11 +36,11 @@ def measured(count: int, seconds: float) -> dict[str, list[float]]:
         teach_five(client, "can", CAN)
         client.set_task({"can": 2.0})
         processes = {name: psutil.Process(process.pid) for name, process in nodes.items()}
-        for state, photograph in (("held", RIGHT), ("missing", RIGHT[::-1, :, ::-1][20:] // 2)):
+        for state, photograph in (("missing", _WALL), ("held", RIGHT)):
             with ExitStack() as stack:
                 for topic in topics:
                     stack.enter_context(camera(node, photograph, False, topic, _HZ))
-                time.sleep(12)  # it is found, or given up
+                time.sleep(4)  # the search settles
                 first, cpu = len(reports), sum(cpu_shares(processes, seconds).values())
                 megabytes = sum(process.memory_info().rss for process in processes.values()) / 1e6
                 results[state] = [rate("processed", first), rate("searched", first), cpu, megabytes]

@@ -74,3 +74,4 @@ def camera(
     finally:
         stop.set()
         thread.join()
+        node.destroy_publisher(publisher)
