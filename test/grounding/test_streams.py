@@ -129,7 +129,7 @@ def test_a_new_task_in_a_still_view_is_answered_from_the_last_look(opened):
     show(BOTH, 2)
     attention.set_task({"cat": 2.0})
     show(BOTH + 1, 1 / FPS)
-    assert np.array_equal(attention._grounding._last[0], BOTH)
+    assert np.array_equal(attention._grounding._last[0, False][0], BOTH)
     assert show(BOTH + 1, 0.5)[-1].detections
 
 

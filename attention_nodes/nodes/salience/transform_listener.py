@@ -19,13 +19,16 @@ class TransformListener:
     def __init__(self, node: StageNode) -> None:
         self._node, self._transforms, self._types = node, Transforms(), optional_messages("tf2_msgs")
         self._is_listening, self._wanted = False, node.create_guard_condition(self._listen)
-        if node.settings().fixed_frame:
+        self._fixed_frame = node.settings().fixed_frame
+        if self._fixed_frame:
             self._listen()
 
     def look_up(self, frame: str, other: str, wanted_ns: int) -> Array:
         """The pose of the one in the other. It is for the threads that process frames."""
+        if not self._types and other == self._fixed_frame:
+            raise AttentionError("fixed_frame needs tf2_msgs, which is not installed; install it, or give pose:=TOPIC")
         if not self._types:
-            raise AttentionError("TF needs tf2_msgs, which is not installed; install it, or give pose:=TOPIC")
+            raise AttentionError("tf2_msgs is not installed")
         if not self._is_listening:
             self._wanted.trigger()
         deadline = time.monotonic() + SENSOR_WAIT_S
