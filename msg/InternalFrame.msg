@@ -15,3 +15,5 @@ string fixed_frame
 float64 typical_depth
 uint64 search_round
 uint8 camera
+uint32 cuts
+uint32 pose_jumps

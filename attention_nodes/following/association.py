@@ -68,6 +68,8 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> Tracklet | N
         if not may_be_one(find.instance, track.which.instance):
             continue
         views, here = track.appearance.views, same_object(track.box, find.box)
+        if here and track.is_badly_framed(shot.frame):  # its looks are those of a part, and say little
+            return track
         descriptor = views.descriptor(shot.pyramid, OrientedBox.of(find.box))
         likeness, distance = views.likeness(descriptor), math.dist(track.box[:2], find.box[:2]) / shot.frame.width
         if track.is_seen and not here:
@@ -76,7 +78,7 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> Tracklet | N
                 continue
         elif not here:
             alike = views.recognise(descriptor) if _is_weaker(find, track) else likeness >= _LEAST_LIKENESS
-            if not (alike and track.may_be_anywhere):
+            if not (alike and track.may_be_anywhere and track.can_be_at(find.box, shot.frame)):
                 continue
         if track.appearance.follower.match(shot.pyramid, OrientedBox.of(find.box), 0.1).repainted < 0.5:
             claims.append((here + likeness - distance / 2, track))

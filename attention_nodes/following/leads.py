@@ -21,12 +21,15 @@ from attention_nodes.core.geometry import (
     same_object_pairs,
     side,
 )
+from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Held, Observation, Observations, Verdict
 from attention_nodes.core.model import LEAD_SCORE
+from attention_nodes.core.relevance_map import sampled
 from attention_nodes.core.results import TrackState
 from attention_nodes.core.sources import Source
 from attention_nodes.core.task import Task
 from attention_nodes.following.belief import Belief
+from attention_nodes.following.schedule import CHANGED
 
 # These count rounds and not seconds, since only a round can tell anything about a lead.
 _MISSES_TO_HIDE, _MISSES_TO_END = 2, 6
@@ -35,6 +38,7 @@ _RECHECK_ROUNDS, _DOUBTFUL_RECHECK_ROUNDS = 12, 4
 _DOUBTFUL, _CLEAR = 0.5, 1.2  # of the threshold
 _CHANGED = 0.3  # a screening score this much above the last shows something else
 _SCREENING_FADE = 0.95
+_SLOW_STREAM_S = 0.25  # between frames
 _MOST_LEADS = 64
 _IN_VIEW = 0.97
 
@@ -175,8 +179,12 @@ class Leads:
             if one.reported and (age := frame.age_s - one.first_s) >= 0
         ]
 
-    def revisits(self, frame: Frame) -> list[Candidate]:
+    def revisits(self, frame: Frame, change: Array) -> list[Candidate]:
         """The two that most need a check, and then the confirmed ones, the longest waiting first."""
+        if self._frame and frame.age_s - self._frame.age_s > _SLOW_STREAM_S * (frame.number - self._frame.number):
+            # What moves has left its lead by the next frame. It is better found afresh, and checked at once.
+            changed = sampled(change, np.reshape([centre(box) for box in self._boxes_in(frame)], (-1, 2)), frame)
+            self._leads = [one for one, own in zip(self._leads, changed, strict=True) if one.belief or own < CHANGED]
         boxes = dict(zip((lead.id for lead in self._leads), self._boxes_in(frame), strict=True))
         by_urgency = sorted(self._leads, key=lambda lead: -lead.check_urgency(self._threshold))
         due = [lead for lead in by_urgency[:2] if lead.check_urgency(self._threshold)]

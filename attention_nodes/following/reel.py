@@ -21,6 +21,10 @@ class Miniature:
     image: Array
     boxes: dict[object, Array] = field(default_factory=dict)  # where each track was
 
+    @staticmethod
+    def of(shot: Shot) -> Miniature:
+        return Miniature(shot.frame, shot.pyramid[shot.pyramid.level_within(_PIXELS)])
+
     @property
     def zoom(self) -> float:
         return float(self.image.shape[1] / self.frame.width)
@@ -39,7 +43,7 @@ class Reel:
     def add(self, shot: Shot) -> None:
         now_s = shot.frame.age_s
         kept = [one for one in self.kept[:-1] if now_s - one.frame.age_s <= LONGEST_DELAY_S] + self.kept[-1:]
-        self.kept = [*kept, Miniature(shot.frame, shot.pyramid[shot.pyramid.level_within(_PIXELS)])]
+        self.kept = [*kept, Miniature.of(shot)]
         if len(self.kept) > _MOST_FRAMES:
             ages = [now_s - one.frame.age_s for one in self.kept]
             del self.kept[min(range(1, _MOST_FRAMES), key=lambda n: (ages[n - 1] - ages[n + 1]) / ages[n])]

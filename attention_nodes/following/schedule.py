@@ -16,7 +16,7 @@ from attention_nodes.core.sources import Source
 from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.oriented_box import OrientedBox
 
-_CHANGED = 0.3  # on the map of change
+CHANGED = 0.3  # on the map of change
 _MOVED, _STILL = 0.05, 0.005  # of the picture's width
 _COMPARE_S = 0.125  # between maps of change
 _EAGER_S = 0.5  # after a find or a new task, since there may be more
@@ -66,7 +66,7 @@ class Schedule:
         else:  # following minds what is held, and what the camera's turning brings waits for the next look
             held = [] if missing else [(*grown(box.upright, 2), 0) for box in now.boxes.values()]
             change, moved = change * rendered(np.reshape(held, (-1, 5)), frame), 0.0
-        changed = change.max() >= _CHANGED or moved > _MOVED
+        changed = change.max() >= CHANGED or moved > _MOVED
         if not (pressing or extra or changed or self._owed):
             return None
         # One more look follows a change, since that may not have been over.

@@ -101,11 +101,14 @@ class Following:
     def request(self, source: Source) -> LookRequest | None:
         """The latest frame, if it is time for that source to look at it."""
         task, schedule, seen = self.task, self._schedules[source], [one for one in self._tracks if one.is_seen]
+        # The search is left to find these afresh, as if they were missing.
+        partial = {one.id for one in seen if one.is_badly_framed(self.frame)}
+        seen = [one for one in seen if one.id not in partial]
         if source is Source.SEARCH and task.is_the_detectors:
             return None
         if source is Source.GROUNDING and not (self._recording or task.targets):
             return None
-        held = (one for one in self._held() if one.state is TrackState.TRACKING)
+        held = (one for one in self._held() if one.state is TrackState.TRACKING and one.id not in partial)
         found = tuple(dict.fromkeys(one.label for one in held if task.admits(one.label, one.instance)))
         missing = {one.source for one in task.targets if not one.cue and one.name not in found}
         light = [one for one in self.crowd.tracks if one.is_seen]
@@ -124,7 +127,7 @@ class Following:
         # One track's check in a round, in turns with the promising leads, or either could starve the other.
         is_their_turn = not self._leads.promising or frame.search_round % 4 < 2
         checked = next((one for one in revisits if one.check_due and one.target in taught and is_their_turn), None)
-        revisits = [replace(one, check_due=one is checked) for one in revisits] + self._leads.revisits(frame)
+        revisits = [replace(one, check_due=one is checked) for one in revisits] + self._leads.revisits(frame, due[0])
         return LookRequest(shot, tuple(sorted(revisits, key=lambda one: not one.check_due)), found, *due)
 
     def land(self, batch: Observations) -> None:
@@ -318,6 +321,8 @@ class Following:
             if light.label == seen.label and (is_there or light.id == seen.track_id):
                 return True
         for track in self._tracks:
+            if track.is_badly_framed(self.frame):
+                continue
             is_its_name = track.label == seen.label or self.task.stands_for(track.label, seen.label)
             # A track that began after this look did has no box in it.
             box = look.boxes.get(track.id, track.motion.box if track.is_seen else None)

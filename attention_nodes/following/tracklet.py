@@ -12,9 +12,11 @@ from attention_nodes.core.messages import Candidate, Held, Observation
 from attention_nodes.core.model import Describe
 from attention_nodes.core.results import TrackState
 from attention_nodes.core.sources import Source
+from attention_nodes.core.task import UNKNOWN
 from attention_nodes.following.appearance import TO_KEEP, TO_RESUME, TO_RETURN, Appearance, Look
 from attention_nodes.following.belief import STRONG, Belief, InstanceVote
 from attention_nodes.following.follower import ramp
+from attention_nodes.following.look_alikes import LookAlikes
 from attention_nodes.following.motion import Motion
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reacquisition import Reacquisition
@@ -29,6 +31,9 @@ _AS_CORRECTED = 0.75  # correlation of one of its views with a correction
 _FRESH_S = 0.3  # after which taking it up again needs the full evidence
 _AS_FOUND = 0.6  # evidence
 _SOUGHT_AFTER_S, _LOST_SOUGHT_EVERY_S = 0.05, 0.2
+_SUSPECT = 0.3  # a jump, in sides, that may be onto a look-alike
+_NEAR_ITS_EXIT, _WAY_ROUND = 1.5, 4.0  # in its lengths; and as a multiple of the way across
+_AT_THE_EDGE, _COME_IN, _REFRAME_S = 1.2, 1.6, 2.0  # times its box; and how long the search then looks for all of it
 _LEAST_SIDE = 6  # pixels
 _AT_REST = 0.5  # of its side each second
 
@@ -42,11 +47,12 @@ class Tracklet:
         self.outlasts_loss = False  # it is all that is known of a phrase, so it is sought while the task lasts
         self.motion = Motion(OrientedBox.of(box), shot.frame)
         self.appearance = Appearance(describe, shot.pyramid, self.motion.box, shot.frame.age_s)
-        self.reacquisition = Reacquisition()
+        self.reacquisition, self._look_alikes = Reacquisition(), LookAlikes(shot, box)
         self.look: Look | None = None  # in the latest frame, if it was seen there
         self._first_s = self.sought_s = shot.frame.age_s
         self._stays = False  # it left the view at rest, and is to be looked for only where it was
         self._crossing_since: float | None = None
+        self._frame_as(box, shot.frame)
         self._seen = self._seen_before = shot.frame
         self._see(shot)
 
@@ -81,7 +87,10 @@ class Tracklet:
         expected = motion.expected(frame, crossing or not self.is_seen) if moving else motion.unmoved(frame)
         near = self.state in (TrackState.TRACKING, TrackState.COASTING) and not self.refuted
         look = self._look_near(shot, expected, crossing, last) if near else None
-        jump = math.dist(look.match.box[:2], expected[:2]) / expected.side if look else 0.0
+        self._look_alikes.carry(shot)
+        if look and _jump(look, expected) > _SUSPECT and look.evidence >= TO_KEEP and self._is_another(look, shot):
+            look = self.appearance.look(shot.pyramid, expected, 0.25)
+        jump = _jump(look, expected) if look else 0.0
         doubt = max(ramp(jump, 0.2, 0.6), ramp(self.hidden_for(frame), 0.0, _FRESH_S) * (not self.is_seen))
         if look and look.evidence >= TO_KEEP + doubt * (TO_RESUME - TO_KEEP):
             self.look = look
@@ -112,8 +121,10 @@ class Tracklet:
         if self.state is TrackState.LOST or (self.may_be_anywhere and (self.belief.proven or self.requested)):
             looks += self.reacquisition.look(shot.pyramid, self.appearance, box)
         free = [one for one in looks if not any(same_object(one.match.box.upright, box) for box in taken)]
+        free = [one for one in free if self.can_be_at(one.match.box.upright, shot.frame)]
         alike = [one for one in free if one.descriptor is not None and self.appearance.views.recognise(one.descriptor)]
-        if (best := max(alike, key=lambda one: one.evidence, default=None)) and best.evidence >= TO_RETURN:
+        best = max(alike, key=lambda one: one.evidence, default=None)
+        if best and best.evidence >= TO_RETURN and not self._is_another(best, shot):
             self.motion.stop()
             self.appearance.take_up(best)
             self._accept(best, shot)
@@ -121,6 +132,14 @@ class Tracklet:
     @property
     def may_be_anywhere(self) -> bool:
         return self.state in (TrackState.COASTING, TrackState.SEARCHING) and not self._stays
+
+    def can_be_at(self, box: Box, frame: Frame) -> bool:
+        """What has gone out over one edge cannot cross the picture unseen. It would have to go round."""
+        if not self._has_left or frame.cuts != self._seen.cuts or self.state is TrackState.LOST:
+            return True
+        way = math.dist(centre(box), self._last_place(frame)[:2])
+        reach = max(_NEAR_ITS_EXIT * max(self._seen_box[2:]), min(frame.width, frame.height) / 2)
+        return way < reach or self.hidden_for(frame) * math.hypot(*self.motion.steady) > _WAY_ROUND * way
 
     @property
     def claim(self) -> tuple[bool, float]:
@@ -137,6 +156,7 @@ class Tracklet:
         self.motion.stop()
         self.motion.jump_to(OrientedBox.of(box), shot.frame)
         self.look = None
+        self._frame_as(box, shot.frame)
         self.appearance.restart(shot.pyramid, self.motion.box)
         old, self.belief, self.corrected = self.belief, Belief(self.belief.source, log_odds, shot.frame.age_s), False
         self.belief.proven |= old.proven and not old.refuted
@@ -186,6 +206,16 @@ class Tracklet:
             look = max([look, *(appearance.look(pyramid, box) for box in far)], key=lambda one: one.evidence)
         return look
 
+    def is_badly_framed(self, frame: Frame) -> bool:
+        """It was found cut off by the picture's edge and has since come further in, so its box is only a part of it."""
+        return frame.age_s < self._reframe_until_s and self.belief.source is Source.SEARCH and self.label != UNKNOWN
+
+    def _frame_as(self, box: Box, frame: Frame) -> None:
+        self._was_cut_off, self._reframe_until_s = not frame.shows_whole(grown(box, _AT_THE_EDGE)), -math.inf
+
+    def _is_another(self, look: Look, shot: Shot) -> bool:
+        return self._look_alikes.include(look.match.box, shot, self.appearance)
+
     def _last_place(self, frame: Frame) -> OrientedBox:
         x, y = centre(Box(*frame.propagated(self._seen_box, self._seen, self.motion.depth)[0].tolist()))
         return self.motion.box._replace(x=x, y=y)
@@ -200,11 +230,15 @@ class Tracklet:
             self.motion.observe(box, shot.frame, ramp(look.evidence, TO_RESUME, 0.8))
         else:
             self.motion.jump_to(box, shot.frame)
+        if look.evidence >= TO_RETURN:
+            self._look_alikes.note_clear_view(shot, box.upright)
         self._see(shot)
 
     def _see(self, shot: Shot) -> None:
         self.state, self._seen_before, self._seen, self._stays = TrackState.TRACKING, self._seen, shot.frame, False
-        self._seen_box = self.box
+        self._seen_box, self._has_left = self.box, False
+        if self._was_cut_off and shot.frame.shows_whole(grown(self.box, _COME_IN)):
+            self._was_cut_off, self._reframe_until_s = False, shot.frame.age_s + _REFRAME_S
         self.motion.depth = shot.camera.depth_within(self.box, shot.frame.width)
 
     def _hide(self, frame: Frame, lost_after_s: float) -> None:
@@ -212,6 +246,7 @@ class Tracklet:
         if self.is_seen:
             at_rest = math.hypot(*self.motion.steady) < _AT_REST * self.motion.box.side
             self._stays = at_rest and frame.is_posed_like(self._seen)
+            self._has_left = not self._seen.shows_whole(self._seen_box)
         hidden_s = self.hidden_for(frame)
         if in_view and hidden_s >= COAST_S / 2:
             self._stays = False  # its place is in view, and it is not there
@@ -219,3 +254,8 @@ class Tracklet:
             self.state = TrackState.LOST
         else:
             self.state = TrackState.COASTING if hidden_s < COAST_S and not self.refuted else TrackState.SEARCHING
+
+
+def _jump(look: Look, expected: OrientedBox) -> float:
+    """In sides."""
+    return math.dist(look.match.box[:2], expected[:2]) / expected.side
