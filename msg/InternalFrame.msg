@@ -16,4 +16,3 @@ float64 typical_depth
 uint64 search_round
 uint8 camera
 uint32 cuts
-uint32 pose_jumps

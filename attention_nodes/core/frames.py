@@ -39,7 +39,6 @@ class Frame:
     search_round: int = 0  # counts the epoch's earlier frames that were searched
     camera: int = 0  # counts the robot's cameras
     cuts: int = 0  # counts the times that the picture has become another at once
-    pose_jumps: int = 0  # and that the pose has moved while the picture has not, as at a loop closure
 
     @property
     def view(self) -> Box:
@@ -74,10 +73,7 @@ class Frame:
         return self.motion_x - earlier.motion_x, self.motion_y - earlier.motion_y
 
     def is_posed_like(self, other: Frame) -> bool:
-        return bool(self.pose and other.pose) and (self.fixed_frame, self.pose_jumps) == (
-            other.fixed_frame,
-            other.pose_jumps,
-        )
+        return bool(self.pose and other.pose) and self.fixed_frame == other.fixed_frame
 
     def propagated(self, boxes: Any, earlier: Frame, depths: Any = 0.0) -> Array:
         """Where the things in an earlier frame's boxes are now. A depth of 0 is taken to be the typical one."""

@@ -22,7 +22,6 @@ _LEAST_AGREEMENT = 0.4  # of the points; below it the two frames show different 
 _NOMINAL_PERIOD_S = 1 / 30  # between frames whose stamps do not advance
 _JITTER_NS = 250_000_000  # a step back of less is a frame out of order
 _NOISE, _CUT = 4.0, 20.0  # grey levels
-_LARGE_STEP = 0.05  # of the picture's width
 
 
 class EgoMotion:
@@ -44,9 +43,7 @@ class EgoMotion:
                 self._epoch = next(self._epochs)
                 frame = replace(frame, epoch=self._epoch)
             else:
-                frame, dx, dy = _moved(
-                    replace(frame, cuts=last.cuts, pose_jumps=last.pose_jumps), grey, last, last_grey
-                )
+                frame, dx, dy = _moved(replace(frame, cuts=last.cuts), grey, last, last_grey)
                 frame = replace(
                     frame,
                     number=last.number + 1,
@@ -80,27 +77,15 @@ class EgoMotion:
 
 
 def _moved(frame: Frame, grey: Array, last: Frame, last_grey: Array) -> tuple[Frame, float, float]:
-    """By how many pixels the picture has. The pose says so, unless the picture clearly belies it."""
+    """By how many pixels the picture has. By the pose if there is one, and otherwise by optical flow."""
     zoom = frame.width // grey.shape[1]
     if frame.is_posed_like(last):
         moved = frame.propagated(box_around(*centre(last.view), 0, 0), last)[0, :2] - centre(last.view)
         dx, dy = np.clip(moved, -2 * frame.width, 2 * frame.width).tolist()
-        if max(abs(dx), abs(dy)) < _LARGE_STEP * frame.width:
-            return frame, dx, dy
-        seen = _shift(last_grey, grey)
-        by_pose = _difference(last_grey, grey, (dx / zoom, dy / zoom))
-        if _difference(last_grey, grey, seen) >= min(by_pose / 3, _NOISE):
-            return frame, dx, dy
-        return replace(frame, pose_jumps=frame.pose_jumps + 1), seen[0] * zoom, seen[1] * zoom
+        return frame, dx, dy
     dx, dy = seen = _shift(last_grey, grey)
-    is_cut = seen == (0, 0) and _difference(last_grey, grey, seen) > _CUT
+    is_cut = seen == (0, 0) and float(cv2.absdiff(last_grey, grey).mean()) > _CUT
     return replace(frame, cuts=frame.cuts + is_cut), dx * zoom, dy * zoom
-
-
-def _difference(before: Array, after: Array, shift: tuple[float, float]) -> float:
-    """The mean, in grey levels, once the earlier picture has been shifted."""
-    warp, size = np.column_stack([np.eye(2), shift]), after.shape[::-1]
-    return float(cv2.absdiff(cv2.warpAffine(before, warp, size, borderMode=cv2.BORDER_REPLICATE), after).mean())
 
 
 def _shift(before: Array, after: Array) -> tuple[float, float]:

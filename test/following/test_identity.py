@@ -1,8 +1,7 @@
-"""Holding the right one: things that enter and leave, look-alikes, slow streams, and jumps of the map."""
+"""Holding the right one: things that enter and leave, look-alikes, and slow streams."""
 
 import numpy as np
 import pytest
-from rooms import LENS, view, wall
 from scenes import on, scene
 
 from attention_nodes import Attention
@@ -66,15 +65,3 @@ def test_a_moving_cup_is_found_at_two_frames_a_second(taught, step):
     taught.set_task({"cup": 2.0})
     found = [one.id for n in range(7) for one in taught.step(belt(12 + step * n), n / 2).detections]
     assert (len(found) >= 5, set(found)) == (True, {1})
-
-
-@pytest.mark.parametrize("jump", [(0, 0.6, 0), (0, -3, 0), (0.5, 0, 0.4)])
-def test_a_loop_closure_moves_a_cups_position_and_leaves_its_track(lite, jump):
-    lite.set_task({"cup": 2.0})
-    image, depth, pose = view(wall(0.5))
-    for n in range(30):
-        pose[:3, 3] = np.multiply(jump, n >= 15)
-        found = lite.step(image, n / 10, calibration=LENS, depth=depth, pose=pose).detections
-        assert n < 8 or [one.id for one in found] == [1]
-    assert found[0].position[:3] == pytest.approx(np.add((2, 0.5, 0), jump), abs=0.05)
-    assert [one.id for one in lite.where_is("cup")] == [1]
