@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from attention_nodes.core.errors import AttentionError, Code
     from attention_nodes.core.geometry import Box
     from attention_nodes.core.optics import Calibration, Position, Vector
+    from attention_nodes.core.places import FloorPlan, Ground, Habit, Place, Places
     from attention_nodes.core.results import (
         Annotation,
         Detection,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         Glance,
         LearnedWords,
         Outcome,
+        Photo,
         Recollection,
         Step,
         TaughtObject,
@@ -30,6 +32,12 @@ if TYPE_CHECKING:
         TrackState,
     )
     from attention_nodes.core.task import Keyword, Role
+    from attention_nodes.nodes.client.client import Client as Client
+    from attention_nodes.nodes.client.pending import Pending as Pending
+    from attention_nodes.nodes.client.pending import PendingGoal as PendingGoal
+    from attention_nodes.nodes.client.progress import FindProgress as FindProgress
+    from attention_nodes.nodes.client.progress import StoredCaption as StoredCaption
+    from attention_nodes.nodes.client.progress import TeachingProgress as TeachingProgress
 
 __all__ = [
     "Annotation",
@@ -42,10 +50,16 @@ __all__ = [
     "Detection",
     "Explanation",
     "Fixation",
+    "FloorPlan",
     "Glance",
+    "Ground",
+    "Habit",
     "Keyword",
     "LearnedWords",
     "Outcome",
+    "Photo",
+    "Place",
+    "Places",
     "Position",
     "Recollection",
     "Role",
@@ -56,12 +70,16 @@ __all__ = [
     "TrackState",
     "Vector",
 ]
-_MODULES = ("core.errors", "core.geometry", "core.optics", "core.task", "core.results", "attention")
+_MODULES = ("core.errors", "core.geometry", "core.optics", "core.task", "core.results", "core.places", "attention")
+# These need ROS, so `import *` leaves them out.
+_OF_THE_CLIENT = ("Client", "FindProgress", "Pending", "PendingGoal", "StoredCaption", "TeachingProgress")
+_CLIENT_MODULES = ("nodes.client.progress", "nodes.client.pending", "nodes.client.client")
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that the nodes and the command can set up signals and threads before NumPy loads."""
-    if name not in __all__:
+    if name not in (*__all__, *_OF_THE_CLIENT):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (importlib.import_module(f"{__name__}.{module}") for module in _MODULES)
+    own = _CLIENT_MODULES if name in _OF_THE_CLIENT else _MODULES
+    modules = (importlib.import_module(f"{__name__}.{module}") for module in own)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -24,6 +24,7 @@ from attention_nodes.core.limits import MOST_CAMERAS
 from attention_nodes.core.messages import GROUNDING_PIXELS, Followed, Observations, Picture, Question, Recipe
 from attention_nodes.core.model import LookRequest
 from attention_nodes.core.optics import Calibration, checked_camera
+from attention_nodes.core.places import Habit, Places
 from attention_nodes.core.relevance_map import rendered
 from attention_nodes.core.results import (
     Annotation,
@@ -31,6 +32,7 @@ from attention_nodes.core.results import (
     Explanation,
     Glance,
     LearnedWords,
+    Photo,
     Recollection,
     TaughtObject,
     TaughtViews,
@@ -38,12 +40,15 @@ from attention_nodes.core.results import (
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.sources import Source
 from attention_nodes.core.task import (
+    Keyword,
     Keywords,
     Target,
     Task,
     as_keywords,
     check_labels,
+    checked_name,
     checked_region,
+    unknown_object,
     unknown_track,
 )
 from attention_nodes.following.in_process import InProcessCamera
@@ -65,6 +70,7 @@ from attention_nodes.long_term.map_keeper import MapKeeper
 from attention_nodes.long_term.store import Store
 from attention_nodes.models.external.onnx_detector import OnnxDetector
 from attention_nodes.models.profiles import load_detector, load_profile, load_word_check
+from attention_nodes.recognition.gathered_frames import GatheredFrames
 from attention_nodes.recognition.stage import Recognition, in_order
 from attention_nodes.salience.stage import FLAT_WARNING, Salience, Scan
 from attention_nodes.shape.stage import Shaping
@@ -134,7 +140,11 @@ class Attention:
         self._working_memory = WorkingMemory(written, settings, load_word_check(settings), self._labels.values())
         self._biasing, self._words = Biasing(self._profile, self._store), Words(self._profile, self._store)
         self._salience, self._recognition = Salience(self._profile), Recognition(self._profile)
-        self._rig, self._shaping = Rig(), Shaping(self._profile)
+        self._rig, self._shaping, self._gathered_frames = (
+            Rig(),
+            Shaping(self._profile),
+            GatheredFrames(self._profile.matcher),
+        )
         self._cameras: dict[str, InProcessCamera] = {}  # by frame id, the latest last
         self._scans: dict[int, Scan] = {}  # the last of each camera
         self._looks = {Source.DETECTOR: self._detect} if self._detector else {}
@@ -248,6 +258,11 @@ class Attention:
         self._learn(self._working_memory.targets_of(checked[0]))  # first, so that a failure leaves the old task
         self._working_memory.set_task(*checked)
 
+    @property
+    def task(self) -> Task:
+        """The present task, with the targets that its keywords lead to."""
+        return self._working_memory.targets.current
+
     def explain(self, entity: str, keywords: Keywords | None = None) -> Explanation:
         """Why a taught object or a word of the ontology is relevant, or not, to the keywords or the current task."""
         return self._working_memory.explain(entity, None if keywords is None else as_keywords(keywords))
@@ -274,6 +289,7 @@ class Attention:
         shot, task = Shot(scan.frame, Pyramid(image), camera), scan.gains.task
         detected = None if given is None else self._observed(given, scan.frame)
         still = searched(scan, shot, int(fixations), threshold, self._profile, self._recognition, grounding, detected)
+        still.answer_phrases(self._working_memory.phrase_of)
         self._last_still = image, (found := still.detections())
         self._shaping.attach(shot, found)
         scanpath, relevance = list(in_order(still.scanpath))[:fixations], still.marks.relevance_map(task, scan.frame)
@@ -295,6 +311,7 @@ class Attention:
         pose: Array | None = None,
         frame_id: str = "camera",
         fixed_frame: str = "",
+        mount: Array | None = None,
         detections: Any = None,
     ) -> Glance:
         """Attend to a camera's next frame, taken at `stamp` seconds. A rewind or a new size starts afresh.
@@ -304,10 +321,11 @@ class Attention:
 
         `calibration` adds bearings. With it, `depth` (registered; uint16 millimetres or float metres) adds positions,
         and `pose` (4x4, from the optical frame to a fixed one) puts them in `fixed_frame`. That is by
-        default the `stable_frame`, or else "world".
+        default the `stable_frame`, or else "world". `mount` is the pose there of what the head is mounted on, such
+        as the base. The gaze's limits turn with it.
         """
         stamp_ns, fixed_frame = nanoseconds(stamp), fixed_frame or self._settings.stable_frame or "world"
-        camera = checked_camera(checked_image(image), calibration, depth, pose, fixed_frame)
+        camera = checked_camera(checked_image(image), calibration, depth, pose, fixed_frame, mount)
         given = [] if detections is None else [boxed(detections, self._labels)]
         self._bias()
         own, self._faults = self._camera(frame_id), []
@@ -376,16 +394,59 @@ class Attention:
         ]
         return TaughtViews(example_ids, showing.advice() + self.advice(example_ids[0]))
 
+    def teach_gathered(self, name: str = "") -> list[int]:
+        """Teach the views that `step` has gathered of an object, or of all, as ordinary examples. Returns their ids.
+
+        Teaching may end the gathered views of other objects, so leave the name out to keep those too.
+        """
+        if name != "" and (name := checked_name(name)) not in self._store.names():
+            raise unknown_object(name, sorted(self._store.names()))
+        self._bias()  # which drops the views of an object that has since been corrected or taught
+        known = self._store.names()
+        views = [one for one in self._profile.matcher.gathered() if one.name in known and name in ("", one.name)]
+        return [
+            self.teach(one.name, self._gathered_frames.picture(one), one.boxes, instance=one.instance) for one in views
+        ]
+
     def where_is(self, name: str = "") -> list[Recollection]:
         """Each thing that is an object, or is of a class, or else everything; the surest first.
 
-        In `open` the name may be any phrase, whether or not a task has asked for it.
+        The name may be a phrase. In `open` its things need not have been asked for by any task.
         """
         return self._working_memory.recall.where_is(name, self._question(name))
 
-    def clear_remembered(self, name: str = "") -> int:
-        """Forget where things were seen, but not what was taught. Returns how many things went."""
-        count = self._working_memory.recall.clear(name, self._question(name))
+    def get_surroundings(self, entry_id: int) -> Photo:
+        """A remembered thing in the picture that last showed all of it. Such pictures are kept only in RAM."""
+        return self._working_memory.scene.mapper.map.album.photo_of(entry_id)
+
+    def where_to_look(self, keywords: Keywords | str | None = None, *, with_plan: bool = False) -> Places:
+        """For the keywords or the current task, the best next place first. There is none if all has been searched.
+
+        `with_plan` adds a floor plan of what has been seen, given depth and poses. That needs no task.
+        """
+        given = [Keyword(keywords)] if isinstance(keywords, str) else as_keywords(keywords or {})
+        task = self._working_memory.task_for(given or None)
+        self._take_pending()
+        question = self._grounding.question(task.words, self.threshold) if self._grounding and task.words else None
+        return self._working_memory.seeking.places(task, question, with_plan)
+
+    def list_habits(self, name: str = "") -> list[Habit]:
+        """Where the things of a name have been found, or all things but furniture; the commonest place first."""
+        self._take_pending()
+        return self._working_memory.habits(name)
+
+    def clear_habits(self, name: str = "") -> int:
+        """Forget where things have been found before, but not where they are now. Returns how many finds went."""
+        count = self._working_memory.clear_habits("" if name == "" else checked_name(name))
+        self._keep_map()
+        return count
+
+    def clear_remembered(self, name: str | int = "") -> int:
+        """Forget where things were seen: those of a name, the one with an id, or all. Returns how many went."""
+        if isinstance(name, numbers.Integral):
+            count = self._working_memory.recall.remove(int(name))
+        else:
+            count = self._working_memory.clear(text := checked_name(name) if name else "", self._question(text))
         self._keep_map()
         return count
 
@@ -445,7 +506,9 @@ class Attention:
         landed = {}
         for batch in camera.land(stamp_ns):
             landed[batch.source] = batch
-            self._salience.set_feedback(self._working_memory.observe(batch))
+            self._salience.set_feedback(feedback := self._working_memory.observe(batch))
+            if self._grounding:
+                self._grounding.feedback[feedback.frame.camera] = feedback
         return landed
 
     def _report(self, followed: Followed) -> None:
@@ -471,19 +534,21 @@ class Attention:
 
     def _search(self, request: LookRequest) -> Observations:
         batch, self._scans[request.shot.frame.camera] = self._salience.search(request, self._settings)
-        return self._recognition.recognise(batch, self.threshold)
+        observations = self._recognition.recognise(batch, self.threshold)
+        self._gathered_frames.update(request.shot)
+        return observations
 
     def _ground(self, request: LookRequest) -> Observations:
         assert self._grounding
         picture = Picture.of(request.shot, GROUNDING_PIXELS, request.as_before)
-        return self._grounding.observe(picture, self._grounding.survey(picture), self._gains.task, self.threshold)
+        return self._grounding.look(picture, lambda: self._gains.task, self.threshold)
 
     def _needs_detector(self) -> bool:
         return any(one.source is Source.DETECTOR and not one.cue for one in self._gains.task.targets)
 
     def _warning(self, flat: bool, unheard: bool) -> str:
         emptiness = self._gains.task.emptiness([model.name for model in self._gains.models])
-        silence = f"{SILENT_DETECTOR}; give its boxes as `detections`, or [] if it has seen nothing" * unheard
+        silence = f"{SILENT_DETECTOR}; give its `detections` for each frame that it looks at, even if empty" * unheard
         return "; ".join(filter(None, [FLAT_WARNING if flat else emptiness, *self._faults, silence]))
 
     def _share_objects(self) -> None:

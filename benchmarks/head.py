@@ -13,7 +13,7 @@ from intervals import print_table
 from attention_nodes import Box, Calibration
 from attention_nodes.core.geometry import box_around, centre
 from attention_nodes.core.images import Array
-from attention_nodes.working_memory.gaze_search import orientation, pan_and_tilt
+from attention_nodes.relevance.panorama import orientation, pan_and_tilt
 
 _FOCAL, _VIEW = 500, (320, 240)
 _LIMITS, _STEP, _DELAY_FRAMES = np.radians([32, 25]), math.radians(60) / FPS, 2

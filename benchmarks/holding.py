@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ FPS = 30
 class Video(NamedTuple):
     name: str
     frames: list[Array]
-    boxes: list[Box]
+    boxes: list[Box]  # a long video has None where its object is out of sight
 
 
 class Answer(NamedTuple):
@@ -35,7 +36,7 @@ Method = Callable[[Array, Box], Step]  # from the first frame and the object's b
 
 def read_video(path: Path, most: int | None = None) -> Video:
     with open_recording(path, BagTopics()) as recording:
-        boxes = [Box(*box) for box in json.loads(path.with_suffix(".json").read_text())["boxes"]][:most]
+        boxes = [box and Box(*box) for box in json.loads(path.with_suffix(".json").read_text())["boxes"]][:most]
         return Video(path.stem, [frame.load() for _, frame in zip(boxes, recording.frames, strict=False)], boxes)
 
 
@@ -62,27 +63,39 @@ def _followed(image: Array, box: Box) -> Step:
     return _answers(attention)
 
 
-def _csrt(image: Array, box: Box) -> Step:
-    tracker = vars(cv2)["TrackerCSRT"].create()
-    tracker.init(image, [round(value) for value in box])
+def _by_opencv(create: Callable[[], Any]) -> Method:
+    def start(image: Array, box: Box) -> Step:
+        (tracker := create()).init(image, [round(value) for value in box])
 
-    def step(image: Array, stamp: float, **camera: Any) -> Answer:
-        seen, box = tracker.update(image)
-        return Answer({1: Box(*box)} if seen else {})
+        def step(image: Array, stamp: float, **camera: Any) -> Answer:
+            seen, box = tracker.update(image)
+            return Answer({1: Box(*box)} if seen else {})
 
-    return step
+        return step
+
+    return start
 
 
-METHODS: dict[str, Method] = {"deep": _taught("deep"), "lite": _taught("lite"), "follow": _followed, "csrt": _csrt}
+def _nanotrack(folder: Path) -> Any:
+    files = vars(cv2)["TrackerNano_Params"]()
+    files.backbone, files.neckhead = (str(folder / f"nanotrack_{part}_sim.onnx") for part in ("backbone", "head"))
+    return vars(cv2)["TrackerNano"].create(files)
 
 
-def chosen(description: str | None) -> tuple[list[Path], Iterator[tuple[str, Method]]]:
+METHODS: dict[str, Method] = {"deep": _taught("deep"), "lite": _taught("lite"), "follow": _followed}
+METHODS["csrt"] = _by_opencv(lambda: vars(cv2)["TrackerCSRT"].create())
+
+
+def chosen(description: str | None) -> tuple[list[Path], list[tuple[str, Method]]]:
     """The videos and the methods that the command line names."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help='NAME.mp4, and NAME.json with "boxes": one for each frame')
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--nanotrack", type=Path, help="also run NanoTrack v2, from a folder with its two ONNX files")
     arguments = parser.parse_args()
     if "csrt" in arguments.methods and not hasattr(cv2, "TrackerCSRT"):
         parser.error("CSRT needs opencv-contrib-python-headless in place of opencv-python-headless; or give --methods")
     cv2.setNumThreads(1)
-    return sorted(arguments.folder.glob("*.mp4")), ((name, METHODS[name]) for name in arguments.methods)
+    methods = [(name, METHODS[name]) for name in arguments.methods]
+    methods += [("nanotrack", _by_opencv(partial(_nanotrack, arguments.nanotrack)))] * bool(arguments.nanotrack)
+    return sorted(arguments.folder.glob("*.mp[4g]")), methods

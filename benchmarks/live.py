@@ -12,8 +12,8 @@ import psutil
 from live_system import CAMERA_HZ, CAN, HEADLIGHT, LEFT, RIGHT, camera, system, view
 from task_attention.msg import Detections
 
+from attention_nodes import Client
 from attention_nodes.io.ros_messages.images import stamp_ns
-from attention_nodes.nodes.client.client import Client
 
 
 def teach_five(client: Client, name: str, box: tuple[int, int, int, int], together: bool = False) -> float:

@@ -16,10 +16,10 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 from skimage import data
 
+from attention_nodes import Client
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.io.ros_messages.images import stamp_ns
-from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import image_message
 

@@ -16,6 +16,7 @@
     prior: 0.0
     cameras: ""
     fixed_frame: ""
+    mount_frame: base_link
     stable_frame: ""
     object_frames: false
     remember_for: 0.0

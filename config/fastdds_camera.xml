@@ -5,7 +5,8 @@
   They listen on UDP alone, with a buffer that holds several frames, because shared memory fails in two ways:
   - A stock publisher's segment is smaller than one raw frame, so best-effort frames are lost in it.
   - A killed process can leave its port broken, and whichever process gets that port next hears nothing.
-  Each process replaces the port 0 with one of its own choice.
+  Each process replaces the port 0 with one of its own choice. Where ROS adds a UDP transport of its own, as it does to keep
+  discovery on one host, a process also stops this one from sending, or each sample would be sent twice.
 
   A service drops its reply if it has not discovered the caller within 0.1 s, which a busy machine can miss. This waits longer.
 -->

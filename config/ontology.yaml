@@ -103,3 +103,128 @@ objects:
   crossing: {}
   pavement: {probability: 0.2}
   sky: {probability: 0.35}
+
+# Where things are usually kept, the most usual place first. A thing also has the places of its nearest class that has any.
+found on:
+  small object: [table, shelf, desk, counter, cupboard]
+  large object: [floor]
+  tableware: [counter, table, sink, cupboard, dishwasher, shelf]
+  cup: [table, counter, desk, sink, coffee table, shelf, bedside table]
+  glass: [table, counter, sink, coffee table, desk, bedside table]
+  bottle: [counter, table, desk, shelf, fridge, bedside table]
+  can: [counter, table, desk, shelf, fridge, coffee table]
+  jar: [shelf, counter, cupboard, fridge, table]
+  carton: [fridge, counter, table, shelf]
+  kettle: [counter, stove]
+  pan: [stove, counter, sink, cupboard]
+  pot: [stove, counter, sink, cupboard]
+  sponge: [sink, counter]
+  food: [counter, table, fridge, shelf, desk]
+  book: [shelf, desk, bedside table, coffee table, table, sofa, bed]
+  magazine: [coffee table, table, sofa, shelf]
+  paper: [desk, table, shelf]
+  pen: [desk, table, counter]
+  scissors: [desk, drawer, counter, table]
+  phone: [desk, table, bedside table, sofa, coffee table, counter, bed]
+  tablet: [sofa, table, desk, coffee table, bed]
+  laptop: [desk, table, sofa, bed]
+  keyboard: [desk, table]
+  mouse: [desk, table]
+  charger: [desk, bedside table, counter, table]
+  headphones: [desk, table, sofa, bedside table]
+  remote control: [coffee table, sofa, table, bed, chair]
+  key: [table, counter, shelf, desk, cupboard]
+  wallet: [table, desk, bedside table, counter, shelf]
+  glasses: [bedside table, desk, table, coffee table, sink, sofa]
+  watch: [bedside table, desk, table, sink]
+  medicine: [bedside table, counter, cupboard, sink, table]
+  toothbrush: [sink, shelf]
+  soap: [sink, bathtub, shelf]
+  comb: [sink, shelf, bedside table]
+  hair drier: [sink, shelf, cupboard]
+  towel: [sink, bathtub, washing machine, counter, chair, bed, wall]
+  clothes: [bed, chair, wardrobe, washing machine, sofa, floor]
+  shoe: [floor, shelf]
+  bag: [floor, chair, table, sofa, bed, desk]
+  suitcase: [floor, bed, wardrobe]
+  umbrella: [floor, wall, table]
+  pillow: [bed, sofa, chair]
+  blanket: [bed, sofa, chair]
+  toy: [floor, bed, sofa, shelf, table]
+  tool: [workbench, table, shelf, floor]
+  box: [shelf, floor, table, pallet]
+  bin: [floor]
+  plant: [floor, shelf, table]
+  vase: [table, shelf, coffee table]
+  clock: [wall, shelf, bedside table]
+  picture: [wall, shelf]
+  human: [floor, chair, sofa, bed]
+  animal: [floor, sofa, bed, chair]
+
+found near:
+  cup: [coffee machine, kettle]
+  remote control: [television]
+  mouse: [keyboard, laptop, monitor]
+  keyboard: [monitor]
+  charger: [socket, laptop]
+  bread: [toaster]
+  shoe: [door]
+  umbrella: [door]
+
+# The side of a square that looks as large, until a find has measured the thing. The rest are taken to be 0.12.
+metres across:
+  key: 0.05
+  pen: 0.05
+  watch: 0.05
+  cutlery: 0.06
+  toothbrush: 0.05
+  medicine: 0.07
+  laptop: 0.25
+  bag: 0.25
+  suitcase: 0.4
+  pillow: 0.3
+  animal: 0.25
+  human: 0.6
+  large object: 0.5
+
+# Other words for the same things, such as those of detectors.
+same as:
+  couch: sofa
+  armchair: chair
+  stool: chair
+  worktop: counter
+  countertop: counter
+  nightstand: bedside table
+  bookcase: shelf
+  bookshelf: shelf
+  cabinet: cupboard
+  refrigerator: fridge
+  oven: stove
+  tv: television
+  remote: remote control
+  keys: key
+  smartphone: phone
+  notebook: book
+  newspaper: magazine
+  pencil: pen
+  spectacles: glasses
+  sunglasses: glasses
+  purse: wallet
+  pill: medicine
+  shirt: clothes
+  jacket: clothes
+  trousers: clothes
+  sock: clothes
+  hat: clothes
+  slipper: shoe
+  backpack: bag
+  handbag: bag
+  cushion: pillow
+  doll: toy
+  teddy bear: toy
+  hammer: tool
+  screwdriver: tool
+  wrench: tool
+  drill: tool
+  poster: picture
+  person: human

@@ -21,7 +21,7 @@ from sensor_msgs.msg import Image
 from skimage import data
 from task_attention.msg import Track, Tracks
 
-from attention_nodes import AttentionError
+from attention_nodes import AttentionError, Client
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.process import set_up_process
@@ -29,7 +29,6 @@ from attention_nodes.core.settings import Settings
 from attention_nodes.io.recordings.outputs import AnnotatedVideo
 from attention_nodes.io.ros_messages.images import decode_image
 from attention_nodes.models.backbones.weights import prepare
-from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import image_message
 

@@ -23,14 +23,13 @@ from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import CameraInfo
 from skimage import data
 
-from attention_nodes import Attention, AttentionError, Position, Recollection
+from attention_nodes import Attention, AttentionError, Client, Position, Recollection
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.process import set_up_process
-from attention_nodes.nodes.client.client import Client
-from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import filled, image_message
 
+RATES = 1, 0.5, 0.25  # a busy machine may miss the object in a sweep, which is then played again more slowly
 STAND_OFF_M = 0.6  # from the object's edge to the robot's base
 FOCAL, WALL_M, MUG_M, MUG_SIZE = 500.0, 2.0, 1.2, (0.16, 0.14)  # the mug is at y = 0.2, level with the camera
 LOOKING_AHEAD = {"x": -0.5, "y": 0.5, "z": -0.5, "w": 0.5}  # an optical frame that looks along x
@@ -72,8 +71,21 @@ def view(left: float) -> tuple[Array, Array, tuple[int, int, int, int]]:
     width, height = (round(side * FOCAL / MUG_M) for side in MUG_SIZE)
     x, y = round(320 + (left - 0.2) * FOCAL / MUG_M - width / 2), 240 - height // 2
     depth, mug = np.full((480, 640), WALL_M, np.float32), np.s_[y : y + height, x : x + width]
-    image[mug], depth[mug] = cv2.resize(data.coffee()[10:310, 150:440, ::-1], (width, height)), MUG_M
+    if 0 <= x <= 640 - width:
+        image[mug], depth[mug] = cv2.resize(data.coffee()[10:310, 150:440, ::-1], (width, height)), MUG_M
     return image, depth[::4, ::4], (x, y, width, height)
+
+
+def camera_messages(image: Array, depth: Array, left: float, stamp: Any) -> dict[str, Any]:
+    """By their topics' names under /camera."""
+    header, lens = {"stamp": stamp, "frame_id": "optical"}, [FOCAL, 0, 319.5, 0, FOCAL, 239.5, 0, 0, 1]
+    pose = {"position": {"y": left}, "orientation": LOOKING_AHEAD}
+    return {
+        "camera_info": filled(CameraInfo(width=640, height=480, k=np.array(lens)), {"header": header}),
+        "pose": filled(PoseStamped(), {"header": {**header, "frame_id": "map"}, "pose": pose}),
+        "depth": image_message(depth, header),
+        "image_raw": image_message(image, header),
+    }
 
 
 def record_sweep(path: Path) -> None:
@@ -81,28 +93,30 @@ def record_sweep(path: Path) -> None:
     with Writer(path, version=8) as bag:
         for n, left in enumerate(np.linspace(-0.3, 0.6, 50).tolist()):
             (image, depth, _), stamp = view(left), {"sec": 1 + n // 10, "nanosec": n % 10 * 10**8}
-            header, lens = {"stamp": stamp, "frame_id": "optical"}, [FOCAL, 0, 319.5, 0, FOCAL, 239.5, 0, 0, 1]
-            pose = {"position": {"y": left}, "orientation": LOOKING_AHEAD}
-            messages = {
-                "camera_info": filled(CameraInfo(width=640, height=480, k=np.array(lens)), {"header": header}),
-                "pose": filled(PoseStamped(), {"header": {**header, "frame_id": "map"}, "pose": pose}),
-                "depth": image_message(depth, header),
-                "image_raw": image_message(image, header),
-            }
-            for name, message in messages.items():
+            for name, message in camera_messages(image, depth, left, stamp).items():
                 if name not in connections:
                     kind = f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
                     connections[name] = bag.add_connection(f"/camera/{name}", kind, typestore=types)
                 bag.write(connections[name], (10 + n) * 10**8, serialize_message(message))
 
 
+def keep_apart() -> None:
+    """From any robot on the network, and from any system running on this machine."""
+    os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
+
+
 def remembered(arguments: argparse.Namespace) -> list[Recollection]:
     given = {name: str(getattr(arguments, name)) for name in ("memory", "profile", "depth", "pose")}
     play = ["play", str(arguments.bag), "--depth", arguments.depth, "--pose", arguments.pose]
-    with running({**given, "stable_frame": arguments.frame}), spinning_node("fetch") as node:
-        (client := Client(node, patience_s=60)).set_task({arguments.name: 2.0})
-        subprocess.run([sys.executable, "-m", "attention_nodes", *play], check=True, stdout=sys.stderr)
-        return client.where_is(arguments.name)
+    with running({**given, "stable_frame": arguments.frame}), Client(patience_s=60) as client:
+        client.set_task(arguments.name)
+        client.pause(False)  # which waits until salience has started
+        for rate in RATES:
+            command = [sys.executable, "-m", "attention_nodes", *play, "--rate", str(rate)]
+            subprocess.run(command, check=True, stdout=sys.stderr)
+            if any(one.size for one in client.where_is(arguments.name)):
+                break
+        return client.start.where_is(arguments.name).result()
 
 
 def main() -> None:
@@ -120,8 +134,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if bool(arguments.bag) != bool(arguments.memory):
         parser.error("give both a bag and --memory, or neither")
-    # Keep clear of any robot on the network, and of any system running on this machine.
-    os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(60 + os.getpid() % 40)}
+    keep_apart()
     with tempfile.TemporaryDirectory() as folder:
         if not arguments.bag:
             arguments.bag, arguments.memory, (image, _, box) = Path(folder, "sweep"), Path(folder, "memory"), view(0)

@@ -22,21 +22,20 @@ from sensor_msgs.msg import CameraInfo, Image
 from skimage import data
 from task_attention.msg import Detections
 
-from attention_nodes import AttentionError, Code
+from attention_nodes import AttentionError, Client, Code
 from attention_nodes.cli.up import running
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import quaternion_of
 from attention_nodes.core.process import set_up_process
-from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.client.spinning import spinning_node
 from attention_nodes.nodes.common.convert import filled, image_message
-from attention_nodes.working_memory.gaze_search import orientation
+from attention_nodes.relevance.panorama import orientation
 
 WIDTH, HEIGHT, FOCAL, FPS = 320, 240, 500.0, 15
 WALL_FOCAL = 700.0  # the photograph hangs in front of the head, at this distance in its own pixels
-LIMITS, SPEED, DELAY_FRAMES = np.radians([22.0, 12.0]), math.radians(45), 3  # pan and tilt; each second; of a command
-TAIL_LIGHT = (92, 196, 34, 28)  # in the left photograph. The head looks at the right one.
-CENTRED_PIXELS = 20
+LIMITS, SPEED, DELAY_FRAMES = np.radians([26.0, 12.0]), math.radians(45), 3  # pan and tilt; each second; of a command
+TAIL_LIGHT = (92, 196, 34, 28)  # in the left photograph. In the right one, which the head sees, it is at 24 degrees.
+CENTRED_PIXELS = 12  # the gaze ignores an error of a degree, which is 9
 
 
 def lens(focal: float, width: int, height: int) -> Array:
@@ -107,7 +106,7 @@ def main() -> int:
             return 1
         print(f"Found and centred the tail light after {time.monotonic() - start:.1f} s", flush=True)
         try:
-            client.find({"cat": 2.0}, None, find_all=False, timeout_s=8.0)
+            client.find("cat", timeout_s=8.0)
         except AttentionError as error:
             print(f"Timed out on the cat, which is not there: {error}")
             return int(error.code is not Code.NOT_FOUND)

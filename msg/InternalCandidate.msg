@@ -10,3 +10,4 @@ bool check_due
 float32 depth
 string instance
 bool proposed
+float64 held_since_s

@@ -5,3 +5,4 @@ InternalHeld[] tracks
 bool searched
 InternalPicture[<=1] overview
 bool unheard
+uint8[] frame_jpeg

@@ -16,3 +16,4 @@ float64 typical_depth
 uint64 search_round
 uint8 camera
 uint32 cuts
+float64[] mount

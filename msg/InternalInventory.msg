@@ -2,3 +2,4 @@
 InternalSurvey survey
 string[] kinds
 InternalPortrait[] portraits
+uint8[] frame_jpeg

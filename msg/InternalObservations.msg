@@ -7,3 +7,5 @@ InternalObservation[] observations
 Fixation[] fixations
 int64[] examined
 InternalInventory[<=1] inventory
+Box zoom
+string[] described

@@ -1,5 +1,3 @@
 # Unstable: for use between the nodes only.
-string[] words
 InternalTerm[] terms
-InternalArray refused
 float64 threshold

@@ -8,3 +8,5 @@ InternalArray biases
 InternalArray objectness
 InternalArray colours
 InternalArray depths
+InternalArray checked
+InternalArray checks

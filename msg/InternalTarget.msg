@@ -9,3 +9,4 @@ string[] words
 string[] only
 bool taught
 bool detected
+InternalPhrasePart[] parts

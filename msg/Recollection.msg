@@ -13,3 +13,4 @@ bool has_seen_from
 geometry_msgs/PointStamped seen_from  # where the camera was at the best sighting, in the fixed frame
 sensor_msgs/CompressedImage thumbnail  # JPEG, of the best sighting; its data may be empty
 bool unconfirmed  # it was not recognised when its place was last in view, but may still be there
+geometry_msgs/PointStamped[] history  # where and when it was seen on each occasion, the latest last

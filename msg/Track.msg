@@ -3,6 +3,7 @@ uint8 STATE_TRACKING=0  # it is seen in this frame
 uint8 STATE_COASTING=1  # it is hidden, and its box moves on by its own motion
 uint8 STATE_SEARCHING=2  # it has gone, and keeps its id if it comes back
 uint8 STATE_LOST=3  # it has been given up; this is final
+uint8 STATE_UNSURE=4  # something that looks the same is where it should be, so it is not reported
 
 uint64 id  # the same as its Detection's
 string label  # a taught name, or "unknown" for a box that is followed without teaching
@@ -20,3 +21,4 @@ bool has_position  # true if there is, or was, valid depth too
 geometry_msgs/PointStamped position  # metres: in the fixed frame if the camera's pose is known, or else in the image's
 geometry_msgs/Vector3 linear_velocity  # metres a second in the position's frame; zeros without a position
 string camera  # the frame id of the image that the box is in
+string source  # that vouches for it: search, grounding or detector

@@ -13,6 +13,7 @@ MAY_IMPORT = {
     "core": set(),
     "questions": {"core"},
     "object_map": {"core", "questions"},
+    "relevance": {"core", "object_map"},
     "long_term": {"core", "object_map"},
     "models": {"core"},
     "following": {"core"},
@@ -21,7 +22,7 @@ MAY_IMPORT = {
     "grounding": {"core", "questions"},
     "shape": {"core"},
     "biasing": {"core", "long_term"},
-    "working_memory": {"core", "object_map", "long_term"},
+    "working_memory": {"core", "questions", "object_map", "relevance", "long_term"},
     "words": {"core", "long_term"},
     "still_search": {"core", *_STAGES},
     "attention": {"core", "long_term", "models", "still_search", *_STAGES},
@@ -30,7 +31,8 @@ MAY_IMPORT = {
     "console": {"core", "io"},
     "nodes": {"core", "long_term", "models", "io", "console", *_STAGES},
     "cli": {"core", "long_term", "models", "following", "attention", "io", "review", "nodes"},
-    "__init__": {"core", "attention"},
+    "__init__": {"core", "attention", "nodes"},
+    "trees": {"core", "nodes"},
     "__main__": {"cli"},
 }
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}

@@ -41,8 +41,14 @@ def test_the_config_file_and_the_docs_match_the_declarations():
     assert repr(config) == repr(asdict(Settings()))  # repr, since ROS tells 0 from 0.0
     docs = (ROOT / "docs/parameters.md").read_text()
     for setting in fields(Settings):
-        assert re.search(rf"\| `{setting.name}` \|.*{re.escape(setting.metadata['description'])}", docs), setting.name
-    assert [name for name in ARGUMENTS if f"`{name}`" not in docs] == []
+        default = yaml.safe_dump(setting.default).splitlines()[0]
+        assert (
+            f"| `{setting.name}` | {f'`{default}` ' * (setting.default != '')}| {setting.metadata['description']} |"
+            in docs
+        )
+    assert [name for name in ARGUMENTS if f"`{name}`" not in docs.partition("## Launch")[2]] == []
+    live = re.findall(r"`(\w+)`", re.search("You can change (.*?) while the system runs", docs, re.DOTALL)[1])
+    assert live == [setting.name for setting in fields(Settings) if setting.metadata["live"]]
     assert f"foreach(node {' '.join(NODES)} grounding console {TOGETHER})" in (ROOT / "CMakeLists.txt").read_text()
 
 
@@ -54,6 +60,9 @@ def test_arguments_reach_only_the_nodes_that_use_them():
     assert plans["biasing"] == {"profile": "lite", "memory": str(Path.home() / "cups"), "use_sim_time": True}
     assert plans["working_memory"] == {"profile": "lite", "use_sim_time": True}
     assert "grounding" not in plans
+    assert plan_processes({"provider": "CUDAExecutionProvider"})[0].parameters == {
+        "salience": {"provider": "CUDAExecutionProvider"}
+    }
 
 
 @pytest.mark.parametrize(

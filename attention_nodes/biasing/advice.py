@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 import cv2
@@ -14,6 +15,7 @@ from attention_nodes.core.images import CROP_SIDE, SMALLEST_SIDE, Array
 _PLAIN = 6.0  # the spread of grey levels, in the channel that varies most
 _BLURRED = 0.82  # the share of its steepest slopes that a further blur leaves
 _SAME_VIEW, _LOOK_ALIKE = 0.86, 0.7  # cosines of signatures
+_CONTRADICTS = 0.45  # low, since in `lite` the same thing on another background may reach only 0.5
 
 
 def box_advice(image: Array, boxes: Sequence[Box]) -> list[str]:
@@ -49,6 +51,19 @@ def blur(crop: Array) -> float:
 def view_advice(new: Array, earlier: Sequence[Array]) -> list[str]:
     note = "this view adds nothing to an earlier one; turn the object, or change its surroundings or the light"
     return [note] if any(new @ one > _SAME_VIEW for one in earlier) else []
+
+
+def correction_advice(refused: Array, taught: Mapping[int, Array]) -> list[str]:
+    """`taught` has the signatures of the object's own examples, by their ids."""
+    example_id = max(taught, key=lambda one: float(refused @ taught[one]), default=0)
+    if not example_id or refused @ taught[example_id] < _CONTRADICTS:
+        return []
+    return [f"it looks like example {example_id}; if it is still found, delete whichever of the two is wrong"]
+
+
+def contradicted_example(note: str) -> int | None:
+    """The id that a note of `correction_advice` names. Between nodes, advice is only text."""
+    return int(match[1]) if (match := re.match(r"it looks like example (\d+);", note)) else None
 
 
 def look_alike_advice(own: Array, others: Mapping[str, Array]) -> list[str]:

@@ -17,7 +17,7 @@ from attention_nodes.core.model import Arrays
 from attention_nodes.long_term.damage import Warn
 from attention_nodes.long_term.folder import digest
 
-_REVISION = 2  # raise it when a learner makes something else of the same pictures
+_REVISION = 3  # raise it when a learner makes something else of the same pictures
 _OWNER = "memory"  # a link to the folder that a cache belongs to
 _LEAST_FREE_BYTES = 200_000_000  # the pictures need the disk more
 

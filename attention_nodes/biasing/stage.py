@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attention_nodes.biasing.advice import box_advice, look_alike_advice, view_advice
+from attention_nodes.biasing.advice import box_advice, correction_advice, look_alike_advice, view_advice
 from attention_nodes.biasing.cached_learner import (
     PICTURES_AT_ONCE,
     CachedLearner,
@@ -23,6 +23,7 @@ from attention_nodes.core.messages import Gains, Model, ObjectModel, ObjectModel
 from attention_nodes.core.model import Profile
 from attention_nodes.core.task import Target
 from attention_nodes.long_term.catalogue import example_by_id, grouped
+from attention_nodes.long_term.examples import Example
 from attention_nodes.long_term.store import MissingFileError, Store
 
 # An object learns to refuse only the objects most like it. So a new picture changes about this many models, however
@@ -104,7 +105,7 @@ class Biasing:
     def advice(self, example_id: int) -> list[str]:
         """What would have taught it better. Call it once its object is learned."""
         if (example := example_by_id(self._store, example_id)).negative:
-            return []
+            return self._contradiction(example)
         notes, own = box_advice(self._store.picture(example.picture), example.boxes), self._objects.get(example.name)
         if own is None or (signature := self._signatures[own.key]) is None or not signature.size:
             return notes
@@ -115,6 +116,18 @@ class Biasing:
         others = (one for one in self._objects.values() if one is not own and one.is_rival)
         known = {one.name: theirs for one in others if (theirs := self._signatures[one.key]) is not None}
         return notes + look_alike_advice(signature, known)
+
+    def _contradiction(self, correction: Example) -> list[str]:
+        """No correction outweighs a taught picture of the same thing."""
+        own = self._objects.get(correction.name)
+        if own is None or (signature := self._signatures[own.key]) is None or not signature.size:
+            return []
+        ids = {one.picture: one.id for one in self._store.examples if one.name == own.name and not one.negative}
+        if not (pictures := [one for one in own.pictures if one.file in ids]):
+            return []
+        as_if_taught = self._training_set.pictures([replace(correction, negative=False)])
+        refused, *taught = self._learner.picture_signatures([*as_if_taught, *pictures])
+        return correction_advice(refused, {ids[one.file]: its for one, its in zip(pictures, taught, strict=True)})
 
     def _plan(self) -> None:
         self._objects, known = self._training_set.objects(self._material, self._unusable), self._signatures

@@ -66,6 +66,22 @@ def _add_recording_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_needs(find: argparse.ArgumentParser) -> None:
+    add = find.add_argument
+    add("--count", type=count, default=1, metavar="N", help="So many different things; with --all, of each name.")
+    add("--exclude", type=count, nargs="+", action="extend", default=[], metavar="ID", help="These do not count.")
+    add("--positioned", action="store_true", help="Only a thing with a position counts.")
+    add("--within", type=rate, default=0.0, metavar="METRES", help="Of the camera, or of --near.")
+    add("--near", nargs=4, metavar=("FRAME", "X", "Y", "Z"), help="The point that --within counts from.")
+    corners = "FRAME", "X", "Y", "Z", "X2", "Y2", "Z2"
+    add("--volume", nargs=7, metavar=corners, help="It must lie in the box between these two corners.")
+    when = find.add_mutually_exclusive_group().add_argument
+    when("--still-for", type=seconds, default=0.0, metavar="S", help="It must have been held, unmoved, for so long.")
+    when("--max-age", type=seconds, default=0.0, metavar="S", help="The map will do, if it was seen this lately.")
+    add("--alongside", action="store_true", help="Run side by side with other goals, and preempt none.")
+    add("--hold-for", type=seconds, default=0.0, metavar="S", help="Keep tracking it for so long, for `follow ID`.")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="attention", description="Teach an object, set a task, find it.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -89,6 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument(
         "--find", metavar="PHRASE", help="In place of --box: what the profile open finds by these words."
     )
+    teach.add_argument("--timeout", type=float, default=30.0, help="Seconds for --find. Default: %(default)s.")
     teach.add_argument(
         "--labels",
         type=Path,
@@ -226,6 +243,7 @@ def build_parser() -> argparse.ArgumentParser:
     find.add_argument("keywords", nargs="*", metavar=_KEYWORD)
     find.add_argument("--all", action="store_true", help="Wait for every name, not just any.")
     find.add_argument("--timeout", type=float, default=10.0, help="Seconds; 0 for none. Default: %(default)s.")
+    _add_needs(find)
 
     follow = command("follow", "live:follow", "Have the running system hold a box or a track, and print each frame.")
     what = follow.add_mutually_exclusive_group(required=True)
@@ -252,7 +270,11 @@ def build_parser() -> argparse.ArgumentParser:
             metavar="NAMES_OR_FILE",
             help="A detector's classes from 0: names with commas, or a file of them, data.yaml or depthai's JSON.",
         )
-    for tasked in (run, task, find, explain):
+    where_to_look = command("where-to-look", "places:where_to_look", "Say where the running system should look next.")
+    where_to_look.add_argument("keywords", nargs="*", metavar=_KEYWORD, help="Default: its task.")
+    where_to_look.add_argument("--most", type=count, default=10, help="Places to print. Default: %(default)s.")
+    where_to_look.add_argument("--plan", type=Path, metavar="PICTURE", help="Draw them on a plan of what it has seen.")
+    for tasked in (run, task, find, explain, where_to_look):
         for role in ("subject", "action"):
             tasked.add_argument(f"--{role}", action="append", default=[], metavar=_KEYWORD, help=f"A task's {role}.")
     for searching in (run, task, find):
@@ -281,7 +303,10 @@ def build_parser() -> argparse.ArgumentParser:
     either = where_is.add_mutually_exclusive_group()
     either.add_argument("--thumbnails", type=Path, metavar="DIR", help="Write each one's picture as ID.jpg.")
     either.add_argument("--clear", action="store_true", help="Forget where they were seen.")
-    for live in (task, find, follow, pause, resume, caption, where_is, doctor):
+    habits = command("habits", "places:habits", "Say where the running system has found things, and how often.")
+    habits.add_argument("name", nargs="?", default="", metavar="NAME", help="Default: all but furniture.")
+    habits.add_argument("--clear", action="store_true", help="Forget those finds, but not where things are now.")
+    for live in (task, find, follow, pause, resume, caption, where_is, where_to_look, habits, doctor):
         _add_namespace(live)
 
     play = command("play", "live:play", "Publish a recording or a webcam as a camera topic.")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,15 +21,11 @@ def require_ros() -> None:
         )
 
 
-@contextmanager
-def connected(namespace: str) -> Iterator[Client]:
+def connected(namespace: str) -> Client:
     require_ros()
-    from attention_nodes.nodes.bringup.dds_profile import dds_profile
     from attention_nodes.nodes.client.client import Client
-    from attention_nodes.nodes.client.spinning import spinning_node
 
-    with dds_profile(), spinning_node("attention_command") as node:
-        yield Client(node, namespace)
+    return Client(namespace=namespace)
 
 
 def existing_memory(folder: Path) -> Path:

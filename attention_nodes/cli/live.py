@@ -8,11 +8,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from attention_nodes.cli.connecting import connected, require_ros
 from attention_nodes.cli.keywords import given_keywords, given_topics
 from attention_nodes.cli.outputs import check_outputs, tell, write_picture
+from attention_nodes.core.cuboids import Cuboid
+from attention_nodes.core.english import counted
 from attention_nodes.core.errors import AttentionError
-from attention_nodes.core.results import Detection, Recollection, Track
+from attention_nodes.core.optics import Position, Vector
+from attention_nodes.core.results import Detection, Recollection
 from attention_nodes.nodes.bringup.plan import checked_ros_name
 
 if TYPE_CHECKING:
@@ -25,33 +30,52 @@ _THUMBNAILS = "where-is --thumbnails"
 def task(arguments: Namespace) -> None:
     keywords = given_keywords(arguments)
     with connected(arguments.namespace) as client:
-        task_id = client.set_task(keywords, arguments.region)
+        task_id = (request := client.start.set_task(keywords, arguments.region)).result()
+    if any(not keyword.name.isalnum() for keyword in keywords):
+        tell(request.message)  # it says how the phrases were read
     print(f"task {task_id}: {', '.join(keyword.name for keyword in keywords) or 'free viewing'}")
 
 
 def find(arguments: Namespace) -> None:
-    keywords = given_keywords(arguments)
+    keywords, near, volume = given_keywords(arguments), arguments.near, arguments.volume
+    names = "count", "exclude", "positioned", "within", "still_for", "max_age", "alongside", "hold_for"
+    options = {name: getattr(arguments, name) for name in names}
+    if near:
+        options["near"] = Position(*Vector(*_metres("--near", near[1:])), near[0])
+    if volume:
+        corners = np.reshape(_metres("--volume", volume[1:]), (2, 3))
+        options["volume"] = Cuboid.of([*corners.mean(axis=0), 0, 0, 0, 1, *np.ptp(corners, axis=0)], volume[0])
     with connected(arguments.namespace) as client:
-        finds = client.find(keywords, arguments.region, arguments.all, arguments.timeout)
-        record, with_instances = {one.id: one for one in client.where_is()}, _with_instances(client)
+        finds = client.find(keywords, arguments.region, arguments.all, arguments.timeout, **options)
+        with_instances = _with_instances(client)
     for found in finds:
-        print(_described(found), *_which(record.get(found.id, found), with_instances), sep="\t")
+        print(_described(found), f"id {found.id}", *_which(found, with_instances), sep="\t")
+
+
+def _metres(option: str, texts: list[str]) -> list[float]:
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        raise AttentionError(
+            f"{option} has {' '.join(texts)} after its frame; give the frame, and then metres"
+        ) from None
 
 
 def follow(arguments: Namespace) -> None:
-    def show(track: Track) -> None:
-        print(f"{track.state}\t{_described(track)}\tid {track.id}", flush=True)
-
     with connected(arguments.namespace) as client:
-        print(client.follow(arguments.id or arguments.box, arguments.duration, show), file=sys.stderr)
+        goal = client.start.follow(arguments.id or arguments.box, arguments.duration)
+        for track in goal.updates():
+            print(f"{track.state}\t{_described(track)}\tid {track.id}", flush=True)
+        goal.result()
+    print(goal.message, file=sys.stderr)
 
 
 def where_is(arguments: Namespace) -> None:
     with connected(arguments.namespace) as client:
         if arguments.clear:
-            print(f"forgot {client.clear_remembered(arguments.name)} places")
+            print(f"forgot {counted(client.clear_remembered(arguments.name), 'place')}")
             return
-        objects, with_instances = client.where_is(arguments.name), _with_instances(client)
+        objects, with_instances = client.start.where_is(arguments.name).result(), _with_instances(client)
     if folder := arguments.thumbnails:
         pictures = {folder / f"{one.id}.jpg": one.thumbnail_jpeg for one in objects if one.thumbnail_jpeg}
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,7 +93,7 @@ def where_is(arguments: Namespace) -> None:
 def _with_instances(client: Client) -> set[str]:
     """Biasing's absence must not hold up the answer."""
     try:
-        return {one.name for one in client.list_objects(_LISTING_WAIT_S) if one.instances}
+        return {one.name for one in client.start.list_objects().result(_LISTING_WAIT_S) if one.instances}
     except AttentionError:
         return set()
 
@@ -103,10 +127,11 @@ def play(arguments: Namespace) -> None:
     require_ros()
     from attention_nodes.io.recordings.bags import is_bag
     from attention_nodes.io.recordings.sources import open_recording
+    from attention_nodes.nodes.bringup.dds_profile import dds_profile
     from attention_nodes.nodes.client.spinning import spinning_node
     from attention_nodes.nodes.player import Player
 
-    with spinning_node("attention_play") as node:
+    with dds_profile(), spinning_node("attention_play") as node:
         player, sent = Player(node, checked_ros_name(arguments.to, "topic"), arguments.clock), 0
         topics = given_topics(arguments)
         if is_bag(arguments.input) and not (topics.pose or topics.fixed_frame):

@@ -29,8 +29,6 @@ from attention_nodes.io.recordings.sources import is_video_or_bag, open_recordin
 from attention_nodes.long_term.examples import checked_teaching
 from attention_nodes.models.profiles import load_profile
 
-_FIND_WITHIN_S = 10.0
-
 
 def _learner(arguments: Namespace) -> AbstractContextManager[Any]:
     return connected(arguments.namespace) if arguments.memory is None else _offline_learner(arguments)
@@ -93,7 +91,7 @@ def _teach_found(arguments: Namespace) -> None:
         if arguments.image:
             example_id = learner.teach(name, image, [found[0].box], **labels)
         else:
-            found = sorted(learner.find(task, None, False, _FIND_WITHIN_S), key=lambda one: -one.score)
+            found = sorted(learner.find(task, timeout_s=arguments.timeout, hold_for=0), key=lambda one: -one.score)
             example_id = learner.teach_found(found[0], name, **labels)
         tell(*learner.advice(example_id))
     print(f"taught {name!r} as example {example_id}, from the box {' '.join(f'{one:.0f}' for one in found[0].box)}")
@@ -107,7 +105,10 @@ def _teach_by_following(arguments: Namespace) -> None:
     labels = {"parent": arguments.parent, "instance": arguments.instance}
     with _learner(arguments) as learner:
         if not arguments.image:
-            taught = learner.teach_by_following(name, box, seconds, **labels)
+            from attention_nodes.nodes.client.client import with_bar
+
+            goal = learner.start.teach_by_following(name, box, seconds, **labels)
+            taught = with_bar(goal, "following", lambda progress: progress.share)
         else:
             with open_recording(arguments.image, BagTopics(arguments.topic)) as recording:
                 frames = _excerpt(recording, arguments, seconds)

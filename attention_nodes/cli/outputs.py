@@ -1,4 +1,4 @@
-"""No output may replace an input, or a file that is not of its own kind. docs/recordings.md has the rules.
+"""No output may replace an input, or a file that is not of its own kind. docs/formats.md has the rules.
 
 An output's kind is the command and option that write it, such as "run --events".
 """
@@ -31,7 +31,13 @@ _BEGINNINGS = {
 # Nothing in a picture or a video tells ours from a user's, so ours end in a mark.
 _PICTURE_MARKS = {
     kind: f"\nwritten by attention {kind}\n".encode()
-    for kind in ("evaluate --sheet", "evaluate --curve", "annotate --output", "where-is --thumbnails")
+    for kind in (
+        "evaluate --sheet",
+        "evaluate --curve",
+        "annotate --output",
+        "where-is --thumbnails",
+        "where-to-look --plan",
+    )
 }
 _MARKS = {**_PICTURE_MARKS, "run --video": VIDEO_MARK}
 _SUFFIXES = {**dict.fromkeys(_PICTURE_MARKS, WRITABLE_SUFFIXES), "run --video": tuple(VIDEO_FORMATS)}

@@ -47,8 +47,12 @@ def up(arguments: Namespace) -> None:
                 if status == REFUSED_STATUS or len(endings[name]) > _MOST_RESTARTS:
                     raise AttentionError(f"{name} cannot run (status {status}), so the other nodes were stopped")
                 print(f"attention: {name} ended with status {status}, and is started again", file=sys.stderr)
-                with uninterrupted():
-                    nodes[name] = subprocess.Popen(process.args, preexec_fn=_detach)
+                start_again(nodes, name)
+
+
+def start_again(nodes: dict[str, subprocess.Popen[bytes]], name: str) -> None:
+    with uninterrupted():
+        nodes[name] = subprocess.Popen(nodes[name].args, preexec_fn=_detach)
 
 
 @contextlib.contextmanager

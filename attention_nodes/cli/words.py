@@ -34,9 +34,7 @@ def learn_words(arguments: Namespace) -> None:
         for _ in _loaded(captions):  # all are checked before the first is sent
             pass
         with connected(arguments.namespace) as client:
-            for image, words in _loaded(captions):
-                client.caption(words, image)
-            learned = client.learn_words(**recipe)
+            learned = client.learn_words(_loaded(captions), **recipe)
     tell(*learned.warnings)
     print(f"learned {', '.join(learned.words)}")
 

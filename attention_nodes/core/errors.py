@@ -21,6 +21,9 @@ class Code(IntEnum):
     INTERNAL_ERROR = 11
 
 
+Ending = tuple[Code, str]  # of a goal or a request, with its message
+
+
 class AttentionError(ValueError):
     """A request that cannot be met. The text names the cause and the remedy."""
 

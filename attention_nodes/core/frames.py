@@ -39,6 +39,7 @@ class Frame:
     search_round: int = 0  # counts the epoch's earlier frames that were searched
     camera: int = 0  # counts the robot's cameras
     cuts: int = 0  # counts the times that the picture has become another at once
+    mount: tuple[float, ...] = ()  # the turn from the frame of the head's mount to the fixed one, 3x3 by rows
 
     @property
     def view(self) -> Box:
@@ -108,7 +109,8 @@ def seen_by(camera: CameraState, frame: Frame) -> Frame:
     if camera.pose is None or not camera.calibration.fx:
         return frame
     pose, depth = tuple(camera.pose.ravel().tolist()), camera.depth_within(frame.view, frame.width)
-    return replace(frame, pose=pose, fixed_frame=camera.fixed_frame, typical_depth=depth)
+    mount = () if camera.mount is None else tuple(camera.mount[:3, :3].ravel().tolist())
+    return replace(frame, pose=pose, fixed_frame=camera.fixed_frame, typical_depth=depth, mount=mount)
 
 
 def nanoseconds(stamp: float | Fraction) -> int:

@@ -22,6 +22,7 @@ SMALLEST_SIDE = 16  # pixels: one cell of the coarsest features
 CROP_SIDE = 84  # pixels: six of DINOv2's patches
 SCREENING_SIDE = 64  # pixels; only verification sees a crop at its full size
 _THUMBNAIL_SIDE, THUMBNAIL_CONTEXT = 96, 1.2  # pixels; times the box
+_FRAME_JPEG_SIDE = 640  # pixels: enough to teach a thing from
 CROP_CONTEXT = 1.3  # a crop shows its box with this much around it, so that the box can be refitted
 
 
@@ -51,6 +52,13 @@ def thumbnail_jpeg(image: Array, box: Box, longest: int = _THUMBNAIL_SIDE) -> by
     size = max(round(across * zoom), 1), max(round(down * zoom), 1)
     small = cv2.resize(image[y : y + down, x : x + across], size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def frame_jpeg(image: Array, longest_side: int = _FRAME_JPEG_SIDE) -> bytes:
+    if (zoom := longest_side / max(image.shape[:2])) < 1:
+        size = [max(round(length * zoom), 1) for length in image.shape[1::-1]]
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 0.5 else cv2.INTER_LINEAR)
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
 def decoded_jpeg(jpeg: bytes) -> Array:

@@ -10,7 +10,7 @@ from enum import Enum
 import cv2
 
 from attention_nodes.core.frames import Frame, Shot
-from attention_nodes.core.geometry import Box
+from attention_nodes.core.geometry import NO_BOX, Box, overlaps, side
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position
 from attention_nodes.core.results import Detection, Fixation, TaughtObject, Track, TrackState
@@ -20,6 +20,7 @@ from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import Task
 
 GROUNDING_PIXELS, _DEPTH_WIDTH = 640 * 480, 160
+_LEAST_JUDGED, _ON_IT = 0.1, 0.3  # of the picture's side; and an overlap
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Candidate:
     depth: float = 0.0  # metres; 0 if it is not known
     instance: str = ""  # of the track
     proposed: bool = False  # by another source, whose box is the better one
+    held_since_s: float = -1.0  # without a break or a doubt, if the track shows all of its object clearly
 
     @property
     def is_named(self) -> bool:
@@ -150,7 +152,7 @@ class Verdict(str, Enum):
     GLIMPSED = "glimpsed"  # it is worth a check
     CHECKED = "checked"
     RIVALLED = "rivalled"  # checked, and found to be another object
-    RULED_OUT = "ruled out"  # by a correction, or by a relation that does not hold
+    RULED_OUT = "ruled out"  # by a correction
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,7 @@ class Inventory:
     survey: Survey
     kinds: tuple[str, ...]  # the everyday word that fits best
     portraits: tuple[Portrait, ...]
+    frame_jpeg: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -202,6 +205,14 @@ class Observations:
     fixations: tuple[Fixation, ...] = ()
     examined: tuple[int, ...] = ()  # the tracks and leads that were revisited
     inventory: Inventory | None = None
+    zoom: Box = NO_BOX  # the part of the picture that was looked at, unless it was all
+    described: tuple[str, ...] = ()  # the taught objects that were also sought by their names' words
+
+    def allows(self, label: str, box: Box) -> bool:
+        """Whether that may be there. Only a described thing that is large enough to be seen can be refused."""
+        if label not in self.described or side(box) < _LEAST_JUDGED * side(self.frame.view):
+            return True
+        return bool((overlaps([one.box for one in self.observations if one.label == label], box) > _ON_IT).any())
 
 
 @dataclass(frozen=True)
@@ -224,22 +235,19 @@ class Picture:
 
 @dataclass(frozen=True)
 class Term:
-    """One thing that a phrase names: its text's embedding, and for a taught name a model of its pictures too."""
+    """A description of a thing, in a form that can be put to any survey."""
 
     text: str
-    query: Array
-    weights: Array  # on a region's embedding; empty unless it is taught
-    bias: float = 0.0
-    share: float = 1.0  # of the query's log odds
+    query: Array  # the detector's embedding of its words
+    check: Array  # the checker's
+    refused: Array  # the regions that it has been taught not to be
 
 
 @dataclass(frozen=True)
 class Question:
-    """Grounding to working memory: phrases, any of which will do, in a form that can be put to any survey."""
+    """Grounding to working memory: descriptions, any of which will do. With none, any thing will."""
 
-    words: tuple[str, ...]
     terms: tuple[Term, ...]
-    refused: Array  # the embeddings of what they have been taught not to be
     threshold: float
 
 
@@ -279,7 +287,8 @@ class Followed:
     tracks: tuple[Held, ...]
     searched: bool  # whether a round of the search is about this frame
     overview: Picture | None = None  # now and then, given depth and a pose, to tell what has gone
-    unheard: bool = False  # the task needs the detector, which has not answered lately
+    unheard: bool = False  # there is a detector, and it has not answered lately
+    frame_jpeg: bytes = b""  # now and then, to show the tracks in their surroundings
 
 
 @dataclass(frozen=True)
@@ -316,8 +325,9 @@ class Report:
     task_id: int
     detections: tuple[Detection, ...]
     gaze_target: Position | None = None
-    tracks: Mapping[int, Track] = field(default_factory=dict)  # by following's handles
+    # By following's handles. Those that answer one of the task's `phrases` have its label in their key too.
+    tracks: Mapping[int | tuple[int, str], Track] = field(default_factory=dict)
     gaze_state: TrackState = TrackState.LOST
     gaze_id: int = 0
-    unheard: bool = False
+    unheard: bool = False  # the task needs the detector, which has not answered lately
     covered: tuple[Detection, ...] = ()  # by the detector, and reported under a closer name

@@ -53,6 +53,7 @@ class ScanRequest:
     checks: int  # how many are wanted
     smallest: Mapping[str, float] = field(default_factory=dict)  # for a still: the least side taught of each object
     change: Array | None = None  # for a stream: where to look first
+    relevant: Array | None = None  # for a stream: the task-relevance map's marks of likely places
 
 
 class Scanner(Protocol):
@@ -108,6 +109,15 @@ class Matches(NamedTuple):
     instances: Sequence[Mapping[str, str]]  # by object: which one a checked candidate clearly is
 
 
+class GatheredView(NamedTuple):
+    """Where a track showed a side of its object that was not taught."""
+
+    name: str
+    instance: str
+    frame: Frame
+    boxes: tuple[Box, ...]  # its own, and those of its kind that were held beside it, which are no background
+
+
 class Matcher(Protocol):
     reorders: bool  # whether its opinion may move fixations
     doubts_repeats: bool  # whether a find that is far behind its object's best one loses for it
@@ -116,6 +126,8 @@ class Matcher(Protocol):
 
     def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         """`cut` is given for a still, which is at hand."""
+
+    def gathered(self) -> Sequence[GatheredView]: ...
 
 
 class Translator(Protocol):
@@ -133,10 +145,22 @@ class Translator(Protocol):
         """Each word's probability at each patch."""
 
 
+class Checker(Protocol):
+    """Of one box. The product of its embedding and a query is a logit, which means something only beside others."""
+
+    everyday: Array  # the queries of the everyday words
+    colours: Array  # and of COLOURS
+
+    def embedding(self, image: Array, box: Box) -> Array: ...
+
+    def query(self, text: str) -> Array: ...
+
+
 class Detector(Protocol):
     """Of anything that words can describe."""
 
     everyday_things: dict[str, Array]  # their queries
+    checker: Checker
 
     def regions(self, image: Array) -> Regions: ...
 

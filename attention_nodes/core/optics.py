@@ -77,6 +77,10 @@ def pixels(calibration: Calibration, points: Array) -> Array:
     """Undoes `rays`. What is behind the camera, or beyond where the lens model holds, lands far outside the image."""
     model: Any = cv2.fisheye if calibration.fisheye else cv2
     flat, zeros = points / np.maximum(points[:, 2:], 1e-6), np.zeros(3)
+    if not (any(calibration.distortion) or calibration.fisheye):  # OpenCV takes ten times as long
+        return np.where(
+            points[:, 2:] > 1e-3, (flat @ _matrix(calibration).T)[:, :2].clip(_NOWHERE, -_NOWHERE), _NOWHERE
+        )
     distortion = np.array(calibration.distortion or [0.0] * 4)
     seen = model.projectPoints(flat[:, None], zeros, zeros, _matrix(calibration), distortion)[0].reshape(-1, 2)
     # A distortion polynomial folds wide angles back into the picture.
@@ -99,6 +103,7 @@ class CameraState:
     depth: Array | None = None  # registered to the picture: uint16 millimetres or float metres, along z
     pose: Array | None = None  # 4x4, from the optical frame to the fixed one
     fixed_frame: str = ""
+    mount: Array | None = None  # 4x4, from the frame of the head's mount to the fixed one
 
     def coarse_depth(self, width: int) -> Array:
         """In metres, at most so wide, and 0 where it is not known; empty if there is none."""
@@ -156,7 +161,7 @@ def checked_depth(depth: Any, width: int, height: int) -> Array:
     return depth
 
 
-def checked_pose(pose: Any) -> Array:
+def checked_pose(pose: Any, whose: str = "optical") -> Array:
     try:
         matrix = np.array(pose, float).reshape(4, 4)
         turn = matrix[:3, :3]
@@ -164,7 +169,7 @@ def checked_pose(pose: Any) -> Array:
             return matrix
     except (TypeError, ValueError):
         pass
-    raise AttentionError("the pose must be a 4x4 rotation and translation, from the optical frame to a fixed one")
+    raise AttentionError(f"the pose must be a 4x4 rotation and translation, from the {whose} frame to a fixed one")
 
 
 def transformed(pose: Array, points: Any) -> Array:
@@ -179,11 +184,22 @@ def quaternion_of(rotation: Array) -> tuple[float, ...]:
 
 
 def checked_camera(
-    image: Array, calibration: Calibration | None, depth: Array | None, pose: Array | None = None, fixed_frame: str = ""
+    image: Array,
+    calibration: Calibration | None,
+    depth: Array | None,
+    pose: Array | None = None,
+    fixed_frame: str = "",
+    mount: Array | None = None,
 ) -> CameraState:
+    if mount is not None and pose is None:
+        raise AttentionError("the mount needs the camera's pose too; give both in one fixed frame")
     if calibration is None and depth is None and pose is None:
         return CameraState()
     if not isinstance(calibration, Calibration):
         raise AttentionError("depth and pose need the camera's calibration; give Calibration(fx, fy, cx, cy)")
     depth = None if depth is None else checked_depth(depth, *checked_image(image).shape[1::-1])
-    return CameraState(calibration, depth, None if pose is None else checked_pose(pose), fixed_frame)
+    pose, mount = (
+        None if pose is None else checked_pose(pose),
+        None if mount is None else checked_pose(mount, "mount's"),
+    )
+    return CameraState(calibration, depth, pose, fixed_frame, mount)

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_SEARCH_NICENESS = 8
+# Linux then gives it 0.4 of an ordinary thread's share. With less, the robot's other programs starve the sources.
+_SEARCH_NICENESS = 4
 _PR_SET_PDEATHSIG = 1
 _signalled = _deferring = False
 

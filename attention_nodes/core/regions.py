@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,10 @@ class Regions:
 
     def __getitem__(self, rows: Any) -> Regions:
         return Regions(self.boxes[rows], self.embeddings[rows], self.shifts[rows], self.scales[rows])
+
+    @staticmethod
+    def joined(each: Sequence[Regions]) -> Regions:
+        return Regions(*map(np.concatenate, zip(*(vars(one).values() for one in each), strict=True)))
 
     def logits(self, queries: Array) -> Array:
         """Of each region (rows) for each text's embedding (columns)."""

@@ -6,17 +6,20 @@ Working memory writes it and salience reads it. A mark is a row of x, y, width, 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import NO_BOX, Box, covered, overlaps
 from attention_nodes.core.images import Array
+from attention_nodes.core.messages import Feedback
 
 NO_MARKS: Array = np.zeros((0, 5))
 NEUTRAL_MAP: Array = np.ones((1, 1), np.float32)
 MAP_STRIDE = 8  # pixels to a cell, or a multiple of it in a large frame
 _FADE_S = 1.0  # time constant of the return to neutral
+_ON_A_THING = 0.3  # an overlap
 _MOST_MARKS = 64  # bounds the size of feedback
 
 
@@ -31,6 +34,19 @@ def propagated_marks(marks: Array, earlier: Frame, frame: Frame) -> Array:
     fade = math.exp(-max(frame.age_s - earlier.age_s, 0) / _FADE_S)
     marks = np.column_stack([frame.propagated(marks[:, :4], earlier), marks[:, 4] ** fade])
     return np.asarray(marks[np.abs(np.log(marks[:, 4])) > 0.03])
+
+
+def marks_in(frame: Frame, feedback: Feedback | None, task_id: int) -> Array:
+    """Those of working memory's feedback, which may be frames old."""
+    if not feedback or (feedback.frame.epoch, feedback.task_id) != (frame.epoch, task_id):
+        return NO_MARKS
+    return propagated_marks(feedback.marks, feedback.frame, frame)
+
+
+def places_among(marks: Array, frame: Frame, known: Sequence[Box]) -> Array:
+    """The marks of likely places in the world. Those on `known` things are of fixations, which have had their look."""
+    is_place = (marks[:, 4] > 1) & (overlaps(marks[:, :4], known) < _ON_A_THING).all(axis=1)
+    return np.asarray(marks[is_place]) if frame.typical_depth else NO_MARKS
 
 
 def marked(marks: Array, new: Array) -> Array:

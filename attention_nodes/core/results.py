@@ -31,6 +31,12 @@ class TrackState(str, Enum):
     COASTING = "coasting"  # hidden, and moving on by its own motion
     SEARCHING = "searching"  # gone, and looked for
     LOST = "lost"  # given up
+    UNSURE = "unsure"  # something that looks the same is where it should be
+
+    @property
+    def is_near(self) -> bool:
+        """Whether it is not seen, but is expected where its box is."""
+        return self in (TrackState.COASTING, TrackState.UNSURE)
 
     def __str__(self) -> str:
         return self.value
@@ -135,6 +141,14 @@ class Track(Detection):
     velocity: tuple[float, float] = (0.0, 0.0)  # of the box in the image, in pixels a second
     age: float = 0.0  # seconds
     linear_velocity: Vector | None = None  # of the position, in metres a second
+    source: str = "search"  # that vouches for it: search, grounding or detector
+
+
+class Occasion(NamedTuple):
+    """One spell for which a thing was seen in one place."""
+
+    stamp_ns: int  # of its end
+    position: Position
 
 
 @dataclass(frozen=True)
@@ -151,10 +165,23 @@ class Recollection(Detection):
     in_view: bool = False  # a track is on it now
     unconfirmed: bool = False  # it was not recognised when its place was last in view, but may still be there
     thumbnail_jpeg: bytes = field(default=b"", repr=False)
+    history: tuple[Occasion, ...] = ()  # the latest last
 
     @property
     def thumbnail(self) -> Array | None:
         return decoded_jpeg(self.thumbnail_jpeg) if self.thumbnail_jpeg else None
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A picture with one thing marked in it."""
+
+    jpeg: bytes = field(repr=False)
+    box: Box  # in the picture's own pixels
+
+    @property
+    def image(self) -> Array:
+        return decoded_jpeg(self.jpeg)
 
 
 @dataclass(frozen=True)

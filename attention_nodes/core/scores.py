@@ -14,6 +14,6 @@ def score_of(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
-def doubted(log_odds: float, best: float) -> float:
+def doubted(log_odds: float, best: float, doubt: float = _REPEAT_DOUBT) -> float:
     """The best find of a kind shows how well it is seen here. One far behind that is likely another thing."""
-    return log_odds - _REPEAT_DOUBT * max(min(best, SURE) - log_odds, 0.0)
+    return log_odds - doubt * max(min(best, SURE) - log_odds, 0.0)

@@ -63,7 +63,7 @@ class Settings:
     )
     threshold: float = _parameter(
         0.5,
-        ("recognition", GROUNDING, "salience"),
+        ("recognition", GROUNDING, "salience", "working_memory"),
         "Least score at which a fixation is named, or a detector's box starts a track.",
         (0.0, 1.0),
         live=True,
@@ -85,6 +85,9 @@ class Settings:
     )
     fixed_frame: str = _parameter(
         "", ("salience",), "TF frame to remember objects in, such as map or odom. Empty: TF is not used."
+    )
+    mount_frame: str = _parameter(
+        "base_link", ("salience",), "TF frame that the head is mounted on. The gaze's limits turn with it."
     )
     stable_frame: str = _parameter(
         "",

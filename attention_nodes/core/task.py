@@ -62,6 +62,16 @@ class Region:
 
 
 @dataclass(frozen=True)
+class PhrasePart:
+    """A target's part in a phrase that it cannot answer alone, such as "the cup on the table"."""
+
+    label: str  # under which what answers the phrase is reported
+    keyword: str
+    description: str  # that the target stands for in it
+    only: str = ""  # the instance that this insists on
+
+
+@dataclass(frozen=True)
 class Target:
     """What a task makes relevant: a taught object, a detector's label or, in `open`, a phrase."""
 
@@ -75,16 +85,25 @@ class Target:
     only: tuple[str, ...] = ()  # for each answer, the instance that it insists on, or ""
     taught: bool = True
     detected: bool = False  # it is one of the detector's labels
+    parts: tuple[PhrasePart, ...] = ()
 
     @property
     def cue(self) -> bool:
-        """It is looked for only because it says where a target may be, and is not reported."""
-        return not self.answers
+        """It is looked for only because it says where a target may be, and is not reported. A taught one is mapped."""
+        return not (self.answers or self.parts)
+
+    @property
+    def keywords(self) -> set[str]:
+        """Those that need it."""
+        return {*self.answers, *(one.keyword for one in self.parts)}
 
     @property
     def source(self) -> Source:
         """The one that can say whether a thing is this."""
         return Source.GROUNDING if self.words else Source.SEARCH if self.taught else Source.DETECTOR
+
+    def admits(self, instance: str | None) -> bool:
+        return not self.only or "" in self.only or instance in self.only
 
 
 @dataclass(frozen=True)
@@ -96,14 +115,34 @@ class Task:
     targets: tuple[Target, ...] = ()
 
     def target(self, label: str) -> Target | None:
-        return next((target for target in self.targets if target.name == label), None)
+        own = next((target for target in self.targets if target.name == label), None)
+        return own or next((target for target in self.phrases if target.name == label), None)
+
+    @property
+    def phrases(self) -> list[Target]:
+        """Those that no source can find. Working memory answers them from the finds of their parts."""
+        answers: dict[str, dict[str, float]] = {}
+        for part in (part for target in self.targets for part in target.parts):
+            relevance = next((one.relevance for one in self.keywords if one.name == part.keyword), DEFAULT_RELEVANCE)
+            answers.setdefault(part.label, {})[part.keyword] = relevance
+        return [Target(label, max(own.values()), tuple(own), taught=False) for label, own in answers.items()]
+
+    @property
+    def reported(self) -> list[Target]:
+        """Those whose labels its detections may have."""
+        return [*(target for target in self.targets if target.answers), *self.phrases]
+
+    @property
+    def words(self) -> list[str]:
+        """By which grounding knows what it asks for."""
+        return list(dict.fromkeys(word for target in self.targets if not target.cue for word in target.words))
 
     def relevance(self, label: str) -> float:
         """0 for what is irrelevant."""
         return target.relevance if (target := self.target(label)) else 0.0
 
     def admits(self, label: str, instance: str | None) -> bool:
-        return not (target := self.target(label)) or not target.only or "" in target.only or instance in target.only
+        return not (target := self.target(label)) or target.admits(instance)
 
     def needs(self, source: Source) -> bool:
         """With nothing to find, the search attends bottom-up."""
@@ -119,7 +158,9 @@ class Task:
     def stands_for(self, name: str, phrase: str) -> bool:
         """Whether it is a taught object or a detector's label that answers all the keywords that the phrase does."""
         taught, worded = self.target(name), self.target(phrase)
-        return bool(taught and worded and worded.words and not taught.words and {*worded.answers} <= {*taught.answers})
+        if not (taught and worded and worded.words) or taught.words:
+            return False
+        return {*worded.answers} <= {*taught.answers} and {*worded.parts} <= {*taught.parts}
 
     def emptiness(self, known: Collection[str] | None = None) -> str:
         """Why there is nothing to search for, given which objects are known; empty if there is."""
@@ -137,11 +178,17 @@ class Task:
         return Box(x * frame.width, y * frame.height, width * frame.width, height * frame.height)
 
     def wants(self, label: str, box: Box, frame: Frame) -> bool:
-        return (target := self.target(label)) is not None and not target.cue and self._covers(box, frame)
+        """Whether it is to be held. What a relation is to may lie outside the region, and so may a landmark."""
+        if (target := self.target(label)) and target.cue:
+            return target.source is Source.SEARCH and bool(frame.typical_depth)
+        return target is not None and (bool(target.parts) or self._covers(box, frame))
 
     def shows(self, label: str, box: Box, frame: Frame) -> bool:
-        """Whether a detector's box is reported. With no keywords all are, since they cost no search."""
-        return self.wants(label, box, frame) if self.keywords else self._covers(box, frame)
+        """Whether it is reported. With no keywords all of a detector's boxes are, since they cost no search."""
+        return self.answers_with(label) and self._covers(box, frame)
+
+    def answers_with(self, label: str) -> bool:
+        return not self.keywords or ((target := self.target(label)) is not None and bool(target.answers))
 
     def _covers(self, box: Box, frame: Frame) -> bool:
         return (area := self.area(frame)) == NO_BOX or contains(area, *centre(box))

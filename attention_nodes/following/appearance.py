@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.model import Describe
+from attention_nodes.following.bands import UsualBands, bands_at
 from attention_nodes.following.follower import UNCHANGED, Follower, Match, ramp
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.views import Views
@@ -14,10 +15,13 @@ from attention_nodes.following.views import Views
 # Evidence is about 1 for an unchanged object and 0.15 for anything else. Tuned on the videos (docs/benchmarks.md).
 TO_KEEP, TO_RESUME, TO_RETURN = 0.27, 0.4, 0.52  # hold it; take it up where it was expected; or anywhere
 _HOPELESS = 0.15  # of the follower's part, below which the views are not asked
-_SURE = 0.65  # and above which their last answer stands for a while
+SURE = 0.65  # and above which their last answer stands for a while
 _DESCRIBE_S, _LEARN_S, _VIEW_S = 0.2, 0.06, 0.25  # the least times between
 _NOVEL, _AS_CONFIRMED = 0.15, 0.8
 _LEAST_IN_VIEW = 0.35
+# Unlikenesses of its bands of colour. These change less than the views do with the background, but others share them,
+# so they can keep a track and let it learn, and never make it sure. Chosen on the crowds (docs/benchmarks.md).
+_OWN_COLOURS, _BY_COLOURS = (0.45, 0.2), 0.6  # the last is the likeness that they can give
 
 
 class Look(NamedTuple):
@@ -26,6 +30,7 @@ class Look(NamedTuple):
     likeness: float
     descriptor: Array | None
     follower: Follower
+    bands: Array | None = None
 
     @property
     def trust(self) -> float:
@@ -38,12 +43,12 @@ class Appearance:
         self.follower, self.views = Follower(pyramid, box), Views(describe, pyramid, box)
         # As it was when the object last looked like a confirmed view. A slow cover leaves the follower misshapen.
         self.fallback = copy.deepcopy(self.follower), box
-        self._likeness = 1.0
+        self._likeness, self._bands = 1.0, UsualBands(box.upright, pyramid)
         self._described_s = self._around_s = self._learned_s = self._view_s = now_s
 
     def restart(self, pyramid: Pyramid, box: OrientedBox) -> None:
         """The follower starts afresh from a box that a check has confirmed. The views stay."""
-        self.follower = Follower(pyramid, box)
+        self.follower, self._bands = Follower(pyramid, box), UsualBands(box.upright, pyramid)
         self.fallback = copy.deepcopy(self.follower), box
         self.views.anchor(self.views.descriptor(pyramid, box))
 
@@ -61,21 +66,32 @@ class Appearance:
         own, descriptor = min((min(match.response, 1) + 1.3 * match.correlation) / 2, 1), None
         veto = ramp(match.colour, 0.15, 0.5) * (match.in_view >= _LEAST_IN_VIEW)
         if own * veto < _HOPELESS:
-            likeness = 0.0
-        elif own > _SURE and last:
+            return Look(match, 0.0, 0.0, None, follower)
+        if own > SURE and last:
             likeness = self._likeness
         else:
             likeness = min(self.views.likeness(descriptor := self.views.descriptor(pyramid, match.box)), 1)
+        likeness = self._with_colours(likeness, bands := bands_at(match.box.upright, pyramid))
         if match.in_view < 0.85:  # the views are mostly of the whole object
             likeness = max(likeness, own)
-        return Look(match, veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3), likeness, descriptor, follower)
+        evidence = veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3)
+        return Look(match, evidence, likeness, descriptor, follower, bands)
+
+    def recognises(self, look: Look, pyramid: Pyramid) -> bool:
+        """With no help from the place."""
+        is_known = look.descriptor is not None and self.views.recognise(look.descriptor)
+        return is_known and self.has_its_colours(look, pyramid)
+
+    def has_its_colours(self, look: Look, pyramid: Pyramid) -> bool:
+        return look.bands is not None and self._bands.allow(look.bands, look.match.box.upright, pyramid)
 
     def take_up(self, look: Look) -> None:
         if look.follower is not self.follower:
             self.follower = copy.deepcopy(look.follower)
 
     def learn(self, pyramid: Pyramid, look: Look, now_s: float) -> None:
-        match, descriptor = look.match, look.descriptor
+        match, descriptor, bands = look.match, look.descriptor, look.bands
+        assert bands is not None
         patience = 2 if min(match.response, match.correlation) > UNCHANGED else 1
         if now_s - self._around_s >= patience * _DESCRIBE_S:
             self.views.look_around(pyramid, match.box)
@@ -84,13 +100,19 @@ class Appearance:
             descriptor = self.views.descriptor(pyramid, match.box)
         if descriptor is not None:
             self._likeness, self._described_s = min(self.views.likeness(descriptor), 1), now_s
-            if look.evidence > _SURE and self.views.familiarity(descriptor) > _AS_CONFIRMED:
+            if look.evidence > SURE and self.views.familiarity(descriptor) > _AS_CONFIRMED:
                 self.fallback = copy.deepcopy(self.follower), match.box
-            look = look._replace(likeness=self._likeness) if match.in_view >= 0.85 else look
+            if match.in_view >= 0.85:
+                look = look._replace(likeness=self._with_colours(self._likeness, bands))
         if (seconds := now_s - self._learned_s) >= patience * _LEARN_S and match.in_view > 0.7 and match.close:
             self.follower.learn(pyramid, match.box, match.close, min(seconds, 4 * _LEARN_S), look.trust)
             self._learned_s = now_s
+            if match.in_view > 0.85:
+                self._bands.learn(bands, pyramid)
         is_due = descriptor is not None and look.trust > 0.7 and now_s - self._view_s >= _VIEW_S
         if descriptor is not None and is_due and self.views.novelty(descriptor) > _NOVEL:
             self.views.add(descriptor)
             self._view_s = now_s
+
+    def _with_colours(self, likeness: float, bands: Array) -> float:
+        return max(likeness, _BY_COLOURS * ramp(self._bands.unlikeness(bands), *_OWN_COLOURS))

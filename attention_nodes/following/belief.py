@@ -34,7 +34,7 @@ class Belief:
         return self.checked_s - self._supported_s
 
     def is_due(self, now_s: float) -> bool:
-        return now_s - self.checked_s >= (RECHECK_S if self.proven else _UNPROVEN_RECHECK_S)
+        return now_s - self.checked_s + 1e-6 >= (RECHECK_S if self.proven else _UNPROVEN_RECHECK_S)
 
     def count(self, check: Observation, visibility: float, threshold: float, now_s: float) -> None:
         """A bad check counts as far as its source would have known the thing there: `visibility`, from 0 to 1."""

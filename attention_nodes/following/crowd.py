@@ -12,6 +12,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.core.limits import MOST_LIGHT_TRACKS
 from attention_nodes.core.messages import Observation, Observations
 from attention_nodes.core.results import TrackState
+from attention_nodes.following.association import make_room
 from attention_nodes.following.bands import bands_of, unlikeness
 from attention_nodes.following.belief import RECHECK_S
 from attention_nodes.following.flow import shifts_of
@@ -82,16 +83,10 @@ class Crowd:
                     later.boxes[paired] = _corrected(later.boxes[paired], old, new)
                 paired.place = frames[-1].boxes[paired] if was_carried else new
                 fresh += [paired] * (not was_carried)
-            elif one.score >= batch.threshold and self._make_room(then.frame):
+            elif one.score >= batch.threshold and make_room(self.tracks, MOST_LIGHT_TRACKS, then.frame):
                 self.tracks.append(track := LightTrack(next(self._handles), one, bands[n], then.frame))
                 fresh.append(track)
         _catch_up(fresh, frames)
-
-    def _make_room(self, frame: Frame) -> bool:
-        spare = [one for one in self.tracks if not one.is_seen and not one.requested]
-        if len(self.tracks) >= MOST_LIGHT_TRACKS and spare:
-            self.tracks.remove(max(spare, key=lambda one: one.hidden_for(frame)))
-        return len(self.tracks) < MOST_LIGHT_TRACKS
 
 
 def _are_kin(some: Sequence[LightTrack | Observation], others: Sequence[LightTrack | Observation]) -> Array:

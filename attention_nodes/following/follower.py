@@ -86,6 +86,19 @@ class Follower:
         self._usual_fill += rate(_COLOURS_S) * (self._fill(window) - self._usual_fill)
         self._learned_s += trust * seconds
 
+    def whole(self, pyramid: Pyramid, part: OrientedBox, axis: int) -> OrientedBox:
+        """The box on all of the stretch that has the object's colours, along x (0) or y (1). It is never smaller."""
+        window = Window.around(pyramid, part)
+        likelihood = self.colours.likelihood(window.image) * window.in_view
+        profile = (likelihood.T if axis else likelihood)[MARGIN:-MARGIN].mean(axis=0)
+        peak = MARGIN + int(profile[MARGIN:-MARGIN].argmax())
+        gaps = np.flatnonzero(profile < (profile[peak] + np.percentile(profile, 25)) / 2)
+        start, end = int(gaps[gaps < peak].max(initial=-1)) + 1, int(gaps[gaps > peak].min(initial=WINDOW_CELLS))
+        if start == 0 or end == WINDOW_CELLS:  # its colours do not show where it ends
+            return part
+        shift, zoom = (start + end - WINDOW_CELLS) / 2 / OBJECT_CELLS, max((end - start) / OBJECT_CELLS, 1)
+        return part.moved(0, shift).reshaped(1, zoom) if axis else part.moved(shift, 0).reshaped(zoom, 1)
+
     def _refined(self, box: OrientedBox, close: Window, response: float) -> Match:
         weights, inside = _MIDDLE * close.in_view[1:-1, 1:-1], close.in_view[_RIM:-_RIM, _RIM:-_RIM]
         now, before = close.maps[:, 1:-1, 1:-1], self._template[:, 1:-1, 1:-1]

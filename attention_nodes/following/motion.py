@@ -12,6 +12,7 @@ from attention_nodes.core.images import Array
 from attention_nodes.following.oriented_box import OrientedBox
 
 _QUICK_S, _STEADY_S = 0.04, 0.15  # time constants: to predict the next frame, and to coast
+_SHAKING_S = 0.5  # over which a fast step is forgotten
 _LONGEST_STEP_S = 0.2  # a gap in the frames says nothing about where it went
 
 
@@ -19,15 +20,20 @@ class Motion:
     """Velocities are in pixels a second."""
 
     def __init__(self, box: OrientedBox, frame: Frame) -> None:
-        self.box, self.frame, self.depth = box, frame, 0.0
+        self._place(box, frame)
+        self.depth = 0.0
         self.steady: Array = np.zeros(2)
         self.in_image: Array = np.zeros(2)  # with the camera's part
+        self.shaking: Array = np.zeros(2)  # the fastest lately, in the image
         self._quick: Array = np.zeros(2)
         self._steps = 0
 
     def unmoved(self, frame: Frame) -> OrientedBox:
         """Where it is in a later frame if only the camera has moved."""
         box = self.box
+        if not frame.is_posed_like(self.frame):
+            dx, dy = frame.motion_since(self.frame)
+            return OrientedBox(box.x + dx, box.y + dy, *box[2:])
         x, y, width, height = frame.propagated(box_around(*box[:4]), self.frame, self.depth)[0].tolist()
         return OrientedBox(x + width / 2, y + height / 2, width, height, box.angle)
 
@@ -40,6 +46,8 @@ class Motion:
         """A box that a cover is pushing along has little trust, and does not change the speed to coast at."""
         if (seconds := frame.age_s - self.frame.age_s) > 0:
             self._steps += 1
+            seen, faded = np.subtract(box[:2], self.box[:2]) / seconds, self.shaking * math.exp(-seconds / _SHAKING_S)
+            self.shaking = seen if seen @ seen > faded @ faded else faded
             own = np.subtract(box[:2], self.unmoved(frame)[:2]) / seconds
             self._quick += self._share(seconds, _QUICK_S) * (own - self._quick)
             self.steady += trust * self._share(seconds, _STEADY_S) * (own - self.steady)
@@ -49,13 +57,17 @@ class Motion:
         if (seconds := frame.age_s - self.frame.age_s) > 0 and max(abs(box.x), abs(self.box.x)) < 10 * frame.width:
             seen = np.subtract(box[:2], self.box[:2]) / seconds
             self.in_image += self._share(seconds, _STEADY_S / 2) * (seen - self.in_image)
-        self.box, self.frame = box, frame
+        self._place(box, frame)
 
     def jump_to(self, box: OrientedBox, frame: Frame) -> None:
-        self.box, self.frame, self._quick = box, frame, self.steady.copy()
+        self._place(box, frame)
+        self._quick = self.steady.copy()
 
     def stop(self) -> None:
         self.steady, self._quick, self._steps = np.zeros(2), np.zeros(2), 0
+
+    def _place(self, box: OrientedBox, frame: Frame) -> None:
+        self.box, self.upright, self.frame = box, box.upright, frame
 
     def _share(self, seconds: float, time_constant: float) -> float:
         return max(1 - math.exp(-seconds / time_constant), 1 / max(self._steps, 1))

@@ -21,9 +21,12 @@ _PLACES = [0, 1, 0, 2, 0, 3, 1, 4, 5]  # by rank of colour; coprime in number wi
 _FALLBACK = [False, False, True, False, True]  # whether a try goes by the fallback; coprime with both
 _WORTH_A_SECOND_LOOK = 0.3
 _SWEEP_STEP = 1.6  # of the box's sides; a look reaches one side each way
+_NEAR = 9  # places of the sweep: the last one and those around it
 
 
 class Reacquisition:
+    """For one absence."""
+
     def __init__(self) -> None:
         self._changes, self._places = itertools.cycle(_CHANGES), itertools.cycle(_PLACES)
         self._sweep, self._ways = itertools.count(), itertools.cycle(_FALLBACK)
@@ -51,10 +54,14 @@ class Reacquisition:
         return box._replace(x=(float(columns[rank]) + 0.5) * cell, y=(float(rows[rank]) + 0.5) * cell)
 
     def _swept(self, pyramid: Pyramid, last: OrientedBox) -> OrientedBox:
-        """Each part of the frame in turn, outwards from the last place, for an object with no colours of its own."""
+        """Each part of the frame in turn, outwards from the last place, for an object with no colours of its own.
+
+        Every second try stays near, since what was covered is likeliest to come out beside its cover.
+        """
         sizes = zip((pyramid.width, pyramid.height), last.upright[2:], strict=True)
         axes = [(np.arange(n := math.ceil(whole / own / _SWEEP_STEP)) + 0.5) * whole / n for whole, own in sizes]
         points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         order = np.argsort(np.hypot(*(points - last[:2]).T), kind="stable")
-        x, y = points[order[next(self._sweep) % len(points)]].tolist()
+        turn, is_near = divmod(next(self._sweep), 2)
+        x, y = points[order[turn % (min(len(points), _NEAR) if is_near else len(points))]].tolist()
         return last._replace(x=x, y=y)

@@ -8,7 +8,7 @@ from attention_nodes.core.frames import Shot
 
 _LATEST, _EARLIER = 12, 24
 _EARLIER_EVERY_S = 0.09
-_LATEST_STEPS, _EARLIER_STEPS = 4, 6
+_LATEST_STEPS, _EARLIER_STEPS = 6, 6
 
 
 class RecentFrames:

@@ -8,7 +8,7 @@ from functools import cached_property
 import cv2
 
 from attention_nodes.core.frames import Frame, Shot
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, Pyramid
 
 _PIXELS = 250_000  # 640x480 and 1280x720 are halved
 _MOST_FRAMES, LONGEST_DELAY_S = 48, 10.0
@@ -28,6 +28,10 @@ class Miniature:
     @property
     def zoom(self) -> float:
         return float(self.image.shape[1] / self.frame.width)
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        return Pyramid(self.image)
 
     @cached_property
     def grey(self) -> Array:

@@ -8,20 +8,29 @@ from typing import Any
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.frames import Frame, Shot
-from attention_nodes.core.geometry import clipped, overlaps, same_object
-from attention_nodes.core.images import Array, Pyramid, checked_image, decoded_jpeg
+from attention_nodes.core.geometry import NO_BOX, clipped, overlaps, same_object, shares_inside
+from attention_nodes.core.images import Array, Pyramid, checked_image, decoded_jpeg, frame_jpeg
+from attention_nodes.core.labels import is_about
 from attention_nodes.core.limits import MOST_TRACKS, within_limit
 from attention_nodes.core.messages import Correction, Followed, Held, Observation, Observations, Picture, Verdict
 from attention_nodes.core.model import Describe, LookRequest, Profile
 from attention_nodes.core.optics import CameraState
-from attention_nodes.core.phrases import is_about
 from attention_nodes.core.portraits import portrayed
 from attention_nodes.core.results import TrackState
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.sources import Source
 from attention_nodes.core.task import UNKNOWN, Task, checked_box
-from attention_nodes.following.association import crossing, is_plausible, merge_twins, owner_of, settle_disputes
+from attention_nodes.following.association import (
+    crossing,
+    is_on,
+    is_plausible,
+    make_room,
+    merge_twins,
+    owner_of,
+    settle_disputes,
+)
 from attention_nodes.following.belief import Belief, Expectations
+from attention_nodes.following.consent import Consent
 from attention_nodes.following.crowd import Crowd
 from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.leads import Lead, Leads
@@ -29,12 +38,14 @@ from attention_nodes.following.light_track import LightTrack
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.recent_frames import RecentFrames
 from attention_nodes.following.rig import Rig
-from attention_nodes.following.schedule import Schedule, UnderWay
+from attention_nodes.following.schedule import Need, Schedule, UnderWay
 from attention_nodes.following.showing import Showing
 from attention_nodes.following.tracklet import Tracklet
 
 _LEAST_SIDE = 8  # pixels, of a box to follow
 _ON_THE_TRACK, _WELL_FRAMED = 0.25, 0.5  # overlaps of a source's box with a track's
+_IN_THE_ZOOM = 0.9  # of a box
+_LOOK_S = 0.1  # between looks at an object that has not changed. Several such take turns.
 _REACQUIRE_S = 0.09  # between tries, while other objects are held; twice that while frames wait
 _PORTRAIT_S, _OVERVIEW_S, _OVERVIEW_PIXELS = 0.5, 0.3, 160 * 120
 
@@ -53,7 +64,7 @@ class Following:
         self._recent, self._recording = RecentFrames(), settings.record_megabytes > 0
         self._tracks: list[Tracklet] = []
         self._schedules: dict[Source, Schedule] = {}
-        self._expectations = Expectations()
+        self._expectations, self._consent = Expectations(), Consent()
         self._subject: object = None  # what the sources were last hurried for
         self.showings: dict[int, Showing] = {}
 
@@ -77,16 +88,21 @@ class Following:
             self._tracks, self._leads, self._overview_s = [], Leads(self._ids), -math.inf
             self._schedules = {source: Schedule(source, self._ego_motion) for source in Source}
             self._portrayed_s: dict[int, float] = {}
+            self._pictured_s: dict[int, float] = {}  # by handle: when a whole frame last showed it
+            self._looked_s = 0.0
             self._subject, self.crowd = None, Crowd(self._ids, self._lost_after_s)
         self._cameras = self._rig.cameras_at_work(frame)
         if self._has_detector:
             self.crowd.step(shot)
         self._recent.add(shot, bool(self._schedules[Source.GROUNDING].under_way))
-        self._unreported: set[int] = set()
+        self._unreported = self._consent.awaited([one.id for one in self._tracks], frame)
         self._drop_unwanted(frame)
         crossers = crossing(self._tracks, frame)
+        longest = min((one for one in self._tracks if one.is_seen), key=lambda one: one.looked_s, default=None)
+        if is_due := longest is not None and frame.age_s - max(longest.looked_s, self._looked_s) >= _LOOK_S - 1e-6:
+            self._looked_s = frame.age_s
         for track in self._tracks:
-            track.follow(shot, self._lost_after_s, track in crossers)
+            track.follow(shot, self._lost_after_s, track in crossers, is_due and track is longest)
         settle_disputes(self._tracks, frame, self._lost_after_s)
         self._reacquire(shot, hurried)
 
@@ -110,14 +126,15 @@ class Following:
             return None
         held = (one for one in self._held() if one.state is TrackState.TRACKING and one.id not in partial)
         found = tuple(dict.fromkeys(one.label for one in held if task.admits(one.label, one.instance)))
-        missing = {one.source for one in task.targets if not one.cue and one.name not in found}
+        missing = [one for one in task.targets if not one.cue and one.name not in found]
         light = [one for one in self.crowd.tracks if one.is_seen]
         is_idle = source is Source.SEARCH and not (seen or light or missing)  # it then attends bottom-up
         shot = self.shot._replace(frame=(frame := replace(self.frame, search_round=schedule.looks)))
         now = UnderWay(
             shot, {one.id: one.motion.box for one in seen} | {one.id: OrientedBox.of(one.box) for one in light}
         )
-        if not (due := schedule.due(now, is_idle or source in missing, self._leads.promising, self._cameras)):
+        need = Need.MISSING if is_idle else self._need(source, {one.name for one in missing if one.source is source})
+        if not (due := schedule.due(now, need, self._leads.promising, self._cameras)):
             return None
         named: list[Tracklet | LightTrack] = [one for one in seen if one.label != UNKNOWN]
         named += [one for one in light if task.wants(one.label, one.box, frame)]
@@ -145,8 +162,12 @@ class Following:
             self._answered_task_id = batch.task_id
         if self._describe and not source.sees_all:  # otherwise it has compared its finds itself
             batch = self._expectations.applied(batch, [one.held(self.frame) for one in self._tracks])
-        for track in self._tracks:
-            if track.belief.source is source and track.id in look.boxes:
+        if batch.zoom != NO_BOX:
+            self._schedules[source].owe_a_look()
+        elif source is Source.GROUNDING:
+            self._consent.hear(batch, {own: box.upright for own, box in look.boxes.items()})
+        for track in (one for one in self._tracks if one.belief.source is source and one.id in look.boxes):
+            if batch.zoom == NO_BOX or shares_inside(look.boxes[track.id].upright, batch.zoom) > _IN_THE_ZOOM:
                 self._judge(track, batch, look)
         for light in self.crowd.tracks:
             for check in (one for one in batch.observations if one.track_id == light.id and one.checked):
@@ -167,7 +188,7 @@ class Following:
 
     def followed(self, searched: bool) -> Followed:
         """Once for each frame."""
-        shot, frame, overview = self.shot, self.frame, None
+        shot, frame, overview, jpeg = self.shot, self.frame, None, b""
         if frame.pose and shot.camera.depth is not None and frame.age_s - self._overview_s >= _OVERVIEW_S - 1e-6:
             overview, self._overview_s = Picture.of(shot, _OVERVIEW_PIXELS), frame.age_s
         if self._has_detector:
@@ -175,14 +196,16 @@ class Following:
             merge_twins(self._tracks, self.crowd.tracks, self.showings)
         held = self._held()
         self._portrayed_s = {one.id: self._portrayed_s.get(one.id, -math.inf) for one in held}
-        for n, one in enumerate(held):
-            is_named = one.state is TrackState.TRACKING and one.label != UNKNOWN
-            if is_named and frame.age_s - self._portrayed_s[one.id] >= _PORTRAIT_S:
+        named = {n: one for n, one in enumerate(held) if one.state is TrackState.TRACKING and one.label != UNKNOWN}
+        if any(frame.age_s - self._pictured_s.get(one.id, -math.inf) >= _PORTRAIT_S for one in named.values()):
+            jpeg, self._pictured_s = frame_jpeg(shot.pyramid[0]), {one.id: frame.age_s for one in named.values()}
+        for n, one in named.items():
+            if frame.age_s - self._portrayed_s[one.id] >= _PORTRAIT_S:
                 held[n] = replace(one, portrait=portrayed(one.box, frame, shot.pyramid[0], shot.camera))
                 self._portrayed_s[one.id] = frame.age_s
         is_heard = self._detector_task_id == self.task.id and not self.crowd.is_silent(frame)
-        unheard = self._has_detector and self.task.needs(Source.DETECTOR) and not is_heard
-        return Followed(frame, self._answered_task_id, tuple(held), searched, overview, unheard)
+        unheard = self._has_detector and not is_heard
+        return Followed(frame, self._answered_task_id, tuple(held), searched, overview, unheard, jpeg)
 
     def follow_box(self, box: Any, earlier: tuple[Array, int] | None = None, gather: bool = False) -> int:
         """In the latest frame, or in an earlier image with its stamp. `gather` keeps views to teach from."""
@@ -228,6 +251,13 @@ class Following:
 
     def _all(self) -> list[Tracklet | LightTrack]:
         return [*self._tracks, *self.crowd.tracks]
+
+    def _need(self, source: Source, missing: set[str]) -> Need:
+        own = [one for one in self._tracks if one.belief.source is source and one.label != UNKNOWN]
+        if missing:
+            sought = {one.label for one in own if one.may_be_anywhere and one.belief.proven and not one.refuted}
+            return Need.HIDDEN if missing <= sought else Need.MISSING
+        return Need.CHECK if any(one.is_seen and one.belief.is_due(self.frame.age_s) for one in own) else Need.NOTHING
 
     def _land_detector(self, batch: Observations) -> None:
         """It need not have been asked."""
@@ -309,9 +339,10 @@ class Following:
             check = revisits[0]
         else:
             return
-        track.judge(check, shot, then, batch.threshold)
+        track.judge(check, shot, then, batch.threshold, shot.frame.view if batch.zoom == NO_BOX else batch.zoom)
         if source.sees_all and check.score >= batch.threshold and overlaps(check.box, then.upright) < _WELL_FRAMED:
             track.restart(shot, check.box, max(track.belief.log_odds, check.log_odds))
+            look.boxes[track.id] = track.motion.box  # so that this find starts no second track
             self._catch_up(track, shot)
 
     def _is_held(self, seen: Observation, look: UnderWay) -> bool:
@@ -326,7 +357,7 @@ class Following:
             is_its_name = track.label == seen.label or self.task.stands_for(track.label, seen.label)
             # A track that began after this look did has no box in it.
             box = look.boxes.get(track.id, track.motion.box if track.is_seen else None)
-            is_there = box is not None and not track.refuted and same_object(box.upright, seen.box)
+            is_there = box is not None and not track.refuted and is_on(track, box.upright, seen.box)
             if is_its_name and (is_there or (track.id == seen.track_id and track.id in look.boxes)):
                 return True
         return False
@@ -338,28 +369,25 @@ class Following:
             track.restart(shot, lead.box, lead.belief.log_odds)
             self._catch_up(track, shot)
             settle_disputes(self._tracks, self.frame, self._lost_after_s)
-        elif is_plausible(lead, shot, self._tracks) and self._make_room(shot.frame):
+        elif is_plausible(lead, shot, self._tracks) and make_room(self._tracks, MOST_TRACKS, shot.frame):
             belief = Belief(lead.belief.source, lead.belief.log_odds, shot.frame.age_s)
             self._catch_up(track := Tracklet(lead.id, lead.label, belief, shot, lead.box, describe), shot)
             # Two looks that were under way at once may both have found it.
             twins = (one for one in self._tracks if one.is_seen and one.label == lead.label)
-            if not any(same_object(one.box, track.box) for one in twins):
+            if not any(is_on(one, one.box, track.box) for one in twins):
                 self._tracks.append(track)
                 if self.task.needs(Source.SEARCH):
                     self._schedules[Source.SEARCH].hurry(shot.frame)
-            if lead.sightings < 2 and shot.frame.key == self.frame.key:  # a later frame has to show it again
+            if must_wait := self._consent.ask(track.id, track.label, track.box, self.frame):
+                self._schedules[Source.GROUNDING].hurry(self.frame)
+            if must_wait or (lead.sightings < 2 and shot.frame.key == self.frame.key):  # a later frame must show it
                 self._unreported.add(track.id)
         else:
             return False
         track.which.count(lead.instance)
         return True
 
-    def _make_room(self, frame: Frame) -> bool:
-        spare = [one for one in self._tracks if not one.is_seen and not one.requested]
-        if len(self._tracks) >= MOST_TRACKS and spare:
-            self._tracks.remove(max(spare, key=lambda one: one.hidden_for(frame)))
-        return len(self._tracks) < MOST_TRACKS
-
     def _catch_up(self, track: Tracklet, start: Shot) -> None:
         for shot in self._recent.steps_from(start):
             track.follow(shot, self._lost_after_s)
+            track.learn(shot)

@@ -49,7 +49,7 @@ class Views:
         """With no room, it takes the place of the view that adds least."""
         self._views.append(descriptor)
         if len(self._views) > _MOST_VIEWS:
-            nearest = [np.sort(self._correlations(self._anchors + self._views, one))[-2] for one in self._views[:-1]]
+            nearest = np.sort(self._correlations(self._anchors + self._views, np.array(self._views[:-1])), axis=0)[-2]
             del self._views[int(np.argmax(nearest))]
         self._fit()
 
@@ -66,15 +66,17 @@ class Views:
     def _described(self, pyramid: Pyramid, boxes: list[OrientedBox]) -> Array:
         return self._describe(np.stack([box.cut(pyramid, _CONTEXT, SCREENING_SIDE) for box in boxes]))
 
-    def _correlations(self, views: list[Array], descriptor: Array) -> Array:
-        rows, own = np.array(views) - self._origin, descriptor - self._origin
-        return np.asarray(rows @ own / (np.linalg.norm(rows, axis=1) * np.linalg.norm(own) + 1e-6))
+    def _correlations(self, views: list[Array], descriptors: Array) -> Array:
+        """Of each view (rows) with one descriptor, or with several (columns)."""
+        rows, own = np.array(views) - self._origin, descriptors - self._origin
+        lengths = np.multiply.outer(np.linalg.norm(rows, axis=1), np.linalg.norm(own, axis=-1))
+        return np.asarray(rows @ own.T / (lengths + 1e-6))
 
     def _fit(self) -> None:
         own, others = np.array(self._anchors + self._views), np.array(self._others)
         self._origin = others.mean(axis=0)
         # An identical neighbour is not background.
-        others = others[[self._correlations(self._anchors, one).max() < 0.6 for one in others]]
+        others = others[self._correlations(self._anchors, others).max(axis=0) < 0.6]
         rows = np.vstack([own, others]) - self._origin
         wanted = np.arange(len(rows)) < len(own)
         gram = rows @ rows.T

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, overlaps
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Term
-from attention_nodes.core.phrases import is_about, parsed, plain
+from attention_nodes.core.labels import is_about
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import Target
@@ -34,11 +33,17 @@ class RegionModel:
     Its kind is the everyday word that fits it best, which tells a can from an extinguisher that its pictures lack.
     """
 
-    term: Term
+    kind: Array  # that word's embedding
+    weights: Array  # on a region's embedding
+    bias: float
     size: float  # as a share of the picture's side
+    shown: tuple[Survey, ...]  # its own regions in each picture
+
+    def log_odds(self, survey: Survey) -> Array:
+        return np.asarray(_KIND_SHARE * survey.log_odds(self.kind) + survey.embeddings @ self.weights + self.bias)
 
     def has_kin(self, others: Iterable[RegionModel]) -> bool:
-        return any(one is not self and np.array_equal(one.term.query, self.term.query) for one in others)
+        return any(one is not self and np.array_equal(one.kind, self.kind) for one in others)
 
     def trust(self, others: Iterable[RegionModel]) -> float:
         """From 0 to 1."""
@@ -49,8 +54,8 @@ class RegionModel:
 
 @dataclass(frozen=True)
 class _Example:
-    own: Array  # embeddings
-    others: Array
+    own: Survey
+    others: Array  # embeddings
     sizes: Array
     kinds: Array  # the log odds of each of its own regions for each everyday word
 
@@ -71,11 +76,6 @@ class Examples:
     def model(self, name: str) -> RegionModel | None:
         return self._models.get(self._objects[name]) if name in self._objects else None
 
-    def term(self, thing: str) -> Term | None:
-        """For a part of a phrase that is a taught name."""
-        model = next(filter(None, (self.model(name) for name in self._named([thing]))), None)
-        return replace(model.term, text=thing) if model else None
-
     def refused(self, words: Sequence[str], width: int) -> Array:
         known = [self._refused[number] for _, number in self._corrections(words) if number in self._refused]
         return np.vstack([np.zeros((0, width)), *known])
@@ -83,11 +83,11 @@ class Examples:
     def learn_corrections(self, words: Sequence[str]) -> None:
         for name, number in self._corrections(words):
             if number not in self._refused and (example := self._example(name, number)):
-                self._refused[number] = example.own
+                self._refused[number] = example.own.embeddings
 
     def step(self, targets: Sequence[Target]) -> bool:
         """Reads at most one picture of the targets' objects. Returns whether there was anything to do."""
-        sought = (self._objects[name] for target in targets for name in self._taught_in(target))
+        sought = (self._objects[one.name] for one in targets if not one.words and one.name in self._objects)
         if (own := next((one for one in sought if one.example_ids and one not in self._models), None)) is None:
             return False
         shown, refused = own.example_ids[-_MOST_EXAMPLES:], own.negative_example_ids[-_MOST_CORRECTIONS:]
@@ -98,14 +98,6 @@ class Examples:
             own_examples, corrections = ([one for n in ids if (one := read[n])] for ids in (shown, refused))
             self._models[own] = _fitted(own_examples, corrections, self._everyday)
         return True
-
-    def _taught_in(self, target: Target) -> list[str]:
-        if target.words:
-            return self._named([thing for text in target.words for thing in parsed(text).things])
-        return [target.name] * (target.name in self._objects)
-
-    def _named(self, things: Sequence[str]) -> list[str]:
-        return [name for name in self._objects if plain(name) in things]
 
     def _corrections(self, words: Sequence[str]) -> list[tuple[str, int]]:
         names = [name for name in self._objects if any(is_about(name, text) for text in words)]
@@ -127,17 +119,17 @@ class Examples:
         rows = [np.where(one, survey.objectness, -np.inf).argmax() for one in close.T if one.any()]
         sizes = np.exp(survey.frame.log_size(np.array(boxes)))
         own, others = survey[np.array(rows, int)], survey.embeddings[overlap.max(axis=1) < _OFF_THE_BOX]
-        return _Example(own.embeddings, others, sizes, own.log_odds(self._everyday).T)
+        return _Example(own, others, sizes, own.log_odds(self._everyday).T)
 
 
 def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Array) -> RegionModel | None:
-    if not sum(len(one.own) for one in shown) or sum(len(one.others) for one in shown) < 2:
+    if not sum(len(one.own.boxes) for one in shown) or sum(len(one.others) for one in shown) < 2:
         return None
     own, others = (
-        np.vstack(rows).astype(float) for rows in zip(*((one.own, one.others) for one in shown), strict=True)
+        np.vstack(rows).astype(float) for rows in zip(*((one.own.embeddings, one.others) for one in shown), strict=True)
     )
     mean, spread = others.mean(axis=0), np.cov(others.T)
-    for rows in (one.own - mean for one in refused):  # so heavy that they end up near 0
+    for rows in (one.own.embeddings - mean for one in refused):  # so heavy that they end up near 0
         spread += rows.T @ rows
     difference = own.mean(axis=0) - mean
     weights = np.linalg.solve(spread + (_SHRINKAGE * others.var(axis=0).mean() + 1e-9) * np.eye(len(mean)), difference)
@@ -146,4 +138,4 @@ def _fitted(shown: Sequence[_Example], refused: Sequence[_Example], everyday: Ar
     kinds = np.vstack([one.kinds for one in shown]).mean(axis=0)
     even_for_kind = min(float(kinds.max()), 0.0) - _KIND_MARGIN
     bias = -_STEEPNESS * (float(mean @ weights) + _EVEN_RESPONSE) - _KIND_SHARE * even_for_kind
-    return RegionModel(Term("", everyday[kinds.argmax()], _STEEPNESS * weights, bias, _KIND_SHARE), size)
+    return RegionModel(everyday[kinds.argmax()], _STEEPNESS * weights, bias, size, tuple(one.own for one in shown))

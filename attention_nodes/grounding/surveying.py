@@ -19,16 +19,17 @@ _LEAST_SIDE = 4  # pixels
 _SAMPLES = (np.arange(12) + 0.5) / 12  # of the depth, across a box
 
 
-def surveyed(picture: Picture, regions: Regions, everyday: Array) -> Survey:
+def surveyed(picture: Picture, whole: Regions, regions: Regions, everyday: Array) -> Survey:
+    """`regions` may be from closer looks. `whole` are those of the whole picture, by which they are calibrated."""
     frame, (height, width), biases = picture.frame, picture.image.shape[:2], regions.shifts * regions.scales
-    share, shares = _MEAN_SHARE / max(len(biases), 1), regions.boxes / (width, height, width, height)
+    share, shares = _MEAN_SHARE / max(len(whole.scales), 1), regions.boxes / (width, height, width, height)
     survey = Survey(
         frame,
-        offset=share * regions.scales @ regions.embeddings,
+        offset=share * whole.scales @ whole.embeddings,
         boxes=shares * (frame.width, frame.height, frame.width, frame.height),
         embeddings=regions.embeddings,
         scales=regions.scales,
-        biases=biases - share * biases.sum() - _EVEN_LOGIT,
+        biases=biases - share * whole.shifts @ whole.scales - _EVEN_LOGIT,
         objectness=biases,
         colours=colour_shares(picture.image, regions.boxes),
         depths=_depths(picture.depth, shares),

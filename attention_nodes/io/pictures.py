@@ -1,23 +1,36 @@
-"""Picture files."""
+"""Picture files. Pillow reads them all, since OpenCV's versions differ in which rotations they follow."""
 
 from __future__ import annotations
 
 import re
+import struct
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from attention_nodes.core.errors import AttentionError, Code, about
 from attention_nodes.core.images import Array
 from attention_nodes.io.picture_headers import checked_format
+from attention_nodes.io.ros_messages.images import eight_bits
 
 WRITABLE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp")
 PICTURE_SUFFIXES = (*WRITABLE_SUFFIXES, ".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".pgm")
+_FORMATS = ("AVIF", "BMP", "GIF", "HEIF", "JPEG", "JPEG2000", "MPO", "PNG", "PPM", "TIFF", "WEBP")
 _ORIENTATION = 0x112  # the EXIF tag, whose values from 5 swap the sides
-_BY_PILLOW = ("AVIF", "GIF", "HEIF")  # which OpenCV lacks, or has only in some builds
+_UPRIGHT = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
+_DAMAGE = OSError, ValueError, EOFError, SyntaxError, RuntimeError, struct.error  # as Pillow's decoders report it
 
 
 def in_counting_order(path: Path) -> tuple[list[str | int], str]:
@@ -31,6 +44,7 @@ def visible_in(folder: Path) -> list[Path]:
 
 
 def read_picture(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
+    """Upright. `flags` is OpenCV's IMREAD_COLOR, with or without IMREAD_IGNORE_ORIENTATION, GRAYSCALE or UNCHANGED."""
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -38,12 +52,46 @@ def read_picture(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
     with about(str(path)):
         if content[4:8] == b"ftyp":
             _enable_heif()
-        if checked_format(content) in _BY_PILLOW:
-            content = _as_png(content)
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
-    if image is None:
-        raise AttentionError(f"{path} is not a picture or is damaged; save it as JPEG or PNG", Code.BAD_IMAGE)
-    return image
+        kind = checked_format(content)
+    try:
+        if kind not in _FORMATS:  # for some others, Pillow would run a program
+            raise ValueError(kind)
+        (picture := Image.open(BytesIO(content))).load()
+        turn = flags != cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION and _UPRIGHT.get(_orientation(picture))
+        image = _samples(picture.transpose(getattr(getattr(Image, "Transpose", Image), turn)) if turn else picture)
+    except _DAMAGE as error:
+        raise AttentionError(
+            f"{path} is not a picture or is damaged; save it as JPEG or PNG", Code.BAD_IMAGE
+        ) from error
+    if flags == cv2.IMREAD_UNCHANGED:
+        return image
+    if (image := eight_bits(image)).ndim == 2:
+        return image if flags == cv2.IMREAD_GRAYSCALE else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+    if flags == cv2.IMREAD_GRAYSCALE:
+        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    return np.ascontiguousarray(image[..., :3])
+
+
+def _orientation(picture: Image.Image) -> int:
+    """Not from `getexif`, which has a TIFF's tag too, though Pillow turns a TIFF by itself."""
+    with suppress(*_DAMAGE, TypeError):  # a viewer shows a picture whose EXIF is broken
+        (exif := Image.Exif()).load(picture.info.get("exif", b""))
+        return int(exif.get(_ORIENTATION, 1))
+    return 1
+
+
+def _samples(picture: Image.Image) -> Array:
+    """Grey in 8 or 16 bits, BGR, or BGRA."""
+    if picture.mode.startswith(("I", "F")):
+        values = np.array(picture)
+        if values.dtype.kind == "f":
+            values = np.interp(values := np.nan_to_num(values), (values.min(), values.max()), (0, 65535))
+        return np.asarray(values.clip(0, 65535), np.uint16)
+    if picture.mode.endswith(("A", "a")) or "transparency" in picture.info:
+        return cv2.cvtColor(np.asarray(picture.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
+    if picture.mode in ("1", "L"):
+        return np.array(picture.convert("L"))
+    return cv2.cvtColor(np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR)
 
 
 def _enable_heif() -> None:
@@ -52,16 +100,6 @@ def _enable_heif() -> None:
     except ImportError as error:
         raise AttentionError("reading HEIC needs a decoder: `pip install pillow-heif`", Code.BAD_IMAGE) from error
     pillow_heif.register_heif_opener()
-
-
-def _as_png(content: bytes) -> bytes:
-    """Upright, and empty if it is damaged."""
-    try:
-        upright = ImageOps.exif_transpose(Image.open(BytesIO(content)))
-        upright.convert("RGBA").save(plain := BytesIO(), "PNG", compress_level=0)
-    except (OSError, ValueError, EOFError, RuntimeError):
-        return b""
-    return plain.getvalue()
 
 
 def read_mask(path: Path) -> Array:
@@ -75,10 +113,9 @@ def read_mask(path: Path) -> Array:
 
 
 def picture_size(path: Path) -> tuple[int, int]:
-    """The width and height as it is shown, from its header if that can be read."""
-    try:
-        with Image.open(path) as header:
-            return header.size[::-1] if header.getexif().get(_ORIENTATION, 1) > 4 else header.size
-    except (OSError, Image.DecompressionBombError):
-        height, width = read_picture(path).shape[:2]
-        return width, height
+    """The width and height of what `read_picture` gives; from the header alone for a JPEG, as data sets are large."""
+    with suppress(*_DAMAGE, Image.DecompressionBombError), Image.open(path) as header:
+        if header.format in ("JPEG", "MPO"):
+            return header.size[::-1] if 5 <= _orientation(header) <= 8 else header.size
+    height, width = read_picture(path).shape[:2]
+    return width, height

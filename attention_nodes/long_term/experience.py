@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from operator import itemgetter
 from typing import Any
 
 import cv2
@@ -30,6 +31,19 @@ def neighbourhood(box: Box) -> Box:
 
 def _key(task: Task) -> tuple[str, ...]:
     return tuple(sorted(keyword.name for keyword in task.keywords))
+
+
+def merged(earlier: dict[str, Any], own: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
+    """The `stored` document, with the changes that one writer has made between its `earlier` and its `own`."""
+
+    def merge(entries_of: Callable[[dict[str, Any]], dict[Any, Any]]) -> dict[Any, Any]:
+        before, after = entries_of(earlier), entries_of(own)
+        kept = {key: one for key, one in entries_of(stored).items() if key in after or one != before.get(key)}
+        return kept | {key: one for key, one in after.items() if one != before.get(key)}
+
+    places = merge(lambda document: {tuple(one["keywords"]): one for one in document["places"]})
+    pairs = merge(lambda document: {(one["sought"], one["seen"]): one for one in document["cooccurrences"]})
+    return {"places": [*places.values()], "sizes": merge(itemgetter("sizes")), "cooccurrences": [*pairs.values()]}
 
 
 class Experience:

@@ -17,7 +17,7 @@ from attention_nodes.core.results import Detection
 from attention_nodes.long_term.folder import digest
 from attention_nodes.object_map.documents import entry_row
 from attention_nodes.object_map.entry import Entry, Evidence
-from attention_nodes.object_map.place import Place
+from attention_nodes.object_map.site import Site
 
 PLACES = "places.json"
 
@@ -42,7 +42,7 @@ def _entry(document: Any, taught: Collection[str]) -> Entry:
         time.time(),
         key=digest(repr(document).encode()),
         labels={found.label: Evidence(found.label in taught, *counts)},
-        place=Place(position.frame_id, middle + np.array([[-size / 2], [size / 2]]), centres, middle) if size else None,
+        place=Site(position.frame_id, middle + np.array([[-size / 2], [size / 2]]), centres, middle) if size else None,
         cuboids=[Cuboid.of(numbers, frame_id) for frame_id, *numbers in own["cuboids"]],
         thumbnail_jpeg=base64.b64decode(own["thumbnail_jpeg"], validate=True),
         seen_from=own["seen_from"] and Position(*own["seen_from"]),

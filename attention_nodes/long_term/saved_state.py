@@ -11,7 +11,7 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.task import Keyword, Region, Task, checked_keywords, checked_region
 from attention_nodes.long_term.damage import Damage
-from attention_nodes.long_term.experience import Experience
+from attention_nodes.long_term.experience import Experience, merged
 from attention_nodes.long_term.folder import Folder, UnreadableError
 
 _TASK, _EXPERIENCE = "task.json", "experience.json"
@@ -27,18 +27,27 @@ def _parse_task(document: Any) -> Task:
 class SavedState:
     def __init__(self, folder: Folder, damage: Damage) -> None:
         self._folder, self._damage = folder, damage
+        self._earlier = Experience().to_document()  # this process's experience when it last read or saved it
 
     def task(self) -> Task:
         return self._read(_TASK, _parse_task, "there is no standing task") or Task()
 
     def experience(self) -> Experience:
-        return self._read(_EXPERIENCE, Experience.from_document, "what streams have taught is not used") or Experience()
+        stored = self._read(_EXPERIENCE, Experience.from_document, "what streams have taught is not used")
+        self._earlier = (experience := stored or Experience()).to_document()
+        return experience
 
     def save_task(self, task: Task) -> None:
-        self._replace(_TASK, _parse_task, {key: asdict(task)[key] for key in ("id", "keywords", "region")})
+        self._replace(_TASK, _parse_task, lambda _: {key: asdict(task)[key] for key in ("id", "keywords", "region")})
 
     def save_experience(self, document: dict[str, Any]) -> None:
-        self._replace(_EXPERIENCE, Experience.from_document, document)
+        """What other processes have saved meanwhile stays, unless this one has changed the same entry."""
+        self._replace(
+            _EXPERIENCE,
+            Experience.from_document,
+            lambda stored: merged(self._earlier, document, stored.to_document()) if stored else document,
+        )
+        self._earlier = document
 
     def forget(self, names: Collection[str]) -> None:
         """The caller holds the folder's lock."""
@@ -55,12 +64,15 @@ class SavedState:
             self._damage.note(name, f"{error}. Meanwhile {loss}")
         return None
 
-    def _replace(self, name: str, parse: Callable[[Any], object], document: dict[str, Any]) -> None:
+    def _replace(
+        self, name: str, parse: Callable[[Any], _Parsed], revised: Callable[[_Parsed | None], dict[str, Any]]
+    ) -> None:
         """A damaged file is set aside first. One of a later format stays, and the saving fails."""
         with self._folder.locked():
             try:
-                self._folder.read(name, parse)
+                stored = self._folder.read(name, parse)
             except UnreadableError:
+                stored = None
                 self._damage.warn(self._folder.set_aside(name))
-            self._folder.write(name, document)
+            self._folder.write(name, revised(stored))
             self._damage.clear(name)

@@ -19,7 +19,14 @@ import numpy as np
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
 from attention_nodes.core.limits import MOST_CAPTIONS, MOST_EXAMPLES, MOST_OBJECTS, MOST_WORDS, within_limit
-from attention_nodes.long_term.captions import Caption, Learned, Vocabulary, parse_vocabulary, word_counts
+from attention_nodes.long_term.captions import (
+    Caption,
+    Learned,
+    Vocabulary,
+    checked_words,
+    parse_vocabulary,
+    word_counts,
+)
 from attention_nodes.long_term.damage import Damage, Warn, log_warning
 from attention_nodes.long_term.examples import Example, Teaching, parse_example
 from attention_nodes.long_term.folder import Folder, digest
@@ -94,12 +101,13 @@ class Store:
                 self._commit(_Index(new.id + 1, (*self.examples, new)))
             return same or new
 
-    def add_captions(self, captioned: Iterable[tuple[Array, tuple[str, ...]]]) -> None:
-        """All of them, or none. A picture's new caption replaces its old one."""
+    def add_captions(self, captioned: Iterable[tuple[Array, tuple[str, ...]]], keep_old: bool = False) -> None:
+        """All of them, or none. A picture's new caption replaces its old one, or with `keep_old` joins it."""
         with self._adding(to_words=True):
             words = {old.picture: old.words for old in self.vocabulary.captions}
             for image, caption in captioned:
-                words[self.save_picture(image)] = caption
+                picture = self.save_picture(image)
+                words[picture] = checked_words([*words.get(picture, ()), *caption]) if keep_old else caption
                 within_limit(len(words), MOST_CAPTIONS, "captions")
             self._commit_captions(tuple(Caption(*pair) for pair in words.items()))
 

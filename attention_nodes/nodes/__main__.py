@@ -108,6 +108,7 @@ def _spin(executor: Any, node: Any) -> None:
             executor.spin_once()
         except Exception as error:
             node.survive(error)
+    node.stop(executor)
 
 
 if __name__ == "__main__":

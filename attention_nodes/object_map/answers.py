@@ -9,13 +9,12 @@ import numpy as np
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Question
-from attention_nodes.core.results import Recollection
 from attention_nodes.core.scores import doubted, log_odds_of, score_of
 from attention_nodes.object_map.entry import Entry, Evidence
 from attention_nodes.object_map.identity import are_one, may_merge
 from attention_nodes.object_map.index import PlaceIndex
 from attention_nodes.object_map.map import ObjectMap
-from attention_nodes.questions.matching import NEVER, Fit, fit_of
+from attention_nodes.questions.matching import NEVER, fit_of
 
 Admits = Callable[[str, Evidence], bool]  # whether a label answers
 
@@ -40,7 +39,7 @@ class Answer(NamedTuple):
 def answers(
     object_map: ObjectMap, admits: Admits, name: str, question: Question | None, held: Collection[int]
 ) -> list[Answer]:
-    """Also those that have gone. A question with no words is for all things, each by its kind.
+    """Also those that have gone. A question with no terms is for all things, each by its kind.
 
     A phrase is put to all that grounding has seen of a thing, and not only to the looks that a task has had.
     """
@@ -51,8 +50,7 @@ def answers(
         if question and entry.aspects and not (best and (best.evidence.taught or entry.id in held)):
             for key in {one.survey for one in entry.aspects} - fits.keys():
                 survey = object_map.surveys[key]
-                everything = Fit(survey.objectness, np.full(len(survey.boxes), NEVER))
-                fits[key] = np.column_stack(fit_of(survey, question) if question.words else everything)
+                fits[key] = fit_of(survey, question.terms).log_odds if question.terms else survey.objectness
             log_odds = _fused(np.array([fits[one.survey][one.row] for one in entry.aspects]))
             recorded.append((best or Answer(entry, name or entry.kind, Evidence(False)), log_odds))
         elif best:
@@ -69,15 +67,13 @@ def answers(
 
 
 def _fused(views: Array) -> float:
-    """The mean of the views' odds, so that a poor one cannot outweigh the rest. Each row is a `Fit`."""
-    log_odds = views[views.max(axis=1) > NEVER, 0]  # the other views lack what a relation is to
-    is_open = len(log_odds) and log_odds[-1] > NEVER  # the latest has not ruled it out
-    return float(np.log(np.exp(log_odds).mean())) if is_open else NEVER
+    """The mean of the views' odds, so that a poor one cannot outweigh the rest. A correction of the latest stands."""
+    return float(np.log(np.exp(views).mean())) if views[-1] > NEVER else NEVER
 
 
-def recollections(
+def distinct(
     found: list[Answer], in_view: Collection[int], is_animate: Callable[[Entry], bool], name: str
-) -> list[Recollection]:
+) -> list[Answer]:
     """One for each thing that has not gone. Several regions may be parts of one thing, or views of it."""
     kept, places = dict[int, Answer](), PlaceIndex()
 
@@ -108,5 +104,4 @@ def recollections(
             kept[one.entry.id] = one
             if place:
                 places.put(one.entry.id, place.extent)
-    surest = sorted(kept.values(), key=lambda one: -one.sureness)
-    return [one.entry.recollection(one.label, one.evidence, one.entry.id in in_view) for one in surest]
+    return sorted(kept.values(), key=lambda one: -one.sureness)

@@ -13,12 +13,14 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import grown
 from attention_nodes.core.images import THUMBNAIL_CONTEXT, Array
 from attention_nodes.core.optics import Position, Vector
-from attention_nodes.core.results import Detection, Recollection
-from attention_nodes.object_map.place import Place
+from attention_nodes.core.results import Detection, Occasion, Recollection
 from attention_nodes.object_map.sight import Aspect, Sight
+from attention_nodes.object_map.site import Site
 
 MOST_ASPECTS = 6
-_MOST_CUBOIDS, _MOST_APART = 9, 64
+NEW_OCCASION_NS = 3600 * 10**9  # after which a thing that is seen again counts as found again
+_MOST_CUBOIDS, _MOST_APART, _MOST_OCCASIONS = 9, 64, 16
+_CLEARLY = 0.5  # a score
 _MISSES_TO_DOUBT, _EMPTY_TO_GO = 2, 3  # in a row
 
 
@@ -31,6 +33,7 @@ class Evidence:
     total_score: float = 0.0
     best_score: float = 0.0
     instance: str | None = None  # the last that was clear
+    detected: bool = False
 
     @property
     def score(self) -> float:
@@ -52,7 +55,7 @@ class Entry:
     aspects: list[Aspect] = field(default_factory=list)  # the latest last
     surveyed: int = 0  # how often
     embedding: Array | None = None  # the mean of those times
-    place: Place | None = None
+    place: Site | None = None
     cuboids: list[Cuboid] = field(default_factory=list)
     thumbnail_jpeg: bytes = b""
     thumbnail_score: float = 0.0
@@ -62,6 +65,8 @@ class Entry:
     misses: int = 0  # times that its place was in view, and it was not recognised
     empties: int = 0  # times that depth showed its place empty
     restored: bool = False
+    refused_kinds: list[str] = field(default_factory=list)  # by corrections
+    history: list[Occasion] = field(default_factory=list)  # the latest last
 
     @property
     def id(self) -> int:
@@ -82,8 +87,15 @@ class Entry:
     @property
     def kind(self) -> str:
         """The everyday word for it; empty if grounding has not seen it."""
-        kinds = [one.kind for one in reversed(self.aspects)]
-        return max(kinds, key=kinds.count, default="")
+        kinds = [one.kind for one in reversed(self.aspects) if one.kind not in self.refused_kinds]
+        return max(kinds, key=kinds.count, default="thing" if self.aspects else "")
+
+    @property
+    def label(self) -> str:
+        """What it is best known as; empty if it has only been seen unasked, and never clearly."""
+        if self.labels:
+            return max(self.labels, key=lambda one: self.labels[one].total_score)
+        return self.kind if max(self.thumbnail_score, self.last.score) >= _CLEARLY else ""
 
     def see(self, sight: Sight, now_s: float) -> None:
         found = sight.found
@@ -91,9 +103,10 @@ class Entry:
             self._blend(sight.embedding, 1)
             self.aspects = _thinned([*self.aspects, sight.aspect])
         else:
-            self._add(found.label, Evidence(sight.taught, 1, found.score, found.score, found.instance))
+            self._add(found.label, Evidence(sight.taught, 1, found.score, found.score, found.instance, sight.detected))
         is_late = now_s < self.seen_s  # an inventory comes late, and a track may have seen the thing since
         if not is_late:
+            self._note_occasion(sight)
             self.last, self.frame, self.seen_s = replace(found, id=self.id), sight.frame, now_s
             self.misses, self.empties, self.restored = 0, 0, False
         # A taught object's track knows its place better. A phrase's only carries grounding's box on, and may slide.
@@ -104,7 +117,7 @@ class Entry:
         if self.place:
             self.place.see(sight, now_s)
         elif sight.is_placed:
-            self.place = Place.of(sight, now_s)
+            self.place = Site.of(sight, now_s)
         if sight.portrait:
             self._portray(sight, sight.portrait.thumbnail_jpeg, sight.portrait.cuboid)
 
@@ -117,6 +130,12 @@ class Entry:
             self._blend(other.embedding, other.surveyed)
         self.first_seen_ns, self.place = min(self.first_seen_ns, other.first_seen_ns), self.place or other.place
         self.set_apart(*other.apart)
+        earlier = (
+            one
+            for one in other.history
+            if all(abs(one.stamp_ns - own.stamp_ns) > NEW_OCCASION_NS for own in self.history)
+        )
+        self.history = [*earlier, *self.history][-_MOST_OCCASIONS:]
 
     def set_apart(self, *keys: str) -> None:
         self.apart = [*dict.fromkeys([*keys, *self.apart])][:_MOST_APART]
@@ -140,12 +159,21 @@ class Entry:
             in_view=in_view,
             unconfirmed=self.is_unconfirmed,
             thumbnail_jpeg=self.thumbnail_jpeg,
+            history=tuple(self.history),
         )
+
+    def _note_occasion(self, sight: Sight) -> None:
+        if sight.is_placed and (position := sight.found.position):
+            stamp_ns = sight.frame.stamp_ns
+            goes_on = self.history and not self.is_gone and abs(stamp_ns - self.history[-1].stamp_ns) < NEW_OCCASION_NS
+            self.history = [*(self.history[:-1] if goes_on else self.history), Occasion(stamp_ns, position)][
+                -_MOST_OCCASIONS:
+            ]
 
     def _add(self, label: str, evidence: Evidence) -> None:
         """A phrase that has since been taught as a name means something else."""
         if label not in self.labels or self.labels[label].taught != evidence.taught:
-            self.labels[label] = Evidence(evidence.taught)
+            self.labels[label] = Evidence(evidence.taught, detected=evidence.detected)
         self.labels[label].add(evidence)
 
     def _blend(self, embedding: Array, count: int) -> None:

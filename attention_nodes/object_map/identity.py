@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from attention_nodes.core.frames import CAMERA_STOPPED_S
 from attention_nodes.core.geometry import overlaps
 from attention_nodes.core.images import Array
 from attention_nodes.object_map.entry import Entry
-from attention_nodes.object_map.place import Place, shares
 from attention_nodes.object_map.presence import thumbnails_are_alike
 from attention_nodes.object_map.sight import Sight, position_error
+from attention_nodes.object_map.site import Site, shares
 
 # Correlations of embeddings. Nineteen in twenty views of one thing are over 0.78, and of different things under 0.69.
 OF_A_KIND, _ALIKE, _THE_SAME = 0.6, 0.75, 0.9
@@ -75,6 +76,11 @@ def likeness(entry: Entry, sight: Sight) -> float | None:
     evidence = entry.labels.get(sight.found.label)
     if evidence and evidence.taught == sight.taught:
         return float(len({evidence.instance, sight.found.instance} - {None}) < 2)
+    then, now = entry.frame, sight.frame
+    is_in_sight = then is not None and then.epoch == now.epoch and now.age_s - then.age_s < CAMERA_STOPPED_S
+    # A detector may waver between two labels while it watches a thing. After a break, another label is another thing.
+    if sight.detected and not is_in_sight and any(one.detected for one in entry.labels.values()):
+        return 0.0
     return 0.0 if sight.taught and any(one.taught for one in entry.labels.values()) else None  # such names are rivals
 
 
@@ -82,7 +88,7 @@ def are_of_a_kind(a: Entry, b: Entry) -> bool:
     return bool(a.labels.keys() & b.labels.keys()) or _likeness_of(a, b, unknown=0.0) > _ALIKE
 
 
-def _is_in_line(place: Place, sight: Sight) -> bool:
+def _is_in_line(place: Site, sight: Sight) -> bool:
     """With no depth, whether the place lies in that direction and would look about that large."""
     origin, direction = sight.line_of_sight
     offset = place.extent.mean(axis=0) - origin
@@ -98,7 +104,7 @@ def _cosine(a: Array, b: Array) -> float:
     return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b)))
 
 
-def _fit_in_space(place: Place, sight: Sight, alike: float | None) -> float:
+def _fit_in_space(place: Site, sight: Sight, alike: float | None) -> float:
     error = position_error(sight.depth)
     overlap, within = shares(place.extent, sight.extent, error)
     is_cut_off = not (sight.is_whole if np.ptp(sight.extent, axis=0).max() < place.size else place.whole)  # the smaller

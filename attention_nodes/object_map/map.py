@@ -14,6 +14,7 @@ from attention_nodes.core.limits import MOST_NAMED_ENTRIES
 from attention_nodes.core.messages import MapChanges, MapRow
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.survey import Survey
+from attention_nodes.object_map.album import Album
 from attention_nodes.object_map.documents import entry_row, read_row, survey_row
 from attention_nodes.object_map.entry import Entry
 from attention_nodes.object_map.index import PlaceIndex
@@ -32,7 +33,9 @@ class ObjectMap:
         self.unplaced: dict[int, Entry] = {}
         self.places: defaultdict[str, PlaceIndex] = defaultdict(PlaceIndex)  # by fixed frame
         self.surveys: dict[str, Survey] = {}
+        self.album = Album()
         self.now_s = self._saved_s = time.time()
+        self.gaps = 0  # how many steps of over a day its clock has passed over
         self._stamp_s, self._ids = math.inf, itertools.count(1)  # the latest stamp before this run
         self._clocks: dict[
             int, tuple[int, float, float]
@@ -48,7 +51,7 @@ class ObjectMap:
         stamp_s, first = frame.stamp_ns / 1e9, (-1, math.inf if self._clocks else self._stamp_s, self.now_s)
         epoch, latest_s, then_s = self._clocks.get(frame.camera, first)
         own_s = then_s + gap_s if 0 < (gap_s := stamp_s - latest_s) < _LONGEST_GAP_S else self.now_s + 1e-3
-        self.now_s = max(own_s, self.now_s)
+        self.now_s, self.gaps = max(own_s, self.now_s), self.gaps + (gap_s >= _LONGEST_GAP_S)
         self._clocks[frame.camera] = frame.epoch, max(stamp_s, latest_s) if frame.epoch == epoch else stamp_s, own_s
         self.expire()
 
@@ -78,6 +81,7 @@ class ObjectMap:
 
     def remove(self, entry: Entry) -> None:
         del self.entries[entry.id]
+        self.album.remove(entry.id)
         self.unplaced.pop(entry.id, None)
         if entry.place:
             self.places[entry.place.frame_id].remove(entry.id)

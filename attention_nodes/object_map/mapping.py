@@ -12,8 +12,8 @@ import numpy as np
 
 from attention_nodes.core.frames import CAMERA_STOPPED_S, Frame
 from attention_nodes.core.geometry import Box, centre, contains, overlaps, same_object
+from attention_nodes.core.labels import is_about
 from attention_nodes.core.messages import Correction, Held, Inventory, Picture
-from attention_nodes.core.phrases import is_about
 from attention_nodes.core.results import TrackState
 from attention_nodes.core.sources import Source
 from attention_nodes.object_map.entry import MOST_ASPECTS, Entry
@@ -142,7 +142,10 @@ class Mapper:
         """It touches only what looks like it. Following does the same for what it holds."""
         for entry in list(self.map.entries.values()):
             labels = [label for label in entry.labels if is_about(correction.name, label)]
-            if labels and thumbnails_are_alike(entry.thumbnail_jpeg, correction.thumbnail_jpeg):
+            kinds = {one.kind for one in entry.aspects if is_about(correction.name, one.kind)}
+            if (labels or kinds) and thumbnails_are_alike(entry.thumbnail_jpeg, correction.thumbnail_jpeg):
+                entry.refused_kinds = sorted({*entry.refused_kinds, *kinds})
+                self.map.note_change(entry)
                 self.map.unlabel(entry, labels)
 
     def _count_misses(self, frame: Frame, then_s: float) -> None:
@@ -216,6 +219,7 @@ class Mapper:
                 entry, is_new = self._merged(entry, other), True
         is_news = is_new or entry.restored or any(entry.standing) or (sight.is_placed and not entry.place)
         is_news |= len(entry.aspects) < MOST_ASPECTS if sight.aspect else sight.found.label not in entry.labels
+        self.map.album.put(entry.id, sight, is_late=now_s < entry.seen_s)
         entry.see(sight, now_s)
         self.map.put(entry, urgent=is_news)
         return entry

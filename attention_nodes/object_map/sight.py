@@ -40,6 +40,8 @@ class Sight:
     taught: bool = False
     aspect: Aspect | None = None  # if it is from an inventory. Its label is then only its kind.
     embedding: Array | None = None
+    detected: bool = False  # its label is the user's detector's
+    frame_jpeg: bytes = b""
 
     @property
     def is_placed(self) -> bool:
@@ -82,6 +84,6 @@ def inventoried(inventory: Inventory, key: str) -> list[Sight]:
         where = bearing(frame.calibration, *centre(box)), frame.position(box, depth)
         aspect = Aspect(key, row, kind, float(1 - np.abs(2 * np.divide(centre(box), frame.view[2:]) - 1).max()))
         found = Detection(0, kind, score, box, 0.0, frame.stamp_ns, *where, camera=frame.frame_id)
-        embedding = survey.embeddings[row]
-        sights.append(Sight(found, frame, depth, portrait, aspect=aspect, embedding=embedding.astype(np.float32)))
+        embedding, jpeg = survey.embeddings[row].astype(np.float32), inventory.frame_jpeg
+        sights.append(Sight(found, frame, depth, portrait, aspect=aspect, embedding=embedding, frame_jpeg=jpeg))
     return sights

@@ -1,1 +1,1 @@
-"""Phrases, put as questions to what grounding has seen: in a picture, or long after it."""
+"""Phrases, put as questions to what has been seen: in a picture, in a stream, or long after."""

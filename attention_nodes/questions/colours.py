@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from attention_nodes.core.images import Array
-from attention_nodes.core.phrases import COLOURS
+from attention_nodes.core.geometry import Box, grown
+from attention_nodes.core.images import THUMBNAIL_CONTEXT, Array, decoded_jpeg
+from attention_nodes.core.phrases import COLOURS, Description
 
 _HUES = {  # degrees at which a name starts to apply, applies in full, starts to fade, and ends
     "red": (-28, -16, 8, 16),
@@ -22,6 +24,7 @@ _HUES = {  # degrees at which a name starts to apply, applies in full, starts to
 _MIDDLE, _AROUND = 0.7, 1.5  # of a box's sides
 _SHOWS_THROUGH = 0.6  # how much of a box may be its surroundings, as between a chair's slats
 _WIDTH = 240  # pixels
+_FITS, _LACKED = 0.6, (0.3, 0.9)  # fits: of a thing that has a colour; and over which its negation fades
 
 
 def _ramp(values: Array, low: float, high: float) -> Array:
@@ -76,3 +79,20 @@ def colour_fit(shares: Array, colours: Sequence[str]) -> Array:
     if COLOURS.index(colours[0]) > COLOURS.index("white") or len(colours) > 1:
         own = own / np.maximum(shares[:, 3:].max(axis=1, keepdims=True), 0.5)
     return np.asarray(np.minimum(own.min(axis=1) * len(colours), 1))
+
+
+def described_fit(shares: Array, description: Description) -> Array:
+    """From 0 to 1, for the colours that it has and those that it has not."""
+    fits = [np.interp(colour_fit(shares, [colour]), _LACKED, (1, 0)) for colour in description.not_colours]
+    fits += [colour_fit(shares, description.colours)] if description.colours else []
+    return np.asarray(np.min(fits, axis=0))
+
+
+@lru_cache(maxsize=256)
+def has_colours(thumbnail_jpeg: bytes, description: Description) -> bool:
+    """False if there is no picture to tell by."""
+    if not thumbnail_jpeg:
+        return False
+    image = decoded_jpeg(thumbnail_jpeg)
+    box = grown(Box(0, 0, image.shape[1], image.shape[0]), 1 / THUMBNAIL_CONTEXT)
+    return bool(described_fit(colour_shares(image, np.array([box])), description)[0] > _FITS)

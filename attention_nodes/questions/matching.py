@@ -1,58 +1,61 @@
-"""How well each region of a survey fits a phrase: its thing, its colours, its relation, and its corrections."""
+"""How well each region of a survey fits a description: its words, its check, its colours and its corrections."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from attention_nodes.core.images import Array
-from attention_nodes.core.messages import Question, Term
-from attention_nodes.core.phrases import Phrase, Relation, parsed
+from attention_nodes.core.labels import phrase_of
+from attention_nodes.core.messages import Term
 from attention_nodes.core.survey import Survey
-from attention_nodes.questions.colours import colour_fit
-from attention_nodes.questions.relations import on_side, related
+from attention_nodes.questions.colours import described_fit
 
 NEVER = -30.0  # log odds
-_COLOUR_FITS, _COLOUR_LOG_ODDS = (0.35, 0.8), (-8.0, 0.5)  # the right colour is some evidence too
-_ANCHOR_LOG_ODDS, _MOST_ANCHORS = -0.7, 8  # a thing that fits vouches for its anchor
+_COLOUR_FITS, _COLOUR_LOG_ODDS = (0.35, 0.8), (-8.0, 0.0)
+# Chosen on some of COCO's scenes, and on the drinks (docs/benchmarks.md).
+_CHECK_SHARE, _EVEN_CHECK, _CHECK_RANGE = 0.5, -2.0, (-6.0, 4.0)  # the last two are its log odds
+_WORTH_A_CHECK, _COUNTED_COLOUR = -0.9, 0.15  # log odds; and the share of its colour's that count until the check
+_WORTH_IN_A_STILL = -2.0  # lower, since no later frame waits, and its weak boxes are fixated too
+_PASSED_OVER = 0.3  # log odds, at most, of a thing that was left unchecked while others were checked
 _CORRECTED = 0.9  # correlation of a region with a refused one
-_WORN = {"shirt", "t-shirt", "jacket", "coat", "dress", "suit", "sweater", "hoodie", "vest", "uniform", "hat", "helmet"}
 
 
 class Fit(NamedTuple):
     log_odds: Array
-    ruled_out: Array  # the log odds of the regions that a correction, or an anchor that is in sight, has ruled out
+    ruled_out: Array  # the log odds of the regions that a correction has ruled out
+    terms: Array  # the one that fits each region best
 
 
-def fit_of(survey: Survey, question: Question) -> Fit:
-    terms = {term.text: term for term in question.terms}
-    log_odds, refuted = zip(*(_fit(survey, parsed(text), terms) for text in question.words), strict=True)
-    # A box beside the refused one would only take its place.
-    same = (survey.embeddings @ question.refused.T).max(axis=1, initial=0) > _CORRECTED
-    corrected = same | survey.covers(np.flatnonzero(same))
-    best, ruled_out = np.max(log_odds, axis=0), np.min(refuted, axis=0)
-    return Fit(np.where(corrected, NEVER, best), np.where(corrected, np.maximum(best, ruled_out), ruled_out))
+def fit_of(survey: Survey, terms: Sequence[Term]) -> Fit:
+    """Any of the terms will do."""
+    best = (each := np.array([_log_odds(survey, term) for term in terms])).max(axis=0)
+    same = (survey.embeddings @ np.vstack([term.refused for term in terms]).T).max(axis=1, initial=0) > _CORRECTED
+    corrected = survey.covers(np.flatnonzero(same))  # a box beside the refused one would only take its place
+    return Fit(np.where(corrected, NEVER, best), np.where(corrected, best, NEVER), each.argmax(axis=0))
 
 
-def term_log_odds(survey: Survey, term: Term) -> Array:
-    by_pictures = survey.embeddings @ term.weights + term.bias if term.weights.size else 0.0
-    return np.asarray(term.share * survey.log_odds(term.query) + by_pictures)
+def worth_checking(survey: Survey, term: Term) -> dict[int, float]:
+    """The rows that a check could make finds of, or that would be finds without it, with their promise."""
+    own = survey.log_odds(term.query)
+    promise = own + _COUNTED_COLOUR * colour_log_odds(survey, term)
+    least = _WORTH_IN_A_STILL if survey.frame.still else _WORTH_A_CHECK
+    return {row: float(promise[row]) for row in survey.best(own, least, len(own)) if promise[row] > least}
 
 
-def _fit(survey: Survey, phrase: Phrase, terms: dict[str, Term]) -> Fit:
-    log_odds = term_log_odds(survey, term := terms[phrase.thing])
-    if phrase.colours and not term.weights.size:
-        # A thing's colour is that of its best box, or a poor box with more background would stand in for it.
-        fit = colour_fit(survey.colours, phrase.colours)
-        log_odds = log_odds + np.interp(fit[survey.leaders(log_odds)], _COLOUR_FITS, _COLOUR_LOG_ODDS)
-    if phrase.relation is None:
-        return Fit(log_odds, np.full(len(log_odds), NEVER))
-    fits, known = on_side(survey, phrase.relation), True
-    if phrase.anchor:
-        anchors = survey.best(_fit(survey, phrase.anchor, terms).log_odds, _ANCHOR_LOG_ODDS, _MOST_ANCHORS)
-        worn = phrase.relation is Relation.IN and phrase.anchor.thing.split()[-1] in _WORN
-        each = [survey.holds(row) if worn else related(survey, phrase.relation, row) for row in anchors]
-        fits, known = np.any([np.zeros(len(log_odds), bool), *each], axis=0), bool(anchors)
-    fits = fits[survey.leaders(log_odds)]
-    return Fit(np.where(fits, log_odds, NEVER), np.where(~fits & known, log_odds, NEVER))
+def _log_odds(survey: Survey, term: Term) -> Array:
+    leaders = survey.leaders(own := survey.log_odds(term.query))
+    by_check = _CHECK_SHARE * (np.clip(survey.check_odds(term.check), *_CHECK_RANGE) - _EVEN_CHECK)
+    # There is no time to check a whole crowd. The rest gain a little, or lose as much as the checked ones.
+    checks = by_check[(leaders == np.arange(len(own))) & (own > _WORTH_A_CHECK) & ~np.isnan(by_check)]
+    by_check = np.nan_to_num(by_check, nan=min(float(np.median(checks)), _PASSED_OVER) if len(checks) else 0.0)
+    # A thing is judged by its best box, or a poor box with more background would stand in for it.
+    return np.asarray(own + (by_check + colour_log_odds(survey, term))[leaders])
+
+
+def colour_log_odds(survey: Survey, term: Term) -> Array:
+    if not (description := phrase_of(term.text).descriptions[0]).has_colour:
+        return np.zeros(len(survey.boxes))
+    return np.asarray(np.interp(described_fit(survey.colours, description), _COLOUR_FITS, _COLOUR_LOG_ODDS))

@@ -107,8 +107,8 @@ class Recognition:
 
     def _named(self, fixation: Fixation, box: Box, settled: bool, batch: Candidates, instance: str) -> Fixation:
         name, target = fixation.best_label, batch.task.target(fixation.best_label)
-        if not batch.task.admits(name, instance) or not batch.task.wants(name, box, batch.frame):
-            outcome = Outcome.CUE if target and target.cue else Outcome.IRRELEVANT
+        if not (target and batch.task.admits(name, instance) and batch.task.shows(name, box, batch.frame)):
+            outcome = Outcome.CUE if target and not target.answers else Outcome.IRRELEVANT
         else:
             outcome = Outcome.FOUND if settled else Outcome.UNCONFIRMED
         x, y = centre(box) if self._matcher.reorders else (fixation.x, fixation.y)

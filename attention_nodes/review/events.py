@@ -50,7 +50,7 @@ class _Appearance:
 
 
 class Events:
-    """Writes each when it is over, so that only the open ones take memory. docs/recordings.md has the keys."""
+    """Writes each when it is over, so that only the open ones take memory. docs/formats.md has the keys."""
 
     def __init__(self, file: TextIO, source: Path, stills: bool) -> None:
         self._file, self._source, self._stills = file, source, stills

@@ -14,7 +14,7 @@ import numpy as np
 
 from attention_nodes.core.geometry import Box, overlaps
 from attention_nodes.core.images import Array, Pyramid
-from attention_nodes.core.results import Glance, TrackState
+from attention_nodes.core.results import Glance
 from attention_nodes.core.task import UNKNOWN
 from attention_nodes.io.recordings.recording import RecordedFrame
 
@@ -51,7 +51,7 @@ class KeyFrames:
     def write(self, source: RecordedFrame, image: Array, glance: Glance) -> None:
         finds = sorted((one for one in glance.detections if one.label != UNKNOWN), key=lambda one: (one.label, one.box))
         # What has just been lost may well be in view, and would be learned as background.
-        incomplete = any(one.state is TrackState.COASTING for one in glance.tracks)
+        incomplete = any(one.state.is_near for one in glance.tracks)
         if not finds or incomplete or (not self._stills and source.time_s - self._tried_s < _EVERY_S):
             return
         self._tried_s, pyramid, boxes = source.time_s, Pyramid(image), [one.box for one in finds]

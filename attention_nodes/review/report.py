@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from attention_nodes.core.english import counted
 from attention_nodes.core.task import UNKNOWN
 from attention_nodes.review.search import EVENTS, Part, SearchPlan, Summary
 
@@ -40,10 +41,13 @@ def report_page(search: SearchPlan, parts: Sequence[Part]) -> Iterator[str]:
     )
     for part, summary in summaries.items():
         failure = f' <b class="failure">{escape(summary.failure)}</b>' * bool(summary.failure)
-        yield f"<li>{escape(str(part.source))} <small>{summary.processed} frames searched</small>{failure}"
+        searched = f"{counted(summary.processed, 'frame')} searched"
+        yield f"<li>{escape(str(part.source))} <small>{searched}</small>{failure}"
     yield "</ul>" if bars else "</ul><p>Nothing was found.</p>"
     if doubts:
         yield f'<p><a href="#doubtful">Doubtful events: {doubts}</a></p>'
+    if unfound := "".join(f"<li>{escape(one)}" for one in _unfound(summaries.values(), bars)):
+        yield f'<section id="unfound"><h2>Sought and not found</h2><ul>{unfound}</ul></section>'
     for label, by_part in sorted(bars.items()):
         yield f"<section><h2>{escape(label)}</h2>"
         for (part, topic), own in by_part.items():
@@ -64,6 +68,19 @@ def report_page(search: SearchPlan, parts: Sequence[Part]) -> Iterator[str]:
         yield "</div></section>"
 
 
+def _unfound(summaries: Iterable[Summary], found: Collection[str]) -> Iterator[str]:
+    """Each keyword with no find in any recording. Of a class or a list that has some, the members that have none."""
+    sought: dict[str, set[str]] = defaultdict(set)
+    for summary in summaries:
+        for keyword, labels in summary.sought.items():
+            sought[keyword].update(labels)
+    for keyword, own in sought.items():
+        if own.isdisjoint(found):
+            yield keyword
+        elif missing := sorted(own.difference(found)):
+            yield f"{', '.join(missing)} (for {keyword})"
+
+
 def _bar(anchor: str, event: Any, summary: Summary) -> str:
     whole = (summary.end_s - summary.start_s) or 1
     place = f"left:{(event['start'] - summary.start_s) / whole:.2%};width:{(event['end'] - event['start']) / whole:.2%}"
@@ -72,7 +89,7 @@ def _bar(anchor: str, event: Any, summary: Summary) -> str:
 
 
 def _when(event: Any) -> str:
-    return f"{_clock(event['start'])} to {_clock(event['end'])}"
+    return " to ".join(dict.fromkeys([_clock(event["start"]), _clock(event["end"])]))
 
 
 def _teaching(search: SearchPlan, part: Part, summary: Summary, event: Any) -> list[str]:
@@ -106,7 +123,8 @@ def _card(anchor: str, event: Any, teaching: list[str]) -> str:
     if label != UNKNOWN:
         commands["It is wrong: correct it"] = [*teaching, "--negative", "--", label]
     notes = [
-        event.get("file") or _when(event),
+        _when(event),
+        event.get("file"),
         f"score {event['best_score']:.2f}",
         event["instance"],
         event.get("camera"),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -31,8 +32,6 @@ from attention_nodes.review.events import Events
 from attention_nodes.review.key_frames import KeyFrames
 
 _MOST_WARNINGS = 5
-# The library logs a detector's faults itself, and its advice on a silent one is for callers of `step`.
-_NOT_TO_TELL = re.compile("(; )?(the detector's box is left out|give its boxes as).*")
 LINES, EVENTS, KEY_FRAMES, _SUMMARY = "lines.jsonl", "events.jsonl", "key_frames.jsonl", "summary.json"
 
 
@@ -81,6 +80,7 @@ class Summary:
     processed: int = 0
     skipped: int = 0
     seen: dict[str, int] = field(default_factory=dict)  # in how many frames each object is
+    sought: dict[str, list[str]] = field(default_factory=dict)  # for each keyword, the labels that would answer it
     start_s: float = 0.0
     end_s: float = 0.0
     topic: str = ""
@@ -125,14 +125,17 @@ def glances(
     ):
         try:
             image = frame.load()
-            glance, problems = _glance(attention, frame, image, recording)
+            with _held_back_log() as logged:
+                glance, problems = _glance(attention, frame, image, recording)
         except AttentionError as error:
             summary.skipped, warning = summary.skipped + 1, f"skipped: {error}"
             subject: object = summary.skipped  # each such frame is named, and any other warning is told once
         else:
             summary.processed += 1
-            warning = "; ".join(filter(None, [_NOT_TO_TELL.sub("", glance.warning), *problems]))
-            subject = frame.topic, frame.file_name, warning
+            warning = "; ".join(filter(None, [glance.warning, *problems]))
+            subject = frame.topic, frame.file_name, re.sub(r"[-\d.]+", "", warning)
+            for note in (one for one in logged if one not in warning):
+                tqdm.write(f"attention: {note}", file=sys.stderr)
             seen.update({detection.label for detection in glance.detections})
             summary.start_s, summary.end_s = summary.start_s if summary.processed > 1 else frame.time_s, frame.time_s
             yield frame, image, glance
@@ -146,6 +149,22 @@ def glances(
         raise AttentionError(
             f"{source} has no frame that can be processed" + " after --start" * bool(search.excerpt.start_s)
         )
+
+
+@contextmanager
+def _held_back_log() -> Iterator[list[str]]:
+    """The library logs some of what it also returns as a warning, which is told with its frame."""
+    logger, messages = logging.getLogger("attention_nodes"), list[str]()
+
+    def hold(record: logging.LogRecord) -> bool:
+        messages.append(record.getMessage())
+        return False
+
+    logger.addFilter(hold)
+    try:
+        yield messages
+    finally:
+        logger.removeFilter(hold)
 
 
 def _glance(attention: Attention, frame: RecordedFrame, image: Array, recording: Recording) -> tuple[Glance, list[str]]:
@@ -171,6 +190,10 @@ def search_part(
                 recording = with_mot_detections(recording, search.detector_file, search.names)
             summary.warnings, summary.topic = [*recording.warnings], recording.topics.image
             attention = search.attention(recording.labels, summary.warnings.append)
+            summary.sought = {
+                keyword.name: [one.name for one in attention.task.reported if keyword.name in one.answers]
+                for keyword in attention.task.keywords
+            }
             outputs: list[Output] | None = None
             for result in glances(search, attention, recording, part.source, summary, bar=bool(direct_outputs)):
                 if outputs is None:

@@ -39,7 +39,9 @@ class TrackScores:
                 self.mistakes.append(Mistake("wrong", found.label, frame, found.box, found.score))
                 self._count(found, None, False)
             elif (own := truth[matches[n]]).counts:
-                old, self._ids[own.name, own.id] = self._ids.get((own.name, own.id), found.id), found.id
+                old = self._ids.get((own.name, own.id), found.id)
+                if own.id >= 0:
+                    self._ids[own.name, own.id] = found.id
                 if old != found.id:
                     note = f"track {own.id} had the id {old}, and has {found.id}"
                     self.mistakes.append(Mistake("switch", found.label, frame, found.box, found.score, note))

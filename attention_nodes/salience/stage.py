@@ -17,7 +17,7 @@ from attention_nodes.core.model import Field, LookRequest, Profile, Scanner, Sca
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.peaks import NO_PEAKS, Peaks
 from attention_nodes.core.proto_objects import proto_objects
-from attention_nodes.core.relevance_map import NEUTRAL_MAP, NO_MARKS, map_shape, propagated_marks, sampled
+from attention_nodes.core.relevance_map import NEUTRAL_MAP, map_shape, marks_in, places_among, sampled
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.task import Task
 from attention_nodes.salience.guidance import guidance, search_priorities
@@ -44,9 +44,10 @@ class Scan:
 
     def candidates(self, count: int, feedback: Feedback | None) -> Candidates:
         frame, task, peaks = self.frame, self.gains.task, self.field.peaks
-        known, marks = [one for one in self.revisits if contains(frame.view, one.x, one.y)], NO_MARKS
-        if feedback and (feedback.frame.epoch, feedback.task_id) == (frame.epoch, task.id):
-            marks = propagated_marks(feedback.marks, feedback.frame, frame)  # it may be frames old
+        known, marks = (
+            [one for one in self.revisits if contains(frame.view, one.x, one.y)],
+            marks_in(frame, feedback, task.id),
+        )
         # One that is not confirmed is worth a crop only if it can be checked.
         affordable = [
             one for n, one in enumerate(known) if one.track_score or not one.check_due or n < self.field.checks
@@ -127,8 +128,18 @@ class Salience:
             self._episodes[frame.camera] = episode
         episode.selection.advance(frame)
         checks = max(sum(one.check_due for one in given.revisits), bool(gains.models))
-        priorities = search_priorities(gains, given.found)
-        request = ScanRequest(priorities, settings.budget, _PEAKS_PER_MAP, checks, change=given.change)
+        priorities, marks = (
+            search_priorities(gains, given.found),
+            marks_in(frame, self._feedback.get(frame.camera), gains.task.id),
+        )
+        request = ScanRequest(
+            priorities,
+            settings.budget,
+            _PEAKS_PER_MAP,
+            checks,
+            change=given.change,
+            relevant=places_among(marks, frame, [one.box for one in given.revisits]),
+        )
         scan = _scan(episode.scanner, given.shot, gains, episode.selection, request)
         scan = replace(scan, revisits=given.revisits, found=given.found)
         if settings.flicker and not scan.flat:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from attention_nodes.long_term.store import Store
 from attention_nodes.words.training import train
 
 _MOST_PIXELS = 500_000  # a larger picture is halved before it is labelled
+_TOO_FEW = "the captions hold fewer than two words; name the background too, such as 'floor'"
 
 
 def checked_recipe(profile: Profile, recipe: Recipe) -> Recipe:
@@ -36,12 +38,16 @@ class Words:
     def learn(self, recipe: Recipe, progress: Progress) -> LearnedWords:
         """From all captions so far. What was learned before stays until this has succeeded."""
         store, recipe = self._store, checked_recipe(self._profile, recipe)
+        if len(word_counts(store.vocabulary.captions)) < 2 and store.vocabulary.learned.captions:
+            with self._replacing_words() as keep:
+                keep(Learned())
+            return LearnedWords([], [f"the words that were learned are forgotten, since {_TOO_FEW}"])
         captions = self._usable(store.vocabulary.captions)
         if len(word_counts(captions)) < 2:
-            raise AttentionError("the captions hold fewer than two words; name the background too, such as 'floor'")
+            raise AttentionError(_TOO_FEW)
         training = train(self._profile.translator, captions, store.picture, recipe, progress)
         np.savez(archive := io.BytesIO(), **training.parameters)  # type: ignore[arg-type]
-        with store.changing_vocabulary() as keep:
+        with self._replacing_words() as keep:
             now = store.vocabulary.captions
             if {one.picture for one in captions} - store.files or set(word_counts(captions)) - set(word_counts(now)):
                 raise AttentionError("a word was forgotten while the words were being learned; learn them again")
@@ -69,6 +75,16 @@ class Words:
             arrays = tuple(Model(name, parameters[name]) for name in parameters)
             self._model = learned, WordModel(version, tuple(word_counts(captions)), recipe, arrays)
         return self._model[1]
+
+    @contextmanager
+    def _replacing_words(self) -> Iterator[Callable[[Learned], None]]:
+        """A word that has left the captions takes its corrections along, or they would pass to a new object."""
+        store = self._store
+        with store.changing_vocabulary() as keep:
+            before = store.names()
+            yield keep
+        if gone := before - store.names() - set(word_counts(store.vocabulary.captions)):
+            store.remove(lambda example: example.negative and example.name in gone)
 
     def _usable(self, captions: Iterable[Caption]) -> tuple[Caption, ...]:
         return tuple(one for one in captions if self._store.is_intact(one.picture))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 
-from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.errors import Code, Ending
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Report
 from attention_nodes.core.results import Track, TrackState
+from attention_nodes.working_memory.needs import check_amount
+
+TRACK_ENDED = Code.NOT_FOUND, "the track has ended: the stream started afresh, or another has its object"
 
 
 def checked_duration(seconds: float) -> float:
-    if not math.isfinite(seconds) or seconds < 0:
-        raise AttentionError(f"the duration is {seconds}; give seconds above 0, or 0 to follow until it is lost")
+    check_amount(seconds, "the duration", "seconds", "to follow until it is lost")
     return seconds
 
 
@@ -20,7 +22,7 @@ class FollowGoal:
     def __init__(self, own_id: int, start: Frame, duration_s: float) -> None:
         self.own_id, self.frame, self._start, self._duration_s = own_id, start, start, duration_s or math.inf
         self.track: Track | None = None
-        self.verdict: tuple[Code, str] | None = None
+        self.verdict: Ending | None = None
 
     @property
     def progress(self) -> float:
@@ -33,7 +35,7 @@ class FollowGoal:
         if self.verdict or frame.camera != self._start.camera or frame.key <= self._start.key:
             return False
         if track is None:
-            self.verdict = Code.NOT_FOUND, "the track has ended: the stream started afresh, or another has its object"
+            self.verdict = TRACK_ENDED
             return False
         self.frame, self.track = frame, track
         if track.state is TrackState.LOST:

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
+from attention_nodes.core.geometry import covered
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Observations
+from attention_nodes.core.optics import pixels, transformed
 from attention_nodes.core.relevance_map import NO_MARKS, marked, propagated_marks, region_mask, rendered
 from attention_nodes.core.results import Detection, Fixation, Outcome
 from attention_nodes.core.task import Task
 from attention_nodes.long_term.experience import neighbourhood
+from attention_nodes.relevance.spots import Spot
 
 # 1 is neutral. What is known to be something else is suppressed more.
 _IRRELEVANT = 0.5
 _UNRECOGNISED = 0.7
+_MOST_PLACES, _MARGIN_M = 8, 0.15
 
 
 class Marks:
@@ -25,8 +30,25 @@ class Marks:
         self._rendered: Array | None = None
 
     def observe(self, batch: Observations, task: Task) -> None:
-        frame, self._rendered = batch.frame, None
-        new = np.reshape([_mark(one, task) for one in reversed(batch.fixations) if task.keywords], (-1, 5))
+        self._add([_mark(one, task) for one in reversed(batch.fixations) if task.keywords], batch.frame)
+
+    def show(self, spots: Sequence[Spot], frame: Frame, task: Task) -> None:
+        """Places of the world, as this camera sees them. The likeliest gets half of the task's relevance above 1."""
+        points = transformed(np.linalg.inv(frame.to_fixed), np.array([one.position for one in spots]))
+        middles, chances = pixels(frame.calibration, points), np.array([one.chance for one in spots])
+        sides = (
+            2
+            * frame.calibration.fx
+            * np.array([one.radius + _MARGIN_M for one in spots])
+            / np.maximum(points[:, 2], _MARGIN_M)
+        )
+        gain = max(max(one.relevance for one in task.keywords) - 1, 0) / 2
+        rows = np.column_stack([middles - sides[:, None] / 2, sides, sides, 1 + gain * chances / chances.max()])
+        if len(rows := rows[covered(middles, frame.view)[:, 0]][:_MOST_PLACES]):
+            self._add(rows, frame)
+
+    def _add(self, marks: Any, frame: Frame) -> None:
+        new, self._rendered = np.reshape(marks, (-1, 5)), None
         if frame.epoch == self.frame.epoch and frame.number < self.frame.number:  # grounding's results come late
             new[:, :4] = self.frame.propagated(new[:, :4], frame)
         else:

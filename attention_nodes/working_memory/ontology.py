@@ -9,6 +9,7 @@ import networkx as nx
 
 from attention_nodes.core.results import TaughtObject
 from attention_nodes.core.task import Role
+from attention_nodes.working_memory.usual_places import UsualPlaces
 
 IS_A, INCLUDES, PART_OF, CONTAINS, SIMILAR, RELATED = "is a", "includes", "part of", "contains", "similar", "related"
 COMPLEMENTS = {IS_A: INCLUDES, INCLUDES: IS_A, PART_OF: CONTAINS, CONTAINS: PART_OF, SIMILAR: SIMILAR, RELATED: RELATED}
@@ -43,12 +44,12 @@ class Ontology:
 
     def __init__(self, entities: dict[str, Entity], granularity: Mapping[str, float], decay: float) -> None:
         self.entities, self.granularity, self.decay = entities, granularity, decay
-        self.graph = nx.DiGraph()
+        self.graph, self.usual_places = nx.DiGraph(), UsualPlaces()
         self.graph.add_nodes_from(entities)
 
     def copy(self) -> Ontology:
         other = Ontology(dict(self.entities), self.granularity, self.decay)
-        other.graph = self.graph.copy()
+        other.graph, other.usual_places = self.graph.copy(), self.usual_places
         return other
 
     def relate(self, u: str, relation: str, v: str, cooccurrence: float | None = None) -> None:
@@ -64,6 +65,9 @@ class Ontology:
     def ancestors(self, name: str) -> list[str]:
         """The classes that it is in, the nearest first."""
         return self._reached(name, IS_A)
+
+    def descendants(self, name: str) -> list[str]:
+        return self._reached(name, INCLUDES)
 
     def linked(self, name: str, relation: str) -> list[str]:
         return [other for other, edge in self.graph[name].items() if edge["relation"] == relation]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import networkx as nx
 import yaml
@@ -25,11 +27,15 @@ from attention_nodes.working_memory.ontology import (
     Ontology,
     TruthTable,
 )
+from attention_nodes.working_memory.usual_places import UsualPlaces
 
 _SECTIONS = {f"{role.value}s": role for role in Role}
+_PLACES = ("found on", "found near", "metres across", "same as")
 _TABLES = ("all of", "any of", "truth table")
 _GRANULARITY_ORDER = ((CONTAINS, PART_OF), (IS_A, INCLUDES), (RELATED, SIMILAR))  # section 4.1
 _DEEPEST, _MOST_VALUES = 20, 1_000_000
+_LARGEST_M = 20
+_Value = TypeVar("_Value")
 _SYNONYMS = {"yes": "true", "no": "false"}
 
 
@@ -63,9 +69,10 @@ def _extended(base: Ontology, path: Path) -> Ontology:
             document = yaml.load(content, _TextLoader)
         except (OSError, yaml.YAMLError) as error:
             raise AttentionError(f"it cannot be read as YAML: {error}") from error
-        document = _mapping(document, "the file", (*_SECTIONS, "granularity", "decay"))
+        document = _mapping(document, "the file", (*_SECTIONS, *_PLACES, "granularity", "decay"))
         ontology = base.copy()
         _read_factors(ontology, document)
+        ontology.usual_places = _usual_places(ontology.usual_places, document)
         entries = {}
         for section, role in _SECTIONS.items():
             for key, entry in _mapping(document.get(section), section).items():
@@ -140,6 +147,37 @@ def _read_factors(ontology: Ontology, document: dict[str, Any]) -> None:
     for higher, lower in _GRANULARITY_ORDER:
         if ontology.granularity[higher] <= ontology.granularity[lower]:
             raise AttentionError(f"the granularity of `{higher}` must be above that of `{lower}`")
+
+
+def _usual_places(base: UsualPlaces, document: dict[str, Any]) -> UsualPlaces:
+    """What a later file says of a thing replaces what an earlier one did."""
+
+    def word(text: Any) -> str:
+        return checked_name(text).casefold()
+
+    def words(value: Any) -> tuple[str, ...]:
+        if isinstance(value, dict):
+            raise AttentionError(f"it is {value!r}; give a list of places, the most usual first")
+        return tuple(map(word, [value] if isinstance(value, str) else value))
+
+    def section(name: str, read: Callable[[Any], _Value]) -> Iterator[tuple[str, _Value]]:
+        for key, value in _mapping(document.get(name), name).items():
+            with about(f"`{name}` of {key!r}"):
+                yield word(key), read(value)
+
+    return UsualPlaces(
+        dict([*base.on.items(), *section("found on", words)]),
+        dict([*base.near.items(), *section("found near", words)]),
+        dict([*base.sizes.items(), *section("metres across", _metres)]),
+        dict([*base.same_as.items(), *section("same as", word)]),
+    )
+
+
+def _metres(value: Any) -> float:
+    with contextlib.suppress(TypeError, ValueError):
+        if 0 < float(value) <= _LARGEST_M:
+            return float(value)
+    raise AttentionError(f"it is {value!r}; give metres above 0 and at most {_LARGEST_M}, such as 0.1")
 
 
 def _read_entity(ontology: Ontology, name: str, role: Role, entry: dict[str, Any]) -> None:

@@ -17,7 +17,8 @@ _OFTEN_BESIDE = 0.5  # the probability of a cue, given its target
 
 def words_for(ontology: Ontology, entity: str, untaught: Collection[str]) -> tuple[str, ...]:
     """Its own, and those of its kinds: a mug is a cup."""
-    kinds = (one for one in untaught if entity in ontology.ancestors(one) and _is_concrete(ontology, one))
+    members = ontology.descendants(entity) if entity in ontology.entities else []
+    kinds = (one for one in members if one in untaught and _is_concrete(ontology, one))
     return (plain(entity), *sorted(map(plain, kinds))[:_MOST_MEMBERS])
 
 

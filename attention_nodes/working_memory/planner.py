@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import networkx as nx
 import yaml
 
+from attention_nodes.core.english import ANIMATE
 from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.grammar import read
+from attention_nodes.core.labels import is_animate, phrase_of
 from attention_nodes.core.limits import MOST_KEYWORDS
 from attention_nodes.core.messages import Neighbours
-from attention_nodes.core.phrases import parsed, plain
+from attention_nodes.core.phrases import Description, Phrase, plain
 from attention_nodes.core.results import Explanation, TaughtObject
 from attention_nodes.core.settings import DEFAULT_RELEVANCE
 from attention_nodes.core.share import SHARE
@@ -28,7 +33,9 @@ from attention_nodes.core.task import (
 from attention_nodes.long_term.experience import Experience
 from attention_nodes.working_memory.ontology import Ontology
 from attention_nodes.working_memory.phrase_targets import phrase_reasons, words_for
-from attention_nodes.working_memory.task_graph import TaskGraph
+from attention_nodes.working_memory.reading import Noun, Reading, Readings, for_keywords, nouns_of
+from attention_nodes.working_memory.task_graph import BASELINE, TaskGraph
+from attention_nodes.working_memory.whereabouts import Whereabouts
 
 _FURTHEST = 4  # edges from a taught object to a word that is offered
 _MOST_CUES = 2  # more would crowd the targets out of the fixations
@@ -49,6 +56,7 @@ class Planner:
         self.taught: dict[str, TaughtObject] = {}
         self._name_objects()
         self.neighbours: Sequence[Neighbours] = ()
+        self.wants_landmarks = False  # they are of use only with depth and poses
 
     @property
     def knows_words(self) -> bool:
@@ -66,12 +74,15 @@ class Planner:
     def _name_objects(self) -> None:
         self.objects = self.detected | self.taught
         self._ontology = self._written.with_taught([*self.detected.values(), *self.taught.values()])
+        instances = (f"{one.name}{INSTANCE_MARK}{own}" for one in self.objects.values() for own in one.instances)
+        self._names = frozenset([*self._ontology.entities, *instances])
+        self.whereabouts, self.is_animate = Whereabouts(self._ontology), cache(self._is_animate)
 
     def checked(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
         """Each object keyword must lead to something to find. Subjects and actions need do so only between them."""
-        checked = self._known(keywords)
-        answered = {name for target in self.targets(checked, 0) for name in target.answers}
-        for keyword in checked:
+        nouns = self._known(nouns_of(self._readings(checked := checked_keywords(keywords))))
+        answered = {name for target in self._targets(nouns, 0) for name in target.answers}
+        for keyword in nouns:
             entity = self._entity(keyword.name)
             is_object = self._role(entity) is Role.OBJECT and not (self.knows_words and keyword.role is Role.SUBJECT)
             if keyword.name not in answered and (is_object or not answered):
@@ -88,6 +99,41 @@ class Planner:
 
     def targets(self, keywords: Sequence[Keyword], prior: float) -> tuple[Target, ...]:
         """All that is relevant, the most relevant first. A fixated object then needs only a look-up."""
+        readings: list[tuple[Keyword, Reading]] = []
+        for keyword in keywords:
+            with contextlib.suppress(AttentionError):  # a name in it has been forgotten, so nothing answers it
+                readings += self._readings([keyword])
+        return for_keywords(self._targets(nouns_of(readings), prior), readings)
+
+    def read(self, text: str) -> list[Reading]:
+        """One for each item of a list. A known name is never taken apart, whatever its words."""
+        if self._meaning(text) in self._ontology.entities:
+            return [Reading(text, Phrase((Description(text),)), (Noun(Description(text), text),))]
+        try:
+            items = read(text, self._names)
+        except AttentionError:
+            if self.knows_words or any(plain(name) in plain(text) for name in self.objects):
+                raise
+            raise self._unknown(text) from None
+        return [Reading(*item, tuple(map(self._noun, dict.fromkeys(item.phrase.all_descriptions())))) for item in items]
+
+    def reading_of(self, keywords: Iterable[Keyword]) -> str:
+        """In plain words."""
+        readings = self._readings(keywords)
+        return ", ".join(
+            one.label if str(one.phrase) == repr(one.label) else f"{one.label} (read as {one.phrase})"
+            for _, one in readings
+        )
+
+    def _readings(self, keywords: Iterable[Keyword]) -> Readings:
+        return [(keyword, reading) for keyword in keywords for reading in self.read(keyword.name)]
+
+    def _noun(self, description: Description) -> Noun:
+        """Grounding judges the colours of what it finds. Those of the rest are judged once it is found."""
+        is_by_words = self._is_untaught(self.insisted(description.noun)[0])
+        return Noun(description, str(description) if is_by_words else description.noun)
+
+    def _targets(self, keywords: Sequence[Keyword], prior: float) -> tuple[Target, ...]:
         meanings = self._meanings(keywords)
         ontology = self._ontology_for(meanings)
         graph = self._graph(ontology, meanings)
@@ -109,12 +155,25 @@ class Planner:
                 instance = "" if len(only) > 1 else next(iter(only), instances.get(name, ""))
                 relevance, sources = _relevance(reasons[0]), (name in self.taught, name in self.detected)
                 targets.append(Target(name, relevance, answers, instance, size, spread, (), only, *sources))
+        if self.wants_landmarks:
+            targets += [Target(name, _relevance(why), ()) for name, why in self._landmarks(targets).items()]
         targets.sort(key=lambda target: -target.relevance)
         spare = [target for target in targets if target.cue and target.taught][_MOST_CUES:]
         for label, reasons in self._phrase_reasons(ontology, meanings).items():
             answers, words = tuple(one.keyword for one in reasons if not one.cue), self.words(reasons[0].entity)
             targets.append(Target(label, _relevance(reasons[0]), answers, words=words))
         return tuple(sorted((target for target in targets if target not in spare), key=lambda one: -one.relevance))
+
+    def _landmarks(self, targets: Sequence[Target]) -> dict[str, Explanation]:
+        """The other taught objects that those are usually on or by. As cues, they are mapped while those are sought."""
+        others, reasons = self.taught.keys() - {one.name for one in targets}, dict[str, Explanation]()
+        for target in (one for one in targets if one.answers and one.relevance > BASELINE and one.taught):
+            usual = self.whereabouts.usual_for([target.name])
+            for name in sorted(filter(usual, others - reasons.keys())):
+                relevance = BASELINE + usual(name) * (target.relevance - BASELINE) / 2
+                text = f"it is a cue: {target.name!r} is often on or by one"
+                reasons[name] = Explanation(name, relevance, True, True, text, target.answers[0], (), ())
+        return reasons
 
     def insisted(self, name: str) -> tuple[str, str]:
         """The object and the instance in "mug:mine". Any other name is itself, with no instance."""
@@ -134,14 +193,14 @@ class Planner:
         name = self._entity(name)
         return {one for one in self.objects if name in (one, *self._ontology.ancestors(one))}
 
-    def is_animate(self, label: str) -> bool:
+    def _is_animate(self, label: str) -> bool:
         """Whether it names a person or an animal, as the ontology's subjects do."""
 
         def is_subject(name: str) -> bool:
             kinds = [name, *self._ontology.ancestors(name)] if name in self._ontology.entities else []
             return any(self._role(one) is Role.SUBJECT for one in kinds)
 
-        return is_subject(label) or parsed(label).is_animate(is_subject)
+        return is_subject(label) or is_animate(label, lambda noun: noun in ANIMATE or is_subject(noun))
 
     def keywords(self) -> list[Keyword]:
         """The taught names, and then the words of the ontology that something answers."""
@@ -149,14 +208,30 @@ class Planner:
         near = {word for name in self.objects for word in nx.single_source_shortest_path_length(graph, name, _FURTHEST)}
         near = (near | set(self._untaught())) - set(self.objects)
         words = [Keyword(word, role=entities[word].role) for word in sorted(near)[:MOST_KEYWORDS]]
-        answered = [word for word in words if any(target.answers for target in self.targets([word], 0))]
+        answered = [word for word in words if any(target.answers for target in self._targets([word], 0))]
         return [Keyword(name, role=entities[name].role) for name in self.objects] + answered
 
     def explain(self, entity: str, keywords: Iterable[Keyword]) -> Explanation:
-        entity, meanings = self._entity(entity), self._meanings(self._known(keywords))
+        """Of a phrase, it is about the first noun, and also says how the phrase is read."""
+        readings, (own, *_) = self._readings(checked := checked_keywords(keywords)), self.read(checked_name(entity))
+        explanation = self._explanation(
+            self._entity(own.nouns[0].name), self._meanings(self._known(nouns_of(readings)))
+        )
+        keyword = next(
+            (one.name for one, its in readings if explanation.keyword in (noun.name for noun in its.nouns)), ""
+        )
+        phrases = {one.name: one for one in (Keyword(checked_name(entity)), *checked) if one.name in (entity, keyword)}
+        notes = [text for one in phrases.values() if (text := self.reading_of([one])) != one.name]
+        reason = "; ".join([explanation.reason, *(f"the phrase is {text}" for text in notes)])
+        return replace(explanation, keyword=keyword or explanation.keyword, reason=reason)
+
+    def _explanation(self, entity: str, meanings: dict[str, Keyword]) -> Explanation:
         graph = self._graph(ontology := self._ontology_for(meanings), meanings)
         by_words = (own[0] for own in self._phrase_reasons(ontology, meanings).values() if own[0].entity == entity)
-        return replace(next(by_words, graph.explain(entity)), task_graph=graph.expansion())
+        if not (own := next(by_words, graph.explain(entity))).relevant and self.wants_landmarks:
+            sought = [one for one in self._targets(list(meanings.values()), 0) if one.answers]
+            own = self._landmarks(sought).get(entity, own)
+        return replace(own, task_graph=graph.expansion())
 
     def _graph(self, ontology: Ontology, meanings: dict[str, Keyword]) -> TaskGraph:
         """An action is asked for whatever its number, so one that is too low to reach anything is treated leniently."""
@@ -213,17 +288,16 @@ class Planner:
         if (entity := self._meaning(name := checked_name(name))) in self._ontology.entities:
             return entity
         if self._check_words is None:
-            error = unknown_object(name, self.objects, also_valid=self._ontology.entities)
-            raise AttentionError(f"{error}. {OPEN_ADVICE}", error.code)
-        if not any(map(str.isalnum, entity)):
-            raise AttentionError(f"{name!r} has no words; describe the thing in English, such as 'red chair'")
-        for thing in parsed(entity).things:
-            self._check_words(thing)
+            raise self._unknown(name)
+        self._check_words(phrase_of(entity).descriptions[0].words)
         return entity
 
+    def _unknown(self, name: str) -> AttentionError:
+        error = unknown_object(name, self.objects, also_valid=self._ontology.entities)
+        return AttentionError(f"{error}. {OPEN_ADVICE}", error.code)
+
     def _known(self, keywords: Iterable[Keyword]) -> tuple[Keyword, ...]:
-        checked = checked_keywords(keywords)
-        for keyword in checked:
+        for keyword in (checked := tuple(keywords)):
             role = self._role(entity := self._entity(keyword.name))
             if keyword.role is Role.ACTION and entity not in self._ontology.entities:
                 raise self._unanswered(keyword.name)

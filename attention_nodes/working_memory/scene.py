@@ -1,4 +1,4 @@
-"""What is known of the scene: one object map, and for each camera a task-relevance map and a gaze."""
+"""What is known of the scene: one object map, and for each camera its tracks and the marks of its fixations."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from attention_nodes.core.frames import Frame
-from attention_nodes.core.geometry import centre, clipped, same_object
+from attention_nodes.core.geometry import centre, clipped
 from attention_nodes.core.messages import Feedback, Followed, Held, Observations, Portrait, Report
-from attention_nodes.core.optics import Position, Vector, bearing
+from attention_nodes.core.optics import Vector, bearing
+from attention_nodes.core.portraits import discreet
 from attention_nodes.core.results import Detection, Fixation, Outcome, Track, TrackState, plain_detection
 from attention_nodes.core.settings import Settings
 from attention_nodes.core.sources import Source
@@ -21,19 +21,21 @@ from attention_nodes.core.task import UNKNOWN, Task
 from attention_nodes.object_map.map import ObjectMap
 from attention_nodes.object_map.mapping import Mapper
 from attention_nodes.object_map.sight import Sight
-from attention_nodes.working_memory.gaze import Gaze
+from attention_nodes.working_memory.answering import Answering, Finds, PartFind, PhraseOf
 from attention_nodes.working_memory.marks import Marks
 
 _VELOCITY_S = 0.2  # time constant; depth is noisy
 
 
 class Scene:
-    def __init__(self, settings: Settings, is_animate: Callable[[str], bool]) -> None:
+    def __init__(self, settings: Settings, is_animate: Callable[[str], bool], phrase_of: PhraseOf) -> None:
         self.mapper, self._is_animate = Mapper(ObjectMap(settings)), is_animate
+        self.answering, self.latest = Answering(phrase_of), Frame(0, "", 0, 0)
         # These are by camera.
-        self.marks, self._gazes = defaultdict[int, Marks](Marks), defaultdict[int, Gaze](partial(Gaze, settings))
+        self._portraits = defaultdict[int, dict[int, Portrait]](dict)  # the last of each track that a phrase needs
+        self.marks = defaultdict[int, Marks](Marks)
         self._tracks = defaultdict[int, dict[int, Track]](dict)  # of its last report
-        self._most_salient: dict[int, Fixation | None] = {}
+        self.most_salient: dict[int, Fixation | None] = {}
 
     def id_of(self, handle: int) -> int:
         """The id that users see, for a track that following has just begun."""
@@ -50,23 +52,27 @@ class Scene:
             self.mapper.take_inventory(batch.inventory)
         marks = self.marks[camera := batch.frame.camera]
         if batch.source is Source.SEARCH:
-            self._most_salient[camera] = next(iter(batch.fixations), None)
+            self.most_salient[camera] = next(iter(batch.fixations), None)
         if batch.source is Source.SEARCH or batch.task_id == task.id:
             marks.observe(batch, task)
         return Feedback(replace(marks.frame, camera=camera), task.id, marks.rows)
 
-    def report(
-        self, followed: Followed, task: Task, taught: Collection[str], remembered: Iterable[tuple[int, Position]]
-    ) -> Report:
+    def report(self, followed: Followed, task: Task, taught: Collection[str]) -> Report:
         """The map hears of all that is held. The task's tracks come by relevance, and then the surest first."""
-        frame, mapper = followed.frame, self.mapper
+        frame, mapper, self.latest = followed.frame, self.mapper, followed.frame
         # Following may not have heard of a new task yet, or of an object that has been forgotten.
         held = [one for one in followed.tracks if one.requested or _has_label(one, task)]
         held.sort(key=lambda one: (one.state is not TrackState.TRACKING, -task.relevance(one.label), -one.score))
         tracks = {one.id: self._track(one, frame, task) for one in held}
         sights = {
             one.id: Sight(
-                plain_detection(tracks[one.id]), frame, one.depth, self._portrait(one, held), one.label in taught
+                plain_detection(tracks[one.id]),
+                frame,
+                one.depth,
+                self._portrait(one, followed.tracks),
+                one.label in taught,
+                detected=one.source is Source.DETECTOR,
+                frame_jpeg=followed.frame_jpeg,
             )
             for one in held
             if one.state is TrackState.TRACKING and not one.corrected and (one.label in taught or _has_label(one, task))
@@ -74,32 +80,48 @@ class Scene:
         mapper.follow(frame, held, sights)
         if followed.overview:
             mapper.verify(followed.overview)
-        wanted = [one for one in held if one.id in mapper.ids and _is_wanted(one, task, frame)]
-        tracks = {one.id: replace(tracks[one.id], id=mapper.ids[one.id]) for one in wanted}
-        covered = [tracks.pop(handle) for handle in _covered(wanted, mapper.ids)]
-        requested = {tracks[one.id].id for one in wanted if one.requested}
-        distraction, gaze = None if task.keywords else self._most_salient.get(frame.camera), self._gazes[frame.camera]
-        aim, self._tracks[frame.camera] = (
-            gaze.step(frame, task.id, list(tracks.values()), requested, remembered, distraction),
-            tracks,
+        held = [one for one in held if one.id in mapper.ids]
+        self._tracks[frame.camera] = tracks = {one.id: replace(tracks[one.id], id=mapper.ids[one.id]) for one in held}
+        wanted = [one for one in held if _is_wanted(one, task, frame)]
+        reported: dict[int | tuple[int, str], Track] = {one.id: tracks[one.id] for one in wanted}
+        covered = [reported.pop(handle) for handle in _covered(wanted, mapper.ids)]
+        if answers := dict(self._answers(held, task, frame)):
+            reported = dict(sorted((reported | answers).items(), key=lambda pair: _precedence(pair[1])))
+        unheard = followed.unheard and task.needs(Source.DETECTOR)
+        return Report(
+            frame, followed.task_id, _seen(reported.values()), tracks=reported, unheard=unheard, covered=_seen(covered)
         )
-        own = _seen(tracks.values()), aim, tracks, gaze.state, gaze.track_id
-        return Report(frame, followed.task_id, *own, followed.unheard, _seen(covered))
+
+    def _answers(self, held: Sequence[Held], task: Task, frame: Frame) -> Iterator[tuple[tuple[int, str], Track]]:
+        """The tracks that answer the task's phrases, each under that phrase's label too."""
+        if not (phrases := task.phrases):
+            return
+        tracks, before = self._tracks[frame.camera], self._portraits[frame.camera]
+        parts = [one for one in held if one.state is not TrackState.LOST and not one.corrected]
+        portraits = {one.id: portrait for one in parts if (portrait := one.portrait or before.get(one.id))}
+        self._portraits[frame.camera] = portraits
+        own = [
+            PartFind(tracks[one.id], one.depth, portraits.get(one.id), one.state is TrackState.TRACKING)
+            for one in parts
+        ]
+        every = (one for camera in self.mapper.cameras for one in self._tracks[camera].values())
+        finds, ids = Finds(own, task, frame), {one.id for one in every if one.state is not TrackState.LOST}
+        for phrase in phrases:
+            for handle in (parts[row].id for row in self.answering.answers(phrase.name, finds, ids)):
+                yield (handle, phrase.name), replace(tracks[handle], label=phrase.name, relevance=phrase.relevance)
 
     def _portrait(self, held: Held, others: Sequence[Held]) -> Portrait | None:
-        """The map keeps no lasting picture of a person or an animal, so nor must that of their chair show one."""
         if not held.portrait or self._is_animate(held.label):
             return held.portrait
-        near = (one for one in others if one.state is TrackState.TRACKING and same_object(one.box, held.box))
-        shows_one = any(self._is_animate(one.label) for one in near)
-        return replace(held.portrait, thumbnail_jpeg=b"") if shows_one else held.portrait
+        in_view = (one for one in others if one.state is TrackState.TRACKING or one.state.is_near)
+        return discreet(held.portrait, held.box, [one.box for one in in_view if self._is_animate(one.label)])
 
     def _track(self, held: Held, frame: Frame, task: Task) -> Track:
         seen = held.state is TrackState.TRACKING
         box = clipped(held.box, frame.width, frame.height) if seen else held.box
         position, velocity = frame.position(box, held.depth), None
         before = self._tracks[frame.camera].get(held.id)
-        if before and before.position and not seen and held.state is not TrackState.COASTING and frame.pose:
+        if before and before.position and not seen and not held.state.is_near and frame.pose:
             position = before.position  # its depth is stale, so a ray through its box would wander
         if position:
             velocity = Vector(0.0, 0.0, 0.0)
@@ -122,7 +144,12 @@ class Scene:
             velocity=(held.velocity[0], held.velocity[1]),
             age=held.age,
             linear_velocity=velocity,
+            source=held.source.name.lower(),
         )
+
+
+def _precedence(one: Track) -> tuple[bool, float, float]:
+    return one.state is not TrackState.TRACKING, -one.relevance, -one.score
 
 
 def _seen(tracks: Iterable[Track]) -> tuple[Detection, ...]:
@@ -144,10 +171,8 @@ def _covered(tracks: Sequence[Held], ids: Mapping[int, int]) -> Iterator[int]:
 
 
 def _is_wanted(held: Held, task: Task, frame: Frame) -> bool:
-    if held.source is Source.DETECTOR:
-        is_there = task.shows(held.label, held.box, frame)
-    else:
-        is_there = held.state is not TrackState.TRACKING or task.wants(held.label, held.box, frame)
+    is_hidden = held.source is not Source.DETECTOR and held.state is not TrackState.TRACKING
+    is_there = task.answers_with(held.label) if is_hidden else task.shows(held.label, held.box, frame)
     return held.requested or (is_there and task.admits(held.label, held.instance))
 
 

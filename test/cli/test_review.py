@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -10,6 +11,7 @@ import time
 
 import cv2
 import pytest
+import yaml
 from bags import image_message, write_bag
 from chromium import chromium
 from scenes import COMMAND, CUP_BOX, CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, contents, scene, write_video
@@ -62,6 +64,9 @@ def test_an_appearance_is_one_event_and_its_frames_become_labels(story, options,
     ((cup,),) = read_scenes(tmp_path / "yolo").values()
     assert (cup.name, cup.boxes) == ("cup", [pytest.approx(next(iter(scenes.values()))[0].boxes[0], abs=0.1)])
     assert "Model-labelled" in (tmp_path / "yolo/data.yaml").read_text()
+    # CVAT takes any other key for a subset, and needs a segmentation.
+    assert [*yaml.safe_load((tmp_path / "yolo/data.yaml").read_text())] == ["train", "val", "names"]
+    assert [one["segmentation"] for one in json.loads(labels.read_text())["annotations"]] == [[], []]
     coco = pytest.importorskip("pycocotools.coco").COCO(labels)
     assert [one["category_id"] for one in coco.loadAnns(coco.getAnnIds())] == coco.getCatIds("cup") * 2
 
@@ -142,15 +147,17 @@ def test_a_killed_run_resumes_unless_the_search_has_changed(story, options, tmp_
 
 def test_the_report_in_a_browser_and_its_commands_in_a_shell(tmp_path):
     Attention("lite", memory := tmp_path / "my memory").teach(ODD_NAME, scene(0, cup=CUP_BOX), [CUP_BOX])
+    Attention("lite", memory).teach("plate", scene(0, plate=PLATE_ELSEWHERE), [PLATE_ELSEWHERE])
     video = write_video(tmp_path / f"{ODD_NAME}.avi", [THERE] * 12 + [EMPTY] * 45 + [scene(2, cup=CUP_BOX)] * 6)
     options = "--memory", memory, "--profile", "lite", f"--find={ODD_NAME}", "--report", tmp_path / "report.html"
-    assert not attention_command("run", video, *options).returncode
+    assert not attention_command("run", video, *options, "--find=plate").returncode
     with chromium() as launched:
         page, faults = launched.new_page(viewport={"width": 360, "height": 700}), []
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
         page.on("console", lambda message: faults.append(message.text))
         page.goto((tmp_path / "report.html").as_uri())
-        assert page.locator("h2").all_text_contents() == [ODD_NAME, "Doubtful"]
+        assert page.locator("h2").all_text_contents() == ["Sought and not found", ODD_NAME, "Doubtful"]
+        assert page.locator("#unfound li").all_text_contents() == ["plate"]
         assert page.evaluate("[...document.images].map(one => one.naturalWidth > 20)") == [True, True]
         page.locator(".timeline a.doubtful").click()
         assert page.locator("#doubtful figure:target").count() == 1
@@ -158,8 +165,19 @@ def test_the_report_in_a_browser_and_its_commands_in_a_shell(tmp_path):
         commands = page.locator("#doubtful code").all_text_contents()
     script = f'attention() {{ {shlex.join(COMMAND)} "$@"; }}; ' + " && ".join(commands)
     subprocess.run(["bash", "-c", script], check=True, cwd=tmp_path)
-    (taught,) = Attention("lite", memory).list_objects()
+    taught, _ = Attention("lite", memory).list_objects()
     assert (taught.name, len(taught.example_ids), len(taught.negative_example_ids)) == (ODD_NAME, 2, 1)
+
+
+def test_the_report_gives_a_picture_s_time_and_the_members_of_a_class_that_are_missing(memory, tmp_path):
+    (folder := tmp_path / "frames").mkdir()
+    for n, image in enumerate([EMPTY, THERE]):
+        cv2.imwrite(str(folder / f"{n}.png"), image)
+    options = "--memory", memory, "--profile", "lite", "--find", "tableware", "--report", tmp_path / "report.html"
+    assert not attention_command("run", folder, *options).returncode
+    page = (tmp_path / "report.html").read_text()
+    assert re.search(r"<b>cup #\d+</b> 0:00\.\d, 1\.png", page)
+    assert "<li>plate (for tableware)" in page
 
 
 def test_teaching_from_a_frame_or_a_time(story, tmp_path):
@@ -216,7 +234,7 @@ def test_a_recording_is_scored_against_tracks_and_an_earlier_result(memory, tmp_
     tracks.write_text("1,1,0,0,9,9\n0,1,0,0,9,9\n")
     assert "line 2: its frame is 0" in evaluate().stderr
     tracks.write_text("1,1,,5,9,9,1,1,1\n")
-    assert "line 1: give frame, id" in evaluate().stderr
+    assert "line 1: a cell is empty" in evaluate().stderr
 
 
 def test_an_id_switch_counts_once_and_an_ignored_box_not_at_all(tmp_path):
@@ -229,6 +247,15 @@ def test_an_id_switch_counts_once_and_an_ignored_box_not_at_all(tmp_path):
         scores.add(frame, [Detection(key, "cup", 0.9, box, 2, 0) for key, box in finds.items()], truth)
     assert [(one.kind, one.where) for one in scores.mistakes] == [("missed", 1), ("switch", 2), ("wrong", 3)]
     assert [scores.overall.figures()[key] for key in ("recall", "precision", "switches")] == [0.75, 0.75, 1]
+
+
+def test_cvat_s_boxes_of_no_track_do_not_switch_and_its_occluded_ones_count(tmp_path):
+    (tmp_path / "labels.txt").write_text("cup")
+    (path := tmp_path / "gt.txt").write_text("1,-1,0,0,10,10,1,1,1.0\n1,-1,50,0,10,10,1,1,0.0\n1,1,90,0,9,9,1,-1,0.0\n")
+    scores, truth = TrackScores(["cup"], 0.5), read_tracks(path)[0]
+    for frame in range(10):
+        scores.add(frame, [Detection(n, "cup", 0.9, truth[n].box, 2, 0) for n in (0, 1)], truth)
+    assert [scores.overall.figures()[key] for key in ("boxes", "precision", "switches")] == [30, 1, 0]
 
 
 def test_average_precision_and_the_threshold_for_a_precision():

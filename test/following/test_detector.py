@@ -162,13 +162,16 @@ def test_its_finds_have_places_shapes_and_the_gaze_and_only_things_outlast_a_res
     ]
 
 
-def test_a_thing_that_a_person_overlaps_gets_no_picture():
+@pytest.mark.parametrize(
+    ("box", "is_shown"),
+    [((305, 230, 20, 25), True), ((340, 150, 100, 100), True), ((352, 150, 100, 100), False)],
+    ids=["before", "in its margin", "beside"],
+)
+def test_a_thing_gets_no_picture_that_shows_a_person(box, is_shown):
     attention = watching()
-    attention.step(street(), 0, detections=[*MIXED, ("cup", (305, 230, 20, 25), 0.9)])
-    assert sorted((one.box.x, one.thumbnail is None) for one in attention.where_is("cup")) == [
-        (100, False),
-        (305, True),
-    ]
+    attention.step(street(), 0, detections=[*MIXED, ("cup", box, 0.9)])
+    pictureless = sorted((one.box.x, one.thumbnail is None) for one in attention.where_is("cup"))
+    assert pictureless == [(100, False), (box[0], is_shown)]
 
 
 def test_a_followed_track_outlasts_the_task():

@@ -251,3 +251,15 @@ def test_teaching_by_following_says_what_went_wrong_and_stores_no_view_of_nothin
     )
     assert len(taught.example_ids) == 1
     assert ["hardly changed" in taught.advice[0], "hidden or lost" in taught.advice[1]] == [True, True]
+
+
+def test_the_search_eases_off_in_a_restless_picture_and_while_following_seeks_too(lite):
+    def rounds(images):
+        return sum(len(glance.fixations) > 1 for glance in cups.play(images))
+
+    lite.set_task({"cup": 2.0})
+    cups, cup = Stream(lite), scene(1, cup=cup_at(100))
+    restless = [cv2.circle(cup.copy(), (300 + 4 * n, 400), 20, (255, 255, 255), -1) for n in range(70)]
+    cups.play(restless[:25])
+    assert 2 <= rounds(restless[25:]) <= 4
+    assert 5 <= rounds([scene(1)] * 20) <= 11

@@ -1,11 +1,24 @@
-"""Holding the right one: things that enter and leave, look-alikes, and slow streams."""
+"""Holding the right one: things that enter and leave, look-alikes, shaking, slow streams, and jumps of the map."""
 
+import itertools
+
+import cv2
 import numpy as np
 import pytest
+from rooms import LENS, view, wall
 from scenes import on, scene
 
-from attention_nodes import Attention
-from attention_nodes.core.geometry import overlaps
+from attention_nodes import Attention, TrackState
+from attention_nodes.core.frames import Shot
+from attention_nodes.core.geometry import Box, overlaps
+from attention_nodes.core.images import Pyramid
+from attention_nodes.core.optics import CameraState
+from attention_nodes.core.settings import Settings
+from attention_nodes.following.appearance import Appearance
+from attention_nodes.following.ego_motion import EgoMotion
+from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.trail import Trail
+from attention_nodes.models.profiles import load_profile
 
 CUP = scene(1, cup=(0, 0, 48, 60))[:60, :48]
 
@@ -65,3 +78,135 @@ def test_a_moving_cup_is_found_at_two_frames_a_second(taught, step):
     taught.set_task({"cup": 2.0})
     found = [one.id for n in range(7) for one in taught.step(belt(12 + step * n), n / 2).detections]
     assert (len(found) >= 5, set(found)) == (True, {1})
+
+
+@pytest.mark.parametrize("jump", [(0, 0.6, 0), (0, -3, 0), (0.5, 0, 0.4)])
+def test_a_loop_closure_moves_a_cups_position_and_leaves_its_track(lite, jump):
+    lite.set_task({"cup": 2.0})
+    image, depth, pose = view(wall(0.5))
+    for n in range(30):
+        pose[:3, 3] = np.multiply(jump, n >= 15)
+        found = lite.step(image, n / 10, calibration=LENS, depth=depth, pose=pose).detections
+        assert n < 8 or [one.id for one in found] == [1]
+    assert found[0].position[:3] == pytest.approx(np.add((2, 0.5, 0), jump), abs=0.05)
+    assert [one.id for one in lite.where_is("cup")] == [1]
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_under_a_twin_it_is_unsure_and_does_not_leave_with_it(profile):
+    attention, own = Attention(profile), (130, 100, 48, 60)
+    attention.step(belt(130, (20, 112)), 0)
+    followed, places = attention.follow(own), [*range(20, 124, 3), *[124] * 45, *range(124, 20, -3)]
+    glances = [attention.step(belt(130, (x, 112)), n / 30) for n, x in enumerate(places, start=1)]
+    assert all(overlaps(one.box, own) > 0.6 for glance in glances for one in glance.detections)
+    under = glances[len(places) // 2]
+    assert ([one.state for one in under.tracks], under.detections, under.gaze_id) == ([TrackState.UNSURE], [], followed)
+    assert [one.id for one in glances[-1].detections] == [followed]
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_a_passer_by_of_the_same_shape_does_not_take_the_track(profile):
+    def street(n):
+        image = scene(1, size=(320, 240)) // 4 + 150
+        for x, trousers in ((80 + 2 * n, (150, 90, 50)), (250 - 3 * n, (30, 30, 30))):
+            cv2.circle(image, (x + 14, 88), 8, (90, 110, 160), -1)
+            image[96:134, x : x + 28], image[134:170, x + 4 : x + 24] = 25, trousers
+        return image
+
+    (attention := Attention(profile)).step(street(0), 0)
+    followed = attention.follow((78, 78, 32, 94))
+    for n in range(1, 70):
+        found = attention.step(street(n), n / 20).detections
+        assert all(overlaps(one.box, (78 + 2 * n, 78, 32, 94)) > 0.3 for one in found)
+    assert [one.id for one in found] == [followed]
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_it_is_held_through_shaking_and_blur_and_found_again_across_the_picture(profile):
+    (attention := Attention(profile)).step(belt(130), 0)
+    followed, before = attention.follow((130, 100, 48, 60)), 0
+    for n, shift in enumerate([0, 0, 0, *[34, 0, -36, -4, 32] * 5], start=1):
+        image = cv2.blur(np.roll(belt(130), shift, axis=0), (1, 1 + abs(shift - before) // 3))
+        found, before = attention.step(image, n / 25).detections, shift
+        assert [on(one, (130, 100 + shift, 48, 60)) for one in found] == [True]
+    glances = [attention.step(belt(*[(250, 20)] * (n > 80)), n / 25) for n in range(30, 100)]
+    assert [(one.id, on(one, (250, 20, 48, 60))) for one in glances[-1].detections] == [(followed, True)]
+
+
+def test_a_followed_sliver_comes_to_cover_all_of_what_slides_in():
+    (attention := Attention("lite")).step(belt(-26), 0)
+    followed = attention.follow((0, 100, 22, 60))
+    *_, last = (attention.step(belt(x), n / 30) for n, x in enumerate(range(-24, 40, 2), start=1))
+    assert [(one.id, overlaps(one.box, (38, 100, 48, 60)) > 0.7) for one in last.detections] == [(followed, True)]
+
+
+def test_what_comes_out_beside_where_it_was_lost_is_soon_found_each_time():
+    def grey(*places):
+        image = scene(1)
+        for x in places:
+            image[200:230, x : x + 24] = cv2.resize(CUP, (24, 30))
+        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+    (attention := Attention("lite")).step(grey(300), 0)
+    followed, stamps = attention.follow((300, 200, 24, 30)), (n / 30 for n in range(1, 200))
+    for x in (345, 300):
+        *_, last = (attention.step(image, next(stamps)) for image in [grey()] * 35 + [grey(x)] * 20)
+        assert [(one.id, on(one, (x, 200, 24, 30))) for one in last.detections] == [(followed, True)]
+
+
+@pytest.mark.parametrize("pan", [0, 3])
+def test_a_box_that_shows_only_what_was_there_before_is_on_the_background(pan):
+    ego_motion, trail = EgoMotion(itertools.count(), 0), None
+    for n, x in enumerate(range(40, 200, 8)):
+        pyramid = Pyramid(np.roll(belt(x), pan * n, axis=1))
+        shot = Shot(ego_motion.advance(pyramid, n * 10**8, "", CameraState()), pyramid, CameraState())
+        box = Box(x + pan * n, 100, 48, 60)
+        trail = trail or Trail(shot, box)
+        assert not trail.is_background(shot, box)
+        trail.note(shot, box)
+    assert trail.is_background(shot, box._replace(y=165))
+
+
+def walker(trousers, stride=0):
+    image = np.full((240, 320, 3), 190, np.uint8)
+    cv2.circle(image, (114, 88), 8, (90, 110, 160), -1)
+    image[96:134, 103:125] = 25
+    for foot in (stride, -stride):
+        cv2.line(image, (114, 136), (114 + foot, 168), trousers, 12)
+    return image
+
+
+def test_a_walker_in_other_trousers_is_not_taken_up_though_the_views_would_allow_it():
+    box, blue, grey = OrientedBox(114, 125, 44, 98), (120, 70, 30), (60, 60, 60)
+    appearance = Appearance(load_profile(Settings()).describe, Pyramid(walker(blue)), box, 0.0)
+    same, other = Pyramid(walker(blue, 4)), Pyramid(walker(grey))
+    assert [appearance.recognises(appearance.look(one, box), one) for one in (same, other)] == [True, False]
+    assert appearance.views.recognise(appearance.look(other, box).descriptor)
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_a_walker_in_other_trousers_who_steps_into_its_place_is_not_taken_for_it(profile):
+    own, other = walker((120, 70, 30)), walker((60, 60, 60))
+    (attention := Attention(profile)).step(own, 0)
+    followed, nobody = attention.follow((92, 76, 44, 98)), np.full_like(own, 190)
+    images = [*[own] * 20, *[nobody] * 3, *[other] * 10, *[own] * 10]
+    ids = [[one.id for one in attention.step(image, n / 20).detections] for n, image in enumerate(images, start=1)]
+    assert (ids[19], ids[20:33], ids[-1]) == ([followed], [[]] * 13, [followed])
+
+
+def test_in_its_own_place_it_is_taken_up_at_once_though_it_has_tilted():
+    (attention := Attention("lite")).step(belt(130), 0)
+    followed = attention.follow((130, 100, 48, 60))
+    tilted = cv2.warpAffine(belt(130), cv2.getRotationMatrix2D((154, 130), 32, 1), (320, 240))
+    images = [*[belt(130)] * 3, *[belt()] * 12, tilted]
+    *_, gone, back = (attention.step(image, n / 10) for n, image in enumerate(images, start=1))
+    assert (gone.tracks[0].state, [one.id for one in back.detections]) == (TrackState.SEARCHING, [followed])
+
+
+@pytest.mark.parametrize("gain", [(0.55, 0.55, 0.55), (0.7, 0.85, 1.0)])
+def test_it_is_found_again_though_the_light_has_changed_while_it_was_away(gain):
+    (attention := Attention()).step(belt(130), 0)
+    followed = attention.follow((130, 100, 48, 60))
+    images = [*[belt(130)] * 40, *[belt()] * 15, *[cv2.multiply(belt(130), (*gain, 0))] * 20]
+    *_, last = (attention.step(image, n / 20) for n, image in enumerate(images, start=1))
+    assert [one.id for one in last.detections] == [followed]

@@ -5,7 +5,7 @@ from photographs_by_words import require_detector
 
 import attention_nodes.attention
 
-_regions = {}
+_regions, _checks = {}, {}
 
 
 @pytest.fixture
@@ -22,7 +22,13 @@ def opened(detector, monkeypatch):
             _regions[key] = detector.regions(image)
         return _regions[key]
 
+    def embedding(image, box):
+        if (key := (hash(image.tobytes()), box)) not in _checks:
+            _checks[key] = detector.checker.embedding(image, box)
+        return _checks[key]
+
     shared = copy.copy(detector)
-    shared.regions = regions
+    shared.regions, shared.checker = regions, copy.copy(detector.checker)
+    shared.checker.embedding = embedding
     monkeypatch.setattr(attention_nodes.attention, "load_detector", lambda _: shared)
     return lambda *arguments, **settings: attention_nodes.Attention("open", *arguments, **settings)

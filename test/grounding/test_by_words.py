@@ -35,6 +35,20 @@ def test_colours_and_relations_choose(opened):
     assert labels(attention, WORKSHOP, *colours) == ["red motorcycle"]
     places = "cup left of the cat", "cup right of a cat", "cup on the cat", "cup near a giraffe", "cup on the right"
     assert labels(attention, BOTH, *places) == ["cup left of the cat"]
+    negations = (
+        "non-red motorcycle",
+        "motorcycle that is not red",
+        "motorcycle that is not blue",
+        "red or blue motorcycle",
+    )
+    assert labels(attention, WORKSHOP, *negations) == sorted(negations[2:])
+
+
+@pytest.mark.parametrize("text", ["cat, cup", "cat . cup .", "cat or cup", "bring me the cups and the cat, please"])
+def test_each_thing_of_a_list_is_found(opened, text):
+    (attention := opened()).set_task({text: 2.0})
+    found = attention.look(BOTH, 3).detections
+    assert sorted((on(one, CUP_AT), on(one, CAT_AT)) for one in found) == [(False, True), (True, False)]
 
 
 @pytest.mark.parametrize("image", [np.zeros((480, 640, 3), np.uint8), COFFEE[:16, :16], COFFEE[:16], COFFEE[..., 0]])
@@ -45,8 +59,19 @@ def test_odd_pictures_show_no_giraffe(opened, image):
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [
-        ({"small and rather old blue wooden chair that has a broken leg and two very soft cushions": 2}, "too long"),
+        (
+            {"old blue wooden folding garden chair made of painted weathered tropical reclaimed outdoor teak": 2},
+            "too long",
+        ),
+        (
+            {"small and rather old blue wooden chair that has a broken leg and two very soft cushions": 2},
+            "not understood",
+        ),
         ({"?!": 2}, "has no words"),
+        *(
+            ({word: 2}, f"only English, and does not know the word '{word}'")
+            for word in ("猫", "кошка", "wasserflasche")
+        ),
         ([Keyword("juggle", role=Role.ACTION)], "leads from 'juggle' to nothing"),
     ],
 )

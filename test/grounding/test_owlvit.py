@@ -1,15 +1,17 @@
-"""The converted OWL-ViT against numbers from the transformers library's, in float32."""
+"""The converted OWL-ViT against numbers from the transformers library's, in float32; and SigLIP 2."""
 
 import os
 
 import cv2
 import numpy as np
 import pytest
-from photographs_by_words import COFFEE
+from photographs_by_words import COFFEE, MOTORCYCLE, WORKSHOP
 from scenes import attention_command
 
-from attention_nodes import Attention, AttentionError
+from attention_nodes import Attention, AttentionError, Box
 from attention_nodes.core.files import cache_folder
+from attention_nodes.core.phrases import COLOURS
+from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones import weights
 
 
@@ -52,3 +54,12 @@ def test_a_prepared_folder_needs_no_network(tmp_path):
     options = "--profile", "open", "--weights", folder, "--find", "the cup"
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
     assert "the cup in 1" in attention_command("run", picture, *options, env=os.environ | offline).stderr
+
+
+def test_the_checker_knows_things_and_colours_and_keeps_its_words_on_disk(detector):
+    checker, names = detector.checker, list(detector.everyday_things)
+    cup, motorcycle = checker.embedding(COFFEE, Box(170, 15, 250, 290)), checker.embedding(WORKSHOP, Box(*MOTORCYCLE))
+    assert names[(checker.everyday @ motorcycle).argmax()] == "motorcycle"
+    assert COLOURS[(checker.colours @ motorcycle).argmax()] == "red"
+    assert checker.query("espresso") @ cup > checker.query("milkshake") @ cup + 3
+    assert isinstance(weights.mapped(weights.SIGLIP_WORDS, Settings("open")), np.memmap)

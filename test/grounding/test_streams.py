@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from photographs_by_words import ASTRONAUT, CAT_AT, CUP_AT, ELSEWHERE, wall
+from photographs_by_words import ASTRONAUT, CAT_AT, COFFEE, CUP_AT, ELSEWHERE, wall
 from scenes import PLATE_ELSEWHERE, on, scene, teach_both
 
 from attention_nodes import Attention, Calibration, TrackState
-from attention_nodes.core.geometry import shares_inside
-from attention_nodes.core.phrases import parsed
+from attention_nodes.core import labels
+from attention_nodes.core.geometry import overlaps, shares_inside
 from attention_nodes.long_term.store import Store
 from attention_nodes.object_map.documents import read_row
 
@@ -71,6 +71,8 @@ def test_what_nobody_asked_for_is_remembered_until_it_is_seen_to_be_gone(opened,
     assert (cup.label, cup.last_seen_ns, bool(cup.position)) == ("A cup", 10**9, bool(camera))
     assert on(cup, CUP_AT)
     assert cup.thumbnail[..., 2].mean() > cup.thumbnail[..., 0].mean() + 30  # it is reddish
+    photo = attention.get_surroundings(cup.id)
+    assert (photo.image.shape, photo.box) == (BOTH.shape, pytest.approx(cup.box))
     assert attention.where_is("giraffe") == attention.where_is("blue cup") == attention.where_is("cup on the cat") == []
     assert {"cat", "cup"} & {one.label for one in attention.where_is()}
     show(CAT_ALONE, 3)
@@ -117,7 +119,7 @@ def test_the_record_is_bounded_and_can_be_cleared_or_switched_off(opened):
 def test_an_unchanging_view_is_looked_at_twice(opened):
     attention, looks = opened(), []
     look = attention._grounding.survey
-    attention._grounding.survey = lambda picture: looks.append(picture.frame.age_s) or look(picture)
+    attention._grounding.survey = lambda picture, task: looks.append(picture.frame.age_s) or look(picture, task)
     show = player(attention)
     show(BOTH, 4)
     show(MOVED, 3)
@@ -129,7 +131,7 @@ def test_a_new_task_in_a_still_view_is_answered_from_the_last_look(opened):
     show(BOTH, 2)
     attention.set_task({"cat": 2.0})
     show(BOTH + 1, 1 / FPS)
-    assert np.array_equal(attention._grounding._last[0, False][0], BOTH)
+    assert np.array_equal(attention._grounding._last[0, False].image, BOTH)
     assert show(BOTH + 1, 0.5)[-1].detections
 
 
@@ -199,4 +201,53 @@ def test_no_stored_picture_shows_a_person(opened, tmp_path):
     ("words", "is_animate"), [("tall girl with a cup", True), ("hot dog", False), ("dog bowl", False)]
 )
 def test_which_phrases_name_what_moves_by_itself(words, is_animate):
-    assert parsed(words).is_animate() == is_animate
+    assert labels.is_animate(words) == is_animate
+
+
+def test_a_held_thing_is_checked_once_and_its_check_goes_into_the_map(opened):
+    (attention := opened()).set_task({"cup": 2.0})
+    checker, boxes = attention._grounding._detector.checker, []
+    embedding = checker.embedding
+    checker.embedding = lambda image, box: boxes.append(box) or embedding(image, box)
+    show = player(attention)
+    found = [show(np.roll(BOTH, 3 * n, axis=1), 1 / FPS)[0].detections for n in range(35)][-1]
+    its_way = found[0].box._replace(x=CUP_AT[0], width=found[0].box.x + found[0].box.width - CUP_AT[0])
+    assert (len(found), sum(overlaps(box, its_way)[0, 0] > 0.03 for box in boxes)) == (1, 1)
+    object_map = attention._working_memory.scene.mapper.map
+    aspects = object_map.entries[found[0].id].aspects
+    assert len(aspects) > 2
+    assert all(object_map.surveys[one.survey].checked[one.row] >= 0 for one in aspects)
+
+
+def test_something_small_is_found_by_a_closer_look(opened):
+    image, box = wall(cup=(470, 330, 54, 36), cat=CAT_AT), (470, 330, 54, 36)
+    (attention := opened()).set_task({"cup": 2.0})
+    assert {on(one, box) for one in attention.look(image, 1).detections} == {True}
+    glances = player(attention)(image, 2.5)
+    assert not glances[8].detections  # the look at the whole picture has landed
+    assert {on(one, box) for one in glances[-1].detections} == {True}
+
+
+def test_a_kept_find_still_goes_by_its_words(opened):
+    def showing(cup):
+        image = wall()
+        image[150:350, 100:400] = cv2.resize(cup, (300, 200), interpolation=cv2.INTER_AREA)
+        return image
+
+    brown, blue, found = showing(COFFEE), showing(COFFEE[..., ::-1]), {}
+    for name in ("blue cup", "thing"):
+        (attention := opened()).teach(name, blue, [(185, 157, 125, 145)])
+        attention.set_task({name: 2.0})
+        glances = [*player(attention)(blue, 1)[-1:], *player(attention)(brown, 3)]
+        found[name] = [
+            any(one.detections for one in own) for own in (glances[:1], glances[1:], [attention.look(brown)])
+        ]
+    assert found == {"blue cup": [True, False, False], "thing": [True, True, True]}
+
+
+def test_a_correction_takes_its_word_off_a_thing_that_nobody_asked_for(opened):
+    show = player(attention := opened(), **placed())
+    show(BOTH, 1.0)
+    (cat,) = (one for one in attention.where_is() if one.label == "cat")
+    attention.teach("cat", BOTH, [cat.box], negative=True)
+    assert [one.label for one in attention.where_is() if one.id == cat.id] == ["thing"]

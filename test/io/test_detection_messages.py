@@ -5,7 +5,7 @@ import math
 import pytest
 from bags import PERIOD_NS, START_NS, detections_message, header
 
-from attention_nodes.io.recordings.result_bag import result_types
+from attention_nodes.io.bags.message_types import known_types
 from attention_nodes.io.ros_messages.detections import DETECTION_TYPES, detections_in, detections_stamp_ns
 
 BOX, NAMES = (10, 20, 40, 60), {0: "person", 2: "cup"}
@@ -50,7 +50,7 @@ def test_the_stamp_may_be_only_on_the_boxes():
 
 
 def test_our_own_boxes_are_scaled_to_the_image():
-    types = result_types()
+    types = known_types()
     kind = {name: types.types[f"task_attention/msg/{name}"] for name in ("Detections", "Detection", "Box")}
     spare = dict.fromkeys(name for name, _ in types.fielddefs["task_attention/msg/Detection"][1])
     one = kind["Detection"](**spare | {"label": "cup", "score": 0.5, "box": kind["Box"](*BOX)})

@@ -15,6 +15,7 @@ from scenes import CUP_BOX, scene
 from attention_nodes import AttentionError, Calibration
 from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside
 from attention_nodes.io.ros_messages.images import ENCODINGS, decode_depth, decode_image, normalised
+from attention_nodes.io.ros_messages.poses import Timeline
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
 IMAGE = scene(0, cup=CUP_BOX)
@@ -27,7 +28,7 @@ MILLIMETRES = np.arange(48 * 64, dtype=np.uint16).reshape(48, 64)
 @pytest.mark.parametrize(("padding", "big_endian"), [(0, False), (5, True)])
 def test_every_encoding_gives_the_same_picture(encoding, padding, big_endian):
     decoded = decode_image(image_message(IMAGE, encoding, padding=padding, big_endian=big_endian))
-    error = cv2.absdiff(decoded, GREY if encoding.startswith(("mono", "8UC1")) else IMAGE)
+    error = cv2.absdiff(decoded, GREY if encoding.startswith(("mono", "8UC1", "16UC1")) else IMAGE)
     if encoding.startswith(("bayer", "yu", "uy", "nv")):  # colour has a lower resolution
         assert error.mean() < 2
     else:
@@ -61,9 +62,9 @@ def test_a_sensor_of_fewer_bits_gives_the_same_picture(encoding, bits):
     assert cv2.absdiff(whole, part).max() <= 2
 
 
-@pytest.mark.parametrize(("encoding", "topic"), [("mono16", "/image"), ("16UC1", "/thermal/image_raw")])
-def test_a_thermal_camera_s_narrow_range_is_stretched(encoding, topic):
-    message = normalised(raw_message(samples(IMAGE, "mono8").astype(np.uint16) + 7800, encoding), topic, 1)
+@pytest.mark.parametrize("encoding", ["mono16", "16UC1"])
+def test_a_thermal_camera_s_narrow_range_is_stretched(encoding):
+    message = normalised(raw_message(samples(IMAGE, "mono8").astype(np.uint16) + 7800, encoding), 1)
     stretched = cv2.normalize(GREY, None, 0, 255, cv2.NORM_MINMAX)
     assert cv2.absdiff(decode_image(message), stretched).mean() < 15
 
@@ -171,6 +172,62 @@ LENS = (0.1, 0.2, 0, 0, 0)
 )
 def test_camera_info(info, topic, size, expected):
     assert calibration_from(info, topic, *size) == expected
+
+
+PROJECTION, PLAIN = np.column_stack([MATRIX, np.zeros(3)]), Calibration(500, 500, 319.5, 239.5)
+STALE = np.array([[277.0, 0, 160, 0], [0, 277, 120, 0], [0, 0, 1, 0]])  # Gazebo's default, whatever the size
+
+
+@pytest.mark.parametrize(
+    ("info", "expected"),
+    [
+        (camera_info(MATRIX * 0, p=PROJECTION), PLAIN),
+        (camera_info(np.eye(3), p=PROJECTION), PLAIN),
+        (camera_info(STALE[:, :3], p=PROJECTION), PLAIN),
+        (camera_info(MATRIX, p=STALE), PLAIN),
+        (camera_info(np.eye(3), p=np.eye(3, 4)), Calibration()),
+        (camera_info(MATRIX.T), PLAIN),
+        (camera_info(MATRIX, size=(0, 0)), PLAIN),
+        (camera_info(MATRIX, size=(480, 640)), PLAIN),
+        (camera_info(MATRIX, roi=(160, 120, 240, 320)), PLAIN),
+        (camera_info(MATRIX, d=[0] * 19, model="pinhole"), PLAIN),
+        (camera_info(MATRIX, d=[0.1, 0.2], model="Brown Conrady"), replace(PLAIN, distortion=(0.1, 0.2, 0, 0))),
+        (
+            camera_info(MATRIX, d=[0.1, 0.2, 0.3, 0.4, 0], model="equidistant"),
+            replace(PLAIN, distortion=(0.1, 0.2, 0.3, 0.4), fisheye=True),
+        ),
+    ],
+)
+@pytest.mark.parametrize("topic", ["/image_raw", "/image_rect"])
+def test_camera_info_as_simulators_and_drivers_fill_it(info, expected, topic):
+    assert calibration_from(info, topic, 640, 480) == expected
+
+
+@pytest.mark.parametrize(
+    ("stamp_of_depth", "words"),
+    [
+        (lambda n: n - 5, "arrives too late, about 0.2 s after its image"),
+        (lambda n: n - 1000, "give both one clock"),
+        (lambda n: n + 1000, "give both one clock"),
+        (lambda n: n if n % 5 == 0 else None, "comes less often than the images"),
+        (lambda n: n if n < 10 else None, "has stopped"),
+    ],
+)
+def test_depth_that_cannot_be_paired_live_is_given_its_real_cause(stamp_of_depth, words):
+    (synchroniser := Synchroniser()).set_info(camera_info(MATRIX))
+    for n in range(19):
+        if (stamp := stamp_of_depth(n)) is not None:
+            synchroniser.depths.add(raw_message(MILLIMETRES, "16UC1", stamp))
+        state, problems = synchroniser.state("/image", header(n), 640, 480)
+    assert (state.depth, [words in one for one in problems]) == (None, [True])
+
+
+def test_a_bag_s_fast_poses_outlast_the_wait_for_a_late_topic():
+    live, recorded = Timeline(20), Timeline(20, kept_ns=10**9)
+    for n in np.arange(0, 40, 0.1):
+        for line in (live, recorded):
+            line.add(pose_message((0, 0, 0), (0, 0, 0, 1), n))
+    assert (live.count, recorded.count) == (20, 200)
 
 
 def test_camera_info_is_the_image_s_sibling():

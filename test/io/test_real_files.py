@@ -105,6 +105,18 @@ def test_a_video_that_does_not_fit_on_the_disk_is_an_error(tmp_path, name):
         {"data.yaml": "train: .\nnames: [cup]\nkpt_shape: [1, 2]", "a.jpg": JPEG, "a.txt": f"{ROW} 0.2 0.3"},
         {"classes.txt": "\ufeffcup\r\n", "a.jpg": sideways_jpeg(IMAGE), "a.txt": f"\ufeff{ROW}"},
         {"classes.txt": "cup", "a.png": JPEG, "a.txt": "0 0.15625 0.25 0.23125 0.25 0.23125 0.375 0.15625 0.375"},
+        {
+            "data.yaml": "Train: T.txt\nnames: [cup]",
+            "T.txt": "data/images/T/a.jpg",
+            "images/T/a.jpg": JPEG,
+            "labels/T/a.txt": ROW,
+        },
+        {"classes.txt": "cup", "a.jpg": JPEG, "labels/a.txt": ROW},
+        {"labels/classes.txt": "cup", "a.jpg": JPEG, "labels/a.txt": ROW},
+        {"data.yaml": "default: default.txt\nnames: [cup]", "default.txt": "a.jpg", "a.jpg": JPEG, "a.txt": ROW},
+        {"obj.names": "cup", "JPEGImages/a.jpg": JPEG, "labels/a.txt": ROW},
+        {"_darknet.labels": "cup", "a.jpg": JPEG, "a.txt": ROW},
+        {"shelf.yaml": "valid: .\nnames: [cup]", "a.jpg": JPEG, "a.txt": ROW},
         {"Annotations/a.xml": VOC.format("b.jpg"), "JPEGImages/b.jpg": JPEG},
         {"a.xml": VOC.format("old name.png"), "a.JPG": JPEG},
         {"result.json": coco("/label-studio/data/media/upload/1/a.jpg"), "images/a.jpg": JPEG},
@@ -118,6 +130,51 @@ def test_every_format_gives_the_same_example(tmp_path, files):
         (example,) = read_examples(path)
         image, boxes, _ = example.shown()
         assert (example.name, image.shape, list(boxes[0])) == ("cup", IMAGE.shape, pytest.approx(CUP_BOX))
+
+
+OUTLINE = "0 0.15625 0.25 0.23125 0.25 0.23125 0.375 0.15625 0.375"
+
+
+def yolo_boxes(folder, *rows):
+    (example,) = read_examples(written(folder, {"classes.txt": "cup", "a.jpg": JPEG, "a.txt": "\n".join(rows)}))
+    return example.boxes
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [f"{ROW} 7"],
+        [f"{ROW} 0.91 1"],
+        [f"{ROW} 0.91 0"],
+        [f"{ROW} 0.91 12"],
+        [f"{ROW} 0.91", f"{ROW} 0.91 1.000000"],
+        [f"{OUTLINE} 0.91"],
+        [f"{OUTLINE} 0.91 1", f"{OUTLINE} 0.91 2"],
+        [f"{ROW} 0.2 0.3 2 0 0 0 0.18 0.35 1"],
+        [ROW, OUTLINE],
+    ],
+)
+def test_what_a_tracker_or_a_pose_model_adds_to_a_yolo_row_is_no_corner(tmp_path, rows):
+    assert yolo_boxes(tmp_path, *rows) == [pytest.approx(CUP_BOX)] * len(rows)
+
+
+@pytest.mark.parametrize("rows", [["0 0.5 0.5 0.75 0.5 0.75 1 0.5 1"], ["0 0.5 0.5 0.75 0.5 0.6 1", OUTLINE]])
+def test_a_polygon_that_ends_on_the_picture_s_edge_keeps_its_last_corner(tmp_path, rows):
+    assert yolo_boxes(tmp_path, *rows)[0] == pytest.approx((320, 240, 160, 240))
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        (f"{OUTLINE} 0.91 1", "could be a corner, or a confidence and a track's id"),
+        (f"{ROW} 0.17 0.27 0.22 0.36 0.22 0.27 0.17 0.36", "box and keypoints"),
+        (f"{ROW} 0.17 0.27 0.9 0.22 0.36 0.8 0.22 0.27 0.7 0.17 0.36 0.95 0.85", "box and keypoints"),
+        ("0.98 0.5 0.5 0.1 0.1", "give a class's number"),
+    ],
+)
+def test_a_yolo_row_whose_kind_is_not_clear_is_refused(tmp_path, row, words):
+    with pytest.raises(AttentionError, match=rf"a\.txt, line 1: .*{words}"):
+        yolo_boxes(tmp_path, row)
 
 
 def test_yolo_teaches_from_train_and_evaluates_on_val(tmp_path):

@@ -1,5 +1,6 @@
 """What the paper names and leaves out: regions, learned co-occurrence, likely places and sizes, and flicker."""
 
+import json
 import shutil
 
 import cv2
@@ -87,6 +88,22 @@ def test_saved_sizes_guide_a_later_search(memory, tmp_path, size):
     later.set_task({"cup": 2.0})
     cups = {(32, 40): (60, 300, 32, 40), (96, 120): (450, 300, 96, 120)}
     assert on(later.look(scene(3, cup=list(cups.values())), 1).fixations[0], cups[size])
+
+
+def test_a_save_keeps_what_another_process_has_saved_meanwhile(memory, tmp_path):
+    folder = shutil.copytree(memory, tmp_path / "memory")
+    searchers = {"cup": Attention("lite", folder), "plate": Attention("lite", folder)}
+    for _ in range(2):  # the second time, each has read an earlier entry of the other's
+        for name, searcher in searchers.items():
+            searcher.set_task({name: 2.0})
+            watch(searcher, scene(1, cup=LEFT, plate=PLATE_BOX), seconds=2)
+        for searcher in searchers.values():
+            searcher.save()
+        searchers = {name: Attention("lite", folder) for name in searchers}
+        stored = json.loads((folder / "experience.json").read_text())
+        assert sorted(one["keywords"] for one in stored["places"]) == [["cup"], ["plate"]]
+        assert len({one["frames"] for one in stored["places"]}) == 1
+        assert set(stored["sizes"]) == {"cup", "plate"}
 
 
 def test_saving_needs_a_folder(lite):

@@ -27,7 +27,7 @@ def pattern(side):
 
 @functools.cache
 def session(source, precision):
-    tensors = weights._read_tensors(source, Path(hf_hub_download(source.repository, "model.safetensors")))
+    tensors = weights._tensors(Path(hf_hub_download(source.repository, "model.safetensors")))
     return runtime.open_session(source.convert(tensors, precision == "int8"))
 
 

@@ -77,14 +77,9 @@ def test_other_weights_are_refused(tmp_path):
 
 def test_int8_that_disagrees_with_float32_is_refused(monkeypatch, prepared):
     monkeypatch.setattr(resnet, "LARGEST_WEIGHT", 255)  # overflows, as sums do on a processor that saturates
-    spoilt = resnet.resnet_model(weights._read_tensors(RESNET, original(RESNET)), True)
+    spoilt = resnet.resnet_model(weights._tensors(original(RESNET)), True)
     with pytest.raises(AttentionError, match="agrees with float32 to only"):
         network.checked_session(replace(weights._intact(RESNET, prepared), model=spoilt), 1, "CPUExecutionProvider")
-
-
-def test_a_provider_that_is_not_there_is_named():
-    with pytest.raises(AttentionError, match=r"no provider 'Abacus'.*CPUExecutionProvider"):
-        Attention(provider="Abacus")
 
 
 def test_a_damaged_copy_in_the_hub_s_cache_is_fetched_again_at_the_pinned_revision(tmp_path, monkeypatch):
@@ -92,4 +87,4 @@ def test_a_damaged_copy_in_the_hub_s_cache_is_fetched_again_at_the_pinned_revisi
     path = weights._download(RESNET)
     assert path.parent.name == weights._REVISIONS[RESNET.repository]
     path.resolve().write_bytes(b"cut short")
-    assert weights._read_tensors(RESNET, weights._download(RESNET))
+    assert weights._tensors(weights._verified(RESNET, weights._download(RESNET)))

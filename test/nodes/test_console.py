@@ -1,20 +1,27 @@
 """The web console, in headless Chromium, against the real nodes."""
 
-import contextlib
 import re
+import time
 
 import numpy as np
-import psutil
 import pytest
-from browser import browser, corners, draw, example, freeze, port_of, press
+from browser import browser, corners, draw, example, freeze, port_of, press, stopped, swipe
 from playwright.sync_api import expect
-from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, scene
+from scenes import CUP_BOX, CUP_ELSEWHERE, PLATE_BOX, room, scene
 from system import System, camera, ros_image, wait_for
 from task_attention.msg import Box, Keyword, Region
 
 from attention_nodes import Attention, Code
+from attention_nodes.nodes.common.waiting import PEER_WAIT_S
 
 TAUGHT_SCENE, THERE = scene(0, cup=CUP_BOX), scene(1, cup=CUP_ELSEWHERE)
+BALL = (60, 165, 50, 50)
+# The button's five seconds could be over before a busy machine has pressed Stop.
+TEACH_FOR_LONG = """async () => {
+    const [{ ask }, { viewer }] = await Promise.all([import("./robot.js"), import("./viewer.js")]);
+    const labels = { name: "tumbler", parent: "", instance: "" };
+    await ask("teach_by_following", { frame: viewer.view.frame, box: [410, 90, 48, 60], seconds: 600, ...labels });
+}"""
 NAME = '<img src=x onerror="document.title=1">cup'
 
 
@@ -44,16 +51,6 @@ def set_task(system, *keywords, **fields):
     ).success
 
 
-@contextlib.contextmanager
-def stopped(process):
-    process.suspend()
-    try:
-        yield
-    finally:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.resume()
-
-
 def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, open_page):
     with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE)) as showing:
         page = open_page()
@@ -79,6 +76,7 @@ def test_draw_a_box_set_the_task_see_it_found_correct_it_and_delete_it(system, o
         assert start["x"] < (shown := found.bounding_box())["x"] + shown["width"] / 2 < end["x"]
         assert [(one.name, one.relevance) for one in system.tasks[-1].keywords] == [("tableware", 3)]
         expect(page.locator("#found")).to_contain_text("in view")
+        expect(found).to_contain_text("· search")
         expect(page.locator("#graph")).to_contain_text(f"includes {NAME}")
         page.locator("#verdicts summary").click()
         expect(page.get_by_text("tableware [includes] cup")).to_be_visible()
@@ -110,9 +108,13 @@ def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
     with camera(system.node, system.camera_topic, ros_image(TAUGHT_SCENE)):
         page = open_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
         page.get_by_role("button", name="Freeze to teach").tap()
-        session, (start, end) = page.context.new_cdp_session(page), corners(page, CUP_BOX)
-        for kind, points in (("touchStart", [start]), ("touchMove", [end]), ("touchEnd", [])):
-            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        swipe(page, corners(page, CUP_BOX))
+        press(page, "Add a box")
+        swipe(page, corners(page, (320, 240, 100, 50)))
+        swipe(page, corners(page, (458, 320, 40, 20)))  # by its corner
+        moved = page.evaluate("import('./boxes.js').then(({ boxes }) => boxes)")
+        assert moved == [pytest.approx(CUP_BOX, abs=3), pytest.approx((388, 266, 104, 68), abs=3)]
+        press(page, "Remove box 2")
         page.get_by_role("button", name="Add a box").press("Enter")
         for key in ("ArrowRight", "Shift+ArrowDown"):
             page.keyboard.press(key)
@@ -126,7 +128,9 @@ def test_touch_and_keyboard_at_a_phone_s_width(system, open_page):
         page.keyboard.press("Enter")
         wait_for(lambda: system.tasks[-1].keywords)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        controls = [one.bounding_box() for one in page.locator("button:visible:not(#stage *), select, summary").all()]
+        controls = [
+            one.bounding_box() for one in page.locator("button:visible:not(#stage *), select:visible, summary").all()
+        ]
         assert min(min(box["width"], box["height"]) for box in controls) >= 44
 
 
@@ -153,6 +157,8 @@ def test_captions_become_a_layer_of_words(system, open_page):
         assert (newest.input_value(), oldest.input_value()) == ("wall", "cup, wall")
         newest.fill("wall, fire door")
         newest.press("Enter")
+        expect(page.get_by_role("button", name="Delete the caption fire door, wall")).to_be_visible()
+        expect(newest).to_be_focused()
         press(page, "Delete the caption cup, wall")
         page.get_by_role("dialog").get_by_role("button", name="Delete").click()
         wait_for(lambda: [one.words for one in system.call("list_captions").captions] == [["fire door", "wall"]])
@@ -166,6 +172,143 @@ def test_captions_become_a_layer_of_words(system, open_page):
         )
 
 
+def test_no_caption_s_words_are_lost_and_those_that_go_are_gone_everywhere(system, open_page):
+    def captions():
+        return [one.words for one in system.call("list_captions").captions]
+
+    def learn(known):
+        press(page, "Learn from captions")
+        expect(page.locator("#notice")).to_contain_text(known)
+
+    for n, (words, ball) in enumerate([(["floor", "ball"], BALL), (["floor"], None), (["wall"], None)]):
+        assert system.call("caption", words=words, image=ros_image(room(n, words, ball))).success
+    page, last = open_page(), room(3, ["wall", "door"])
+    page.clock.install()
+    with camera(system.node, system.camera_topic, ros_image(last)):
+        for words, stored in (("wall", ["wall"]), ("door", ["door", "wall"])):
+            freeze(page)
+            page.get_by_role("textbox", name="Words").fill(words)
+            page.keyboard.press("Enter")
+            expect(page.locator("#words")).to_be_empty()
+            assert (len(captions()), captions()[0]) == (4, stored)
+
+    fields = page.get_by_label("Caption", exact=True)
+    expect(fields.first).to_have_value("door, wall")
+    fields.first.fill("door, handle, wall")
+    expect(page.get_by_text("not saved").first).to_be_visible()
+    learn("Learned ball")
+    assert captions()[0] == ["door", "handle", "wall"]
+    expect(page.get_by_text("not saved").first).to_be_hidden()
+    page.clock.fast_forward(60_000)
+    expect(page.locator("#notice")).not_to_have_class("shown")
+    expect(page.locator("#advice")).to_contain_text("'door' and 'handle' are always in the same captions")
+    press(page, "Dismiss the advice")
+    expect(page.locator("#advice")).to_be_empty()
+
+    teach(system, "ball", last, BALL, negative=True)
+    system.set_task("ball")
+    expect(page.locator("#keywords b")).to_have_text(["ball "])
+    fields.last.fill("floor")
+    learn("Learned")
+    wait_for(lambda: not system.tasks[-1].keywords)
+    teach(system, "ball", room(0, ["floor"], BALL), BALL)
+    assert not next(one for one in system.call("list_objects").objects if one.name == "ball").negative_example_ids
+
+    for one in system.call("list_captions").captions:
+        assert system.call("edit_caption", id=one.id).success
+    learn("No word is known now.")
+    assert [one.name for one in system.call("list_objects").objects] == ["ball"]
+
+
+def test_each_phrase_is_sent_and_answered_and_a_repeat_is_one_keyword(system, open_page):
+    def enter(*phrases):
+        for phrase in phrases:
+            page.get_by_label("A phrase to find").fill(phrase)
+            page.keyboard.press("Enter")
+
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    page = open_page()
+    lines = page.locator("#phrases li")
+    expect(page.locator("#current-task")).to_contain_text("No task")
+    press(page, "Set task")
+    expect(page.locator("#notice")).to_contain_text("There is no task")
+    with stopped(system.process_of("console")):
+        enter("red cup", "the", "Red Cup", "the leftmost cup")
+        expect(lines.last).to_have_text("Sending “the leftmost cup”…")
+        expect(page.locator("#notice")).to_be_empty()
+    expect(lines).to_contain_text(["“red cup” is now", "“the” is not added", "already, as “red cup”", "cup” is now"])
+    wait_for(lambda: [one.name for one in system.tasks[-1].keywords] == ["red cup", "the leftmost cup"])
+    expect(page.locator("#keywords .reading").last).to_have_text("Read as 'cup', and of those the leftmost")
+    enter("cup that sings")
+    expect(lines.last).to_contain_text(re.compile("The word '(that|sings)' in 'cup that sings' is not understood"))
+    page.get_by_label("Relevance of red cup").fill("")
+    enter("cup")
+    expect(lines.last).to_contain_text("The relevance of “red cup” is blank")
+
+
+def test_what_is_held_shows_its_present_state_and_a_follow_outlasts_a_pause(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    set_task(system, ("cup", 2.0))
+    page = open_page()
+    boxes, track, goal = (page.locator(one) for one in ("#detections button", "#tracks .tag", "#goals .tag"))
+    with camera(system.node, system.camera_topic, ros_image(THERE), rate=5):
+        expect(track).to_have_text("tracking")
+        with stopped(system.process_of("working_memory")):
+            expect(boxes).to_contain_text("late")
+            expect(boxes).to_have_css("border-top-style", "dashed")
+            expect(track).to_have_text("late")
+        draw(page, (200, 200, 150, 150))
+        press(page, "Only follow")
+        expect(goal).to_have_text("tracking")
+        freeze(page)
+        press(page, "Pause")
+        expect(goal).to_have_text("paused")
+        paused_at = time.monotonic()
+        expect(track).to_have_text("paused")
+        wait_for(lambda: system.next_health() and time.monotonic() > paused_at + PEER_WAIT_S)
+        press(page, "Resume")
+        expect(goal).to_have_text("tracking")
+        expect(goal).to_be_visible()
+    expect(goal).to_have_text("no camera")
+    expect(track).to_have_text("no camera")
+    page.locator("#goals button").click()
+    expect(goal).to_have_count(0)
+
+
+def test_a_raised_threshold_and_a_correction_say_why_a_find_stays(system, open_page):
+    teach(system, "cup", TAUGHT_SCENE, CUP_BOX)
+    set_task(system, ("cup", 2.0))
+    with camera(system.node, system.camera_topic, ros_image(scene(2, plate=PLATE_BOX)), rate=5):
+        page = open_page()
+        freeze(page)
+        draw(page, PLATE_BOX)
+        page.keyboard.type("cup")
+        page.keyboard.press("Enter")
+        expect(page.locator("#notice")).to_have_text("Taught “cup”. The task looks for it.")
+        expect(page.locator("#tracks .tag", has_text="tracking")).to_have_count(1)  # the last test's may be listed too
+        threshold = page.get_by_label("Threshold")
+        try:
+            threshold.press("ArrowUp")
+            expect(page.locator("#notice")).to_contain_text(re.compile(r"is 0\.55,.*What is held already stays"))
+            threshold.fill("1")
+            threshold.press("Enter")
+            expect(page.locator("#tracks")).to_contain_text("is under the threshold, but a held find needs less")
+        finally:
+            threshold.fill("0.5")
+            threshold.press("Enter")
+            wait_for(lambda: system.next_health("recognition")["threshold"] == "0.5")
+
+        page.locator("#detections button").click(force=True)
+        press(page, "It is not")
+        expect(page.locator("#advice").get_by_role("img", name="The picture that was taught as cup")).to_be_visible()
+        right, _ = system.call("list_objects").objects[0].example_ids
+        press(page, "Delete this picture")
+        page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+        expect(page.locator("#advice img")).to_have_count(0)
+        assert list(system.call("list_objects").objects[0].example_ids) == [right]
+        expect(page.locator("#detections button")).to_have_count(0)
+
+
 def test_it_says_what_is_missing_reconnects_and_listens_only_for_a_browser(node, open_page, known, tmp_path, system):
     def topics():
         return {name for name, _ in node.get_subscriber_names_and_types_by_node("console", partial.namespace)}
@@ -176,6 +319,7 @@ def test_it_says_what_is_missing_reconnects_and_listens_only_for_a_browser(node,
         expect(page.locator("#curtain")).to_have_text(f"No camera: nothing arrives on {partial.camera_topic}.")
         expect(page.locator("#alerts")).to_have_text("The recognition node is missing. Check that it is running.")
     expect(page.locator("#curtain")).to_contain_text("Not connected")
+    expect(page.locator("#current-task")).to_contain_text("Waiting for the robot")
     with (
         System(node, tmp_path, *arguments, f"console_port:={port}") as partial,
         camera(node, partial.camera_topic, ros_image(THERE)),
@@ -294,11 +438,19 @@ def test_following_a_box_and_a_find_inside_it_and_teaching_by_following(system, 
             page.get_by_role("button", name="Stop").first.click()
             expect(page.locator("#goals > li")).to_have_count(left)
 
+        freeze(page)
+        page.evaluate(TEACH_FOR_LONG)
+        expect(page.get_by_role("img", name="View 1")).to_be_visible()
+        press(page, "Stop")
+        expect(page.locator("#goals")).to_contain_text("Stopped teaching 'tumbler', and discarded its views.")
+
         draw(page, (410, 90, 48, 60))
         page.keyboard.type("beaker")
         press(page, "Teach by following")
         expect(page.get_by_role("img", name="View 1")).to_be_visible()
-        expect(page.locator("#goals")).to_contain_text(re.compile("Taught 'beaker'.*hardly changed.*taken for 'cup'"))
+        advice = page.locator("#advice li")
+        expect(advice).to_contain_text(re.compile(r"Taught 'beaker' from 1 view\..*hardly changed.*taken for 'cup'"))
+        expect(advice).to_be_in_viewport(ratio=1)
         expect(page.locator("#gallery h3")).to_have_count(2)
 
 
@@ -348,6 +500,9 @@ def test_outages_show_under_a_frozen_picture_and_the_page_recovers(system, open_
     heard = "import('./state.js').then(({ state }) => state.status.nodes.salience)"
     restarted = wait_for(lambda: (health := page.evaluate(heard)) and health["started"] != str(started) and health)
     assert restarted["paused"] == "true"
+    when = page.evaluate("started => new Date(started / 1e6).toLocaleTimeString()", restarted["started"])
+    expect(page.locator("#advice")).to_contain_text(f"The salience node restarted at {when}.")
+    expect(page.locator("#health")).to_contain_text(f"salience ↻ {when}")
     press(page, "Resume")
     wait_for(lambda: system.next_health()["paused"] == "false")
     with stopped(system.process_of("console")):

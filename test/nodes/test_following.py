@@ -3,12 +3,11 @@
 import pytest
 from action_msgs.msg import GoalStatus
 from scenes import CUP_ELSEWHERE, PLATE_ELSEWHERE, attention_command, on, scene
-from system import System, camera, result_of, ros_image, wait_for
+from system import System, ThreadSafeActionClient, camera, result_of, ros_image, wait_for
 from task_attention.action import Follow, TeachByFollowing
 from task_attention.msg import Box, Fixations, Gaze, Track, Tracks
 
 from attention_nodes import Code
-from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 THERE, GONE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE), scene(1)
 CUP, PLATE = (

@@ -7,7 +7,6 @@ import shlex
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,21 +16,22 @@ from bags import compressed_message, image_message
 from browser import browser, port_of
 from geometry_msgs.msg import PointStamped, PoseStamped, TransformStamped
 from playwright.sync_api import expect
+from py_trees.common import Status
 from rclpy.qos import qos_profile_sensor_data
 from rooms import MATRIX, quaternion, view, wall
 from scenes import CUP_ELSEWHERE, attention_command, on, scene
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
-from system import LATCHED, System, camera, ros_image, wait_for
-from task_attention.msg import Crops, Shapes
+from system import EXAMPLES, LATCHED, System, camera, ros_image, run_example, wait_for
+from task_attention.msg import Crops, Keyword, Shapes
 from task_attention.srv import WhereIs
 from visualization_msgs.msg import Marker, MarkerArray
 
-from attention_nodes import Attention, AttentionError
+from attention_nodes import Attention, AttentionError, Client, Code
 from attention_nodes.io.ros_messages.images import ENCODINGS, decode_image
 from attention_nodes.long_term.store import Store
 from attention_nodes.nodes.common.convert import filled
+from attention_nodes.trees import WhereToLook
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 PICTURE = wall(0.5)
 THERE = scene(1, cup=CUP_ELSEWHERE)
 
@@ -82,6 +82,25 @@ def is_the_cup_s_place(point):
     return [point.x, point.y, point.z] == pytest.approx([2, 0.5, 0], abs=0.07)
 
 
+def check_where_to_look(system, cup, plan):
+    """The cup has been found, and is now out of view."""
+    markers, namespace = system.listen(MarkerArray, "places"), ("--namespace", system.namespace)
+    best = system.call("where_to_look").places[0]
+    assert (is_the_cup_s_place(best.position.point), best.landmark, best.probability > 0.5) == (True, cup.id, True)
+    assert system.call("where_to_look", keywords=[Keyword(name="cupp", relevance=2.0)]).code == Code.UNKNOWN_OBJECT
+    shown = wait_for(lambda: markers and [one for one in markers[-1].markers if one.ns == "places"])
+    assert is_the_cup_s_place(shown[0].pose.position)
+    assert "a cup was seen here" in attention_command("where-to-look", "cup", "--plan", plan, *namespace).stdout
+    assert cv2.imread(str(plan)).std() > 10
+    assert attention_command("habits", *namespace).stdout.startswith("cup\t1 of 1\there\tat ")
+    with Client(namespace=system.namespace) as client:
+        behaviour = WhereToLook(client, "cup")
+        wait_for(lambda: behaviour.tick_once() or behaviour.code is not None)
+        assert (behaviour.status, behaviour.result[0].landmark) == (Status.SUCCESS, cup.id)
+        assert [one.position.frame_id for one in client.where_is("cup")[0].history] == ["map"]
+        assert (client.clear_habits(), client.list_habits()) == (1, [])
+
+
 def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
     poses = node.create_publisher(PoseStamped, "/rgbd/pose", 5)
 
@@ -99,12 +118,7 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
             assert (found.has_bearing, found.bearing.x) == (True, pytest.approx(-0.24, abs=0.03))
             wait_for(lambda: targets and targets[-1].header.frame_id == "map" and is_the_cup_s_place(targets[-1].point))
             wait_for(lambda: list(system.call("where_is", name="cup").in_view) == [found.id])
-            example = subprocess.run(
-                [sys.executable, EXAMPLES / "send_find.py", "cup", "--ros-args", "-r", f"__ns:={system.namespace}"],
-                capture_output=True,
-                text=True,
-                timeout=90,
-            )
+            example = run_example("send_find.py", "cup", "--ros-args", "-r", f"__ns:={system.namespace}")
             assert " m in map" in example.stdout
 
             pan[0] = -40.0
@@ -117,6 +131,7 @@ def test_objects_are_placed_remembered_shown_and_cleared(node, known, tmp_path):
             )
             assert [one.text for one in shown] == [f"cup #{found.id}"]
             wait_for(lambda: Store(tmp_path / "memory").map.read("", "map"))
+            check_where_to_look(system, found, tmp_path / "plan.png")
 
             system.process_of("working_memory").kill()
             wait_for(lambda: system.log.count("working_memory]: ready") == 2)
@@ -215,7 +230,7 @@ def test_3d_detections_and_a_frame_for_each_object(node, known, tmp_path):
 
 
 def test_the_fetching_example():
-    result = subprocess.run([sys.executable, EXAMPLES / "fetch.py"], capture_output=True, text=True, timeout=240)
+    result = run_example("fetch.py")
     assert result.returncode == 0, result.stdout + result.stderr
     x, y, z, _, width, height = map(float, re.findall(r"-?\d\.\d+", result.stdout)[:6])
     assert (x, y, z, width, height) == pytest.approx((1.2, 0.2, 0, 0.16, 0.14), abs=0.04)
@@ -329,7 +344,7 @@ def test_two_cameras_in_two_namespaces_and_one_folder(node, known, tmp_path):
 
 
 def test_the_pan_tilt_example():
-    result = subprocess.run([sys.executable, EXAMPLES / "pan_tilt.py"], capture_output=True, text=True, timeout=240)
+    result = run_example("pan_tilt.py")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "Found and centred" in result.stdout
     assert "Timed out on the cat" in result.stdout

@@ -1,26 +1,32 @@
 """Discovery servers, a confined network, bursts of requests, and a bag's companions."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import sysconfig
+from array import array
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
+import numpy as np
+import psutil
 import pytest
 from bags import camera_info, header, image_message, raw_message, tf_message, write_bag
+from rclpy.time import Time
 from rooms import MATRIX, quaternion, view, wall
 from scenes import COMMAND, CUP_ELSEWHERE, attention_command, scene
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from system import System, camera, result_of, ros_image, wait_for
 from task_attention.action import Find
 from task_attention.msg import Keyword
 from task_attention.srv import ListObjects
 
-from attention_nodes import Code
+from attention_nodes import Attention, Code
 from attention_nodes.core.settings import NODES
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
@@ -73,6 +79,18 @@ def test_a_reader_made_for_a_discovery_server_is_replaced_only_if_it_gets_no_fra
     node.destroy_publisher(publisher)
 
 
+def test_a_camera_info_that_was_sent_once_and_latched_is_received(node):
+    (publisher := node.create_publisher(CameraInfo, "/once/camera_info", qos.LATCHED)).publish(CameraInfo(width=640))
+    infos = []
+    wait_for(
+        (feed := Feed(node, ["/once/camera_info"], {"sensor_msgs/msg/CameraInfo": CameraInfo}, infos.append)).follow
+    )
+    wait_for(lambda: infos)
+    assert infos[0].width == 640
+    feed.follow(False)
+    node.destroy_publisher(publisher)
+
+
 def test_localhost_only_confines_the_transport_that_each_node_listens_on(node, known, tmp_path):
     confined = os.environ | {"ROS_LOCALHOST_ONLY": "1"}
     with System(node, tmp_path, *known, env=confined) as system:
@@ -94,7 +112,7 @@ def test_every_request_of_a_burst_is_answered(system, node):
     lister = node.create_client(ListObjects, f"{system.namespace}/list_objects", qos_profile=qos.REQUESTS)
     assert lister.wait_for_service(60)
     system.set_task()
-    assert system.finder.wait_for_server(60)
+    wait_for(lambda: system.find("cup", timeout=0.1).code == Code.NO_CAMERA)  # it has heard that salience is active
     lists = [lister.call_async(ListObjects.Request()) for _ in range(100)]
     goals = [system.finder.send_goal_async(Find.Goal(keywords=[Keyword(name="cup")], timeout=0.1)) for _ in range(40)]
     assert all(result_of(one).success for one in lists)
@@ -117,10 +135,13 @@ def test_a_played_bag_gives_positions(system, tmp_path):
     }
     system.set_task("cup")
     options = "--to", system.camera_topic, "--fixed-frame", "map", "--loop"
-    with started(*COMMAND, "play", write_bag(tmp_path / "bag", topics), *options):
+    with started(*COMMAND, "play", write_bag(tmp_path / "bag", topics), *options) as player:
         found = system.next_detections(
             lambda all_: any(one.position.header.frame_id == "map" for one in all_.detections)
         )
+        ports = [one.laddr.port for one in psutil.Process(player.pid).net_connections("udp")]
+    first_port = 7411 + 250 * int(os.environ["ROS_DOMAIN_ID"]) + 2 * 60
+    assert any(first_port <= port < first_port + 130 for port in ports)  # so it has used the DDS profile
     point = found.detections[0].position.point
     assert (point.x, point.y, point.z) == pytest.approx((3.0, 0.5, 0.0), abs=0.05)
 
@@ -128,3 +149,32 @@ def test_a_played_bag_gives_positions(system, tmp_path):
 def test_two_publishers_on_the_camera_s_topic_are_named(system, node):
     with camera(node, system.camera_topic, ros_image(THERE)), camera(node, system.camera_topic, ros_image(THERE)):
         wait_for(lambda: "publishers; unless one has just been killed" in system.log)
+
+
+def test_an_infrared_camera_is_searched_and_its_late_depth_is_called_late(node, tmp_path):
+    grey = cv2.cvtColor(THERE, cv2.COLOR_BGR2GRAY)
+    Attention("lite", tmp_path / "memory").teach("cup", cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), [CUP_ELSEWHERE])
+    arguments = f"memory:={tmp_path}/memory", "profile:=lite", "depth:=/late/depth", "single_process:=true"
+    with System(node, tmp_path, *arguments, namespace="/late") as system:
+        system.ready().set_task("cup")
+        values, metres = (grey.astype(np.uint16) * 257).tobytes(), np.ones((48, 64), np.float32).tobytes()
+        messages = {
+            system.camera_topic: Image(height=480, width=640, step=1280, encoding="16UC1", data=array("B", values)),
+            f"{system.camera_topic}/camera_info": CameraInfo(height=480, width=640, k=MATRIX.ravel().astype(float)),
+            "/late/depth": Image(height=48, width=64, step=256, encoding="32FC1", data=array("B", metres)),
+        }
+        publishers = {topic: node.create_publisher(type(one), topic, 5) for topic, one in messages.items()}
+        stamps_ns = itertools.count(10**12, 50_000_000)
+
+        def publish():
+            now_ns = next(stamps_ns)
+            for topic, message in messages.items():
+                message.header.stamp = Time(nanoseconds=now_ns - 10**9 * ("depth" in topic)).to_msg()
+                publishers[topic].publish(message)
+
+        timer = node.create_timer(0.05, publish)
+        try:
+            assert system.next_detections().detections[0].label == "cup"
+            wait_for(lambda: "no depth image goes with the image: it arrives too late" in system.log)
+        finally:
+            node.destroy_timer(timer)

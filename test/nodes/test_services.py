@@ -19,7 +19,7 @@ from task_attention.action import Find
 from task_attention.msg import Box, Fixation, Fixations, InternalModelIndex, Keyword, Region, Task
 from task_attention.srv import Forget, SetTask, Teach, WhereIs
 
-from attention_nodes.io.recordings.result_bag import result_types
+from attention_nodes.io.bags.message_types import known_types
 
 BOTH, ONLY_PLATE = scene(1, cup=CUP_ELSEWHERE, plate=PLATE_ELSEWHERE), scene(1, plate=PLATE_ELSEWHERE)
 
@@ -77,7 +77,7 @@ def test_the_task_is_latched(system):
 def test_result_bags_have_the_live_topics_types(system):
     for topic in ("fixations", "detections"):
         live = wait_for(lambda: system.node.get_publishers_info_by_topic(f"{system.namespace}/{topic}"))[0]  # noqa: B023
-        assert result_types().hash_rihs01(live.topic_type) == f"RIHS01_{bytes(live.topic_type_hash.value).hex()}"
+        assert known_types().hash_rihs01(live.topic_type) == f"RIHS01_{bytes(live.topic_type_hash.value).hex()}"
 
 
 def test_the_pictures_come_when_someone_subscribes(system, showing):

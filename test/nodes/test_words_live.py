@@ -4,11 +4,9 @@ import numpy as np
 from action_msgs.msg import GoalStatus
 from scenes import attention_command, captioned_rooms, on, room
 from sensor_msgs.msg import Image
-from system import System, camera, result_of, ros_image, wait_for
+from system import System, ThreadSafeActionClient, camera, result_of, ros_image, wait_for
 from task_attention.action import LearnWords
 from task_attention.msg import Annotation
-
-from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
 
 BALL = (40, 165, 50, 50)
 

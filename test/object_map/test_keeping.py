@@ -109,6 +109,22 @@ def test_only_a_lasting_place_has_a_picture_on_disk_and_only_until_it_is_cleared
     assert not has_a_jpeg(folder)
 
 
+def test_a_thing_s_surroundings_follow_it_and_stay_in_ram(folder):
+    robot = started(folder)
+    for y in (1.2, 0.9):
+        (found,) = robot.sees([LEFT], 12, y=y).detections
+        photo = robot.attention.get_surroundings(found.id)
+        assert (photo.image.shape, photo.box) == ((480, 640, 3), pytest.approx(found.box, abs=6))
+    robot.attention.save()
+    assert not any(photo.jpeg[-500:] in content for content in contents(folder).values())
+    restarted = started(folder).attention
+    robot.attention.clear_remembered()
+    for attention in (restarted, robot.attention):
+        with pytest.raises(AttentionError, match="when it is next seen") as raised:
+            attention.get_surroundings(found.id)
+        assert raised.value.code is Code.NOT_FOUND
+
+
 @pytest.mark.parametrize("parent", ["human", "cat"])
 def test_people_and_animals_get_no_lasting_place(tmp_path, parent):
     teach_carton(Attention("lite", tmp_path), parent=parent)

@@ -16,6 +16,8 @@ def header(n=0, frame_id="eye", store=ROS2):
 
 def samples(image, encoding):
     """What a camera sends, from each encoding's definition in sensor_msgs."""
+    if encoding.startswith("16UC"):
+        return samples(image, encoding.replace("16", "8")).astype(np.uint16) * 256 + 128
     name = encoding.removesuffix("16").removesuffix("8")
     planes = {**dict(zip("bgr", np.moveaxis(image, 2, 0), strict=True)), "a": np.full(image.shape[:2], 255, np.uint8)}
     if name in ("rgb", "bgr", "rgba", "bgra"):
@@ -138,8 +140,8 @@ def detections_message(found, n=0, layout="ros2", turn=0.0):
     return new("DetectionArray" if layout == "yolo" else "Detection2DArray", header(n, store=store), things)
 
 
-def write_bag(path, topics, kind="mcap", first=0):
-    """`topics` maps names to lists of messages."""
+def write_bag(path, topics, kind="mcap", first=0, late=()):
+    """`topics` maps names to lists of messages, and `late` to the seconds after their turn at which they arrive."""
     if kind == "ros1":
         writer, store, serialise = rosbag1.Writer(path), ROS1, ROS1.serialize_ros1
     else:
@@ -149,5 +151,6 @@ def write_bag(path, topics, kind="mcap", first=0):
         for topic, messages in topics.items():
             connection = writer.add_connection(topic, messages[0].__msgtype__, typestore=store)
             for n, message in enumerate(messages, first):
-                writer.write(connection, START_NS + n * PERIOD_NS + 1000, serialise(message, message.__msgtype__))
+                recorded_ns = START_NS + n * PERIOD_NS + 1000 + round(dict(late).get(topic, 0) * 1e9)
+                writer.write(connection, recorded_ns, serialise(message, message.__msgtype__))
     return path

@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+import psutil
 from chromium import chromium
 from playwright.sync_api import expect
 from system import wait_for
@@ -41,6 +42,23 @@ def draw(page, box):
     page.mouse.down()
     page.mouse.move(**end)
     page.mouse.up()
+
+
+def swipe(page, *fingers):
+    """Each finger is its first point and its last."""
+    session, (starts, ends) = page.context.new_cdp_session(page), zip(*fingers, strict=True)
+    for kind, points in (("touchStart", starts), ("touchMove", ends), ("touchEnd", [])):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": list(points)})
+
+
+@contextlib.contextmanager
+def stopped(process):
+    process.suspend()
+    try:
+        yield
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.resume()
 
 
 def press(page, name):

@@ -8,7 +8,7 @@ import numpy as np
 from rooms import LENS, MATRIX
 from scenes import CUP_BOX, scene
 
-from attention_nodes.working_memory.gaze_search import orientation
+from attention_nodes.relevance.panorama import orientation
 
 _RED = scene(0, cup=CUP_BOX)[120:180, 100:148]
 FRONTS = {"red": _RED, "green": _RED[..., [0, 2, 1]].copy(), "plain": np.full_like(_RED, (90, 140, 170))}

@@ -5,7 +5,7 @@ import numpy as np
 from scenes import scene
 
 from attention_nodes import Calibration
-from attention_nodes.working_memory.gaze_search import orientation
+from attention_nodes.relevance.panorama import orientation
 
 LENS = Calibration(500, 500, 319.5, 239.5)
 MATRIX = np.array([[500, 0, 319.5], [0, 500, 239.5], [0, 0, 1]])

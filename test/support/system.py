@@ -6,12 +6,15 @@ import itertools
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 from bags import image_message
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.action import ActionClient
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scenes import COMMAND
 from sensor_msgs.msg import CompressedImage, Image
@@ -24,16 +27,19 @@ from task_attention.srv import (
     Explain,
     Forget,
     GetExample,
+    GetSurroundings,
     ListCaptions,
     ListObjects,
     Pause,
     SetTask,
     Teach,
     WhereIs,
+    WhereToLook,
 )
 
-from attention_nodes.nodes.common.rclpy_internals import ThreadSafeActionClient
+from attention_nodes.nodes.common import qos as profiles
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SERVICES = {
     "teach": Teach,
@@ -44,12 +50,38 @@ SERVICES = {
     "explain": Explain,
     "caption": Caption,
     "get_example": GetExample,
+    "get_surroundings": GetSurroundings,
     "where_is": WhereIs,
+    "where_to_look": WhereToLook,
     "list_captions": ListCaptions,
     "edit_caption": EditCaption,
     "clear_remembered": ClearRemembered,
 }
 _numbers = itertools.count()
+
+
+class ThreadSafeActionClient(ActionClient):
+    """A stock client. rclpy notes a request only after sending it, so another thread can drop a quick reply."""
+
+    def __init__(self, node, action_type, name):
+        self._sending = threading.Lock()
+        super().__init__(node, action_type, name, **profiles.ACTION_REQUESTS)
+
+    def take_data(self):
+        with self._sending:
+            return super().take_data()
+
+    def send_goal_async(self, goal, feedback_callback=None):
+        with self._sending:
+            return super().send_goal_async(goal, feedback_callback)
+
+    def _get_result_async(self, goal_handle):
+        with self._sending:
+            return super()._get_result_async(goal_handle)
+
+    def _cancel_goal_async(self, goal_handle):
+        with self._sending:
+            return super()._cancel_goal_async(goal_handle)
 
 
 def wait_for(condition, timeout_s=60):
@@ -186,3 +218,9 @@ def camera(node, topic, message, qos=10, rate=15, restamp=True, frame_id="eye", 
         stop.set()
         thread.join()
         node.destroy_publisher(publisher)
+
+
+def run_example(name, *arguments):
+    """In a session of its own, as from a terminal, so that Linux shares the cores fairly with the other tests."""
+    command = [sys.executable, EXAMPLES / name, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, start_new_session=True)

@@ -1,5 +1,6 @@
 // Adding, editing and removing captions, and learning from them.
 
+import { advise } from "./advice.js";
 import { agreed, attempt, button, byId, counted, make, onClick, onSubmit, sentence, showEach } from "./dom.js";
 import { ask } from "./robot.js";
 import { renders } from "./state.js";
@@ -15,14 +16,37 @@ const wordsOf = (text) => text.split(/[,;]/.test(text) ? /[,;]/ : /\s/).map((wor
 const textOf = (words) => words.join(", ") + (words.length === 1 && /\s/.test(words[0]) ? "," : "");
 const quoted = (words) => words.map((word) => `“${word}”`).join(", ");
 
-function row({ id, words, picture }) {
-  const field = make("input", { className: "grow", value: textOf(words), required: true, ariaLabel: "Caption" });
+const isEdited = (form) => form.elements.words.value !== form.elements.words.defaultValue;
+const markEdited = (form) => (form.querySelector(".tag").hidden = !isEdited(form));
+
+async function save(form) {
+  const field = form.elements.words;
+  const text = field.value;
+  if (!wordsOf(text).length) throw new Error("A caption is empty. Give it words, or delete it.");
+  const done = await edit(form.itemKey, wordsOf(text), `Saved ${quoted(wordsOf(text))}.`);
+  field.defaultValue = text;
+  markEdited(form);
+  return done;
+}
+
+function row({ id, picture }) {
+  const field = make("input", { name: "words", required: true, ariaLabel: "Caption", autocomplete: "off", oninput: () => markEdited(form) });
   const remove = button("Delete", async () => {
-    if (await agreed(`Delete the caption ${quoted(words)}?`, "Delete")) attempt(remove, () => edit(id, [], "Deleted."));
-  }, { className: "quiet", ariaLabel: `Delete the caption ${words.join(", ")}` });
-  const form = make("form", { className: "row" }, make("img", { src: picture, alt: "" }), field, make("button", { className: "quiet" }, "Save"), remove);
-  onSubmit(form, () => edit(id, wordsOf(field.value), `Saved ${quoted(wordsOf(field.value))}.`));
+    if (await agreed(`Delete the caption ${quoted(wordsOf(field.defaultValue))}?`, "Delete")) attempt(remove, () => edit(id, [], "Deleted."));
+  }, { className: "quiet" });
+  const text = make("div", { className: "grow" }, field, make("span", { className: "tag doubt" }, "not saved"));
+  const form = make("form", { className: "row" }, make("img", { src: picture, alt: "" }), text, make("button", { className: "quiet" }, "Save"), remove);
+  onSubmit(form, () => save(form));
   return form;
+}
+
+// An edit that is not saved stays in its field.
+function showRow(form, { words }) {
+  const field = form.elements.words;
+  if (!isEdited(form)) field.value = textOf(words);
+  field.defaultValue = textOf(words);
+  form.lastChild.ariaLabel = `Delete the caption ${words.join(", ")}`;
+  markEdited(form);
 }
 
 const edit = (caption_id, words, done) => ask("edit_caption", { caption_id, words }).then(() => `${done} Learn from the captions to make it count.`);
@@ -30,7 +54,7 @@ const edit = (caption_id, words, done) => ask("edit_caption", { caption_id, word
 async function list(cause) {
   const { total, captions } = await ask("captions", { first });
   if (first && first >= total) first -= PAGE;
-  showEach(byId("captions"), captions, ({ id, words }) => JSON.stringify([id, words]), row);
+  showEach(byId("captions"), captions, ({ id }) => id, row, showRow);
   byId("caption-count").textContent = counted(total, "caption");
   byId("older").hidden = total <= PAGE;
   byId("older").textContent = first + PAGE < total ? "Older" : "Newest";
@@ -57,6 +81,8 @@ onSubmit(byId("caption"), async () => {
 });
 
 onClick("learn-words", async () => {
+  for (const form of [...byId("captions").children].filter(isEdited)) await save(form);
   const { words, warnings } = await ask("learn_words");
-  return [words.length ? `Learned ${words.join(", ")}.` : "No word was located.", ...warnings.map(sentence)].join(" ");
+  advise("words", ...warnings.map(sentence));
+  return words.length ? `Learned ${words.join(", ")}.` : "No word is known now.";
 });

@@ -12,16 +12,28 @@ export function make(tag, properties = {}, ...children) {
 
 export const button = (text, onclick, properties = {}) => make("button", { type: "button", onclick, ...properties }, text);
 
+// Each item is a text and its colour.
+export const legendOf = (items) => items.map(([text, colour]) => {
+  const swatch = make("i");
+  swatch.style.background = colour;
+  return make("span", {}, swatch, text);
+});
+
+const READING_MS_A_LETTER = 70;
 let noticeTimer;
 
 export function tell(text, isError = false) {
   Object.assign(byId("notice"), { textContent: text, className: isError ? "shown error" : "shown" });
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => (byId("notice").className = ""), isError ? 12000 : 6000);
+  noticeTimer = setTimeout(() => (byId("notice").className = ""), Math.max(isError ? 12000 : 6000, READING_MS_A_LETTER * text.length));
 }
+
+// An old one would pass for the outcome of what has just been asked.
+export const clearNotice = () => Object.assign(byId("notice"), { textContent: "", className: "" });
 
 // Reports the text that the work returns, or its failure.
 export async function report(work) {
+  clearNotice();
   try {
     const text = await work();
     if (text) tell(text);
@@ -36,6 +48,12 @@ export async function attempt(control, work) {
   control.ariaBusy = "true";
   await report(work);
   control.ariaBusy = "false";
+}
+
+// Returns a function that starts each work when the one before has ended, so that none is dropped or overtaken.
+export function inTurns() {
+  let last = Promise.resolve();
+  return (work) => (last = last.then(work, work));
 }
 
 export function onClick(id, work) {

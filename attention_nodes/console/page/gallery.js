@@ -6,9 +6,9 @@ import { renders, state } from "./state.js";
 
 let loading = Promise.resolve();
 
-function deleteButton(text, ariaLabel, question, values) {
+function deleteButton(text, ariaLabel, question, values, onDeleted = () => {}) {
   const control = button(text, async () => {
-    if (await agreed(question(), "Delete")) attempt(control, () => ask("forget", values).then(() => "Deleted."));
+    if (await agreed(question(), "Delete")) attempt(control, () => ask("forget", values).then(onDeleted).then(() => "Deleted."));
   }, { ariaLabel, className: "quiet" });
   return control;
 }
@@ -23,12 +23,18 @@ function consequences(name) {
   return `Delete “${name}”${own}? It leaves the task${hasCaptions ? ", and every caption that has the word" : ""}. This cannot be undone.`;
 }
 
-function example({ name, id, negative }) {
-  const kind = negative ? "correction" : "picture";
-  const isLast = () => !negative && current(name).example_ids.length === 1 && !current(name).caption_count;
+const kindOf = (negative) => (negative ? "correction" : "picture");
+
+export function exampleDeleter({ name, id, negative }, text, onDeleted) {
+  const kind = kindOf(negative);
+  const isLast = () => !negative && current(name)?.example_ids.length === 1 && !current(name).caption_count;
   const question = () => `Delete this ${kind} of “${name}”?${isLast() ? " It is the last, so the object and its corrections go too." : ""}`;
-  const remove = deleteButton("Delete", `Delete ${kind} ${id} of ${name}`, question, { name, example_id: id });
-  return make("li", {}, make("img", { alt: `${name}, ${kind} ${id}` }), negative ? make("span", {}, "not this") : "", remove);
+  return deleteButton(text, `Delete ${kind} ${id} of ${name}`, question, { name, example_id: id }, onDeleted);
+}
+
+function example(one) {
+  const { name, id, negative } = one;
+  return make("li", {}, make("img", { alt: `${name}, ${kindOf(negative)} ${id}` }), negative ? make("span", {}, "not this") : "", exampleDeleter(one, "Delete"));
 }
 
 function load({ firstChild: image }, { name, id }) {

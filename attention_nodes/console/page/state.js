@@ -2,8 +2,9 @@
 
 import { ask, isConnected, repeat } from "./robot.js";
 
-export const state = { connected: false, status: null, task: null, standing: null, catalogue: null, plan: null, remembered: null, thumbnails: null, goals: [] };
+export const state = { connected: false, status: null, task: null, standing: null, catalogue: null, plan: null, held: null, map: null, goals: [] };
 export const taughtObjects = () => state.catalogue?.objects ?? [];
+export const isPaused = () => state.status?.nodes.salience?.paused === "true";
 const renderers = [];
 
 export const renders = (renderer) => renderers.push(renderer);
@@ -18,7 +19,7 @@ export function start() {
     render();
   }, () => {
     if (isConnected()) return;
-    Object.assign(state, { connected: false, remembered: null, goals: [] });
+    Object.assign(state, { connected: false, held: null, goals: [] });
     render();
   });
 }

@@ -1,7 +1,7 @@
 // The standing task. The form shows the robot's, with the user's unsent edits on top.
 
 import { onlyBox } from "./boxes.js";
-import { button, byId, make, onClick, onSubmit, showEach, showOnChange } from "./dom.js";
+import { button, byId, inTurns, make, onClick, report, showEach, showOnChange } from "./dom.js";
 import { ask } from "./robot.js";
 import { render, renders, state, taughtObjects } from "./state.js";
 import { place, setFrozen, viewer } from "./viewer.js";
@@ -12,6 +12,7 @@ const menu = byId("add-keyword");
 const edits = new Map(); // by name: a keyword, or null for one that is taken out
 const offered = (name) => state.plan?.keywords.find((one) => one.name === name);
 const regionOf = (task) => (task?.region.name.replace("center", "centre") || (task?.region.box[2] ? task.region.box : null));
+const inTurn = inTurns();
 let sent = null; // the edits that were sent, which stay until the robot shows the task that has them
 
 function draft() {
@@ -24,11 +25,35 @@ function edit(name, keyword) {
   render();
 }
 
-async function send(keywords, region = regionOf(state.standing)) {
-  const own = [...edits];
-  sent = { own, id: await ask("set_task", { keywords, region }) };
-  return keywords.length ? "The task is set." : "There is no task: attention goes to what stands out.";
+// Returns the names that were left out, each with the one that it repeats.
+async function sendDraft(region = regionOf(state.standing)) {
+  const [keywords, own] = [draft(), [...edits]];
+  const blank = keywords.find(({ relevance }) => Number.isNaN(relevance));
+  if (blank) throw new Error(`The relevance of “${blank.name}” is blank. Give it a number, such as ${DEFAULT_RELEVANCE}.`);
+  if (!state.standing) throw new Error("The robot has not said yet what its task is. Try again in a moment.");
+  const { id, repeats } = await ask("set_task", { keywords, region });
+  sent = { own, id };
+  return new Map(repeats);
 }
+
+const send = (region) => inTurn(async () => {
+  await sendDraft(region);
+  return draft().length ? "The task is set." : "There is no task: attention goes to what stands out.";
+});
+
+// Returns the keyword that it repeats, if it does.
+export const addKeyword = (name) => inTurn(async () => {
+  const isThere = draft().some((one) => one.name === name);
+  if (!isThere) edits.set(name, { name, relevance: DEFAULT_RELEVANCE, role: "object" });
+  try {
+    const repeated = (await sendDraft()).get(name);
+    if (repeated) edits.delete(name);
+    return isThere ? name : repeated;
+  } catch (error) {
+    if (!isThere) edits.delete(name);
+    throw error;
+  }
+});
 
 function settleEdits({ standing, plan }) {
   if (sent && standing?.id >= sent.id) {
@@ -46,7 +71,7 @@ function keywordRow({ name, role }) {
   const relevance = make("input", { type: "number", min: 0.001, max: 1000, step: "any", required: true, ariaLabel: `Relevance of ${name}` });
   relevance.oninput = () => edit(name, { ...draft().find((one) => one.name === name), relevance: relevance.valueAsNumber });
   const remove = button("✕", () => (menu.focus(), edit(name, null)), { className: "quiet", ariaLabel: `Remove ${name}` });
-  return make("div", { className: "row keyword" }, make("b", { className: "grow" }, name, " ", make("small", {}, role === "object" ? "" : role)), make("small", {}, "relevance"), relevance, remove);
+  return make("div", { className: "row wrap keyword" }, make("b", { className: "grow" }, name, " ", make("small", {}, role === "object" ? "" : role)), make("small", {}, "relevance"), relevance, remove, make("small", { className: "reading" }));
 }
 
 function showMenu(keywords) {
@@ -62,7 +87,8 @@ function showMenu(keywords) {
   });
 }
 
-function summary({ task, standing, plan }) {
+function summary({ connected, status, task, standing, plan }) {
+  if (!connected || !standing || !status.nodes.working_memory) return "Waiting for the robot to say what its task is…";
   const names = (keywords) => keywords.map(({ name }) => name).join(", ");
   const sought = (standing?.keywords ?? []).filter(({ name }) => !plan?.unanswered.includes(name));
   return [
@@ -83,13 +109,16 @@ function showRegion() {
 renders(() => {
   settleEdits(state);
   byId("current-task").textContent = summary(state);
-  showEach(byId("keywords"), draft(), ({ name, role }) => `${role} ${name}`, keywordRow, (row, { relevance }) => {
+  showEach(byId("keywords"), draft(), ({ name, role }) => `${role} ${name}`, keywordRow, (row, { name, relevance }) => {
+    const reading = new Map(state.plan?.readings).get(name);
+    row.lastChild.textContent = reading ? `Read as ${reading}` : "";
     const field = row.querySelector("input");
     if (relevance && !(Math.abs(field.valueAsNumber - relevance) < 1e-4)) field.value = +relevance.toFixed(4);
   });
   if (state.plan) showMenu(state.plan.keywords);
   const profile = state.catalogue?.profile;
-  [byId("phrase-form").hidden, byId("open-hint").hidden] = [profile !== "open", !profile || profile === "open"];
+  byId("open-hint").hidden = !profile || profile === "open";
+  byId("phrase").placeholder = profile === "open" ? "the red mug on the table" : "the leftmost cup";
   showRegion();
 });
 
@@ -107,16 +136,13 @@ menu.onpointerdown = () => (stepping = false);
 menu.onchange = () => stepping || addChosen();
 menu.onblur = addChosen;
 
-onSubmit(byId("task"), () => send(draft()));
-onSubmit(byId("phrase-form"), async () => {
-  const name = byId("phrase").value.trim();
-  const done = await send([...draft().filter((one) => one.name !== name), { name, relevance: DEFAULT_RELEVANCE, role: "object" }]);
-  byId("phrase-form").reset();
-  return done;
-});
-onClick("clear-region", () => (menu.focus(), send(draft(), null)));
+byId("task").onsubmit = (event) => {
+  event.preventDefault();
+  report(() => send());
+};
+onClick("clear-region", () => (menu.focus(), send(null)));
 onClick("set-region", async () => {
-  const done = await send(draft(), onlyBox());
+  const done = await send(onlyBox());
   setFrozen(false);
   return done;
 });

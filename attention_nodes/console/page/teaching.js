@@ -2,6 +2,7 @@
 
 import { boxes, onlyBox, setBoxes } from "./boxes.js";
 import { byId, make, onClick, report, showOnChange } from "./dom.js";
+import { correct, teach } from "./lessons.js";
 import { ask } from "./robot.js";
 import { renders, taughtObjects } from "./state.js";
 import { place, setFrozen, trackName, viewer } from "./viewer.js";
@@ -12,21 +13,23 @@ const typed = () => Object.fromEntries(FIELDS.map((id) => [id, byId(id).value.tr
 const isBlank = () => !boxes.length && !byId("name").value && !byId("words").value;
 let chosen = null;
 
-// Several may run at once. None touches what the user has begun meanwhile.
-async function teach(values, doing, done) {
-  const row = byId("lessons").appendChild(make("li", { className: "row" }, make("progress", { ariaLabel: doing }), `${doing}…`));
-  byId("advice").replaceChildren();
-  try {
-    const advice = await ask("teach", values);
-    byId("advice").append(...advice.map((note) => make("li", {}, `“${values.name}”: ${note}.`)));
-  } finally {
-    row.remove();
-  }
-  if (viewer.frozen && viewer.view.frame === values.frame && isBlank() && !chosen && !viewer.held) setFrozen(false);
+// The picture goes live afterwards, unless the user has begun something else on it meanwhile.
+async function thenLive(frame, lesson) {
+  const done = await lesson;
+  if (viewer.frozen && viewer.view.frame === frame && isBlank() && !chosen && !viewer.held) setFrozen(false);
   return done;
 }
 
-export const keep = ({ label, box }) => teach({ frame: viewer.view.frame, name: label, boxes: [box] }, `Keeping “${label}”`, `Kept “${label}” as a taught object.`);
+export async function keep({ label, box }) {
+  const { frame } = viewer.view;
+  await thenLive(frame, teach("teach", { frame, name: label, boxes: [box] }));
+  return `Kept “${label}” as a taught object.`;
+}
+
+function refuse({ label, box }) {
+  const { frame } = viewer.view;
+  return thenLive(frame, correct(label, "correct", { frame, name: label, box }));
+}
 
 byId("teach").onsubmit = (event) => {
   event.preventDefault();
@@ -36,7 +39,7 @@ byId("teach").onsubmit = (event) => {
     byId("teach").reset();
     setBoxes([]);
     try {
-      return await teach(values, `Teaching “${values.name}”`, `Taught “${values.name}”. Add it to the task to search for it.`);
+      return await thenLive(values.frame, teach("teach", values));
     } catch (error) {
       if (isBlank()) for (const id of FIELDS) byId(id).value = values[id];
       if (viewer.frozen && viewer.view.frame === values.frame && !boxes.length) setBoxes(values.boxes);
@@ -89,4 +92,4 @@ viewer.addEventListener("choose", ({ detail }) => {
 onChoice("dismiss", goLive);
 onChoice("keep", keep);
 onChoice("follow-track", ({ id }) => ask("follow", { track_id: id }).then(goLive));
-onChoice("refuse", ({ label, box }) => teach({ frame: viewer.view.frame, name: label, boxes: [box], negative: true }, `Correcting “${label}”`, `Corrected “${label}”.`));
+onChoice("refuse", refuse);

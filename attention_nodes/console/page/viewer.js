@@ -1,8 +1,8 @@
-// The picture with its layer, scanpath and tracks; and freezing it.
+// The picture with its layer, scanpath and tracks; choosing its camera; and freezing it.
 
-import { button, byId, make, showEach, showOnChange } from "./dom.js";
-import { ask, repeat } from "./robot.js";
-import { render } from "./state.js";
+import { button, byId, legendOf, make, showEach, showOnChange } from "./dom.js";
+import { ask, isConnected, repeat } from "./robot.js";
+import { render, renders } from "./state.js";
 
 const READING_MS = 2000;
 export const viewer = Object.assign(new EventTarget(), { view: null, frozen: false, held: false });
@@ -24,7 +24,7 @@ export function place(element, [x, y, width, height]) {
 export function setFrozen(frozen) {
   viewer.frozen = frozen;
   stage.classList.toggle("frozen", frozen);
-  byId("layers").disabled = frozen;
+  byId("layers").disabled = byId("camera").disabled = frozen;
   byId("freeze").textContent = frozen ? "Back to live" : "Freeze to teach";
   showNotes();
   showLegend();
@@ -32,14 +32,14 @@ export function setFrozen(frozen) {
   render();
 }
 
-function showTracks(tracks) {
+function showTracks({ tracks, late }) {
   const area = ({ box }) => box[2] * box[3];
-  const shown = tracks.filter(({ state }) => state === "tracking" || state === "coasting").sort((a, b) => a.id - b.id);
+  const shown = tracks.filter(({ state }) => ["tracking", "coasting", "unsure"].includes(state)).sort((a, b) => a.id - b.id);
   showEach(byId("detections"), shown, ({ id, label }) => `${id} ${label}`, () => button(make("span")), (element, track) => {
-    const seen = track.state === "tracking";
-    place(element, track.box).classList.toggle("hidden-object", !seen);
+    const doubt = late ? "late" : track.state === "tracking" ? "" : track.state;
+    place(element, track.box).classList.toggle("doubt", !!doubt);
     element.style.zIndex = shown.filter((other) => area(other) > area(track)).length; // so that an inner one can be clicked
-    element.firstChild.textContent = `${trackName(track)} ${seen ? track.score.toFixed(2) : track.state}`;
+    element.firstChild.textContent = `${trackName(track)} ${doubt || track.score.toFixed(2)}${track.label === "unknown" ? "" : ` · ${track.source}`}`;
     element.onclick = () => viewer.dispatchEvent(new CustomEvent("choose", { detail: track }));
   });
 }
@@ -54,14 +54,8 @@ function showLegend() {
   const { view, frozen } = viewer;
   const layer = chosenLayer();
   const missing = layer === "annotation" ? "No words to show. Caption some frames, then learn from the captions." : "Waiting for this layer…";
-  const usual = frozen ? "Frozen. The robot goes on." : "Yellow: where attention went. Green: what it holds.";
-  showOnChange(byId("legend"), (layer && view?.layer?.legend) || (layer ? missing : usual), (legend) =>
-    typeof legend === "string" ? [legend] : legend.map(([text, colour]) => {
-      const swatch = make("i");
-      swatch.style.background = colour;
-      return make("span", {}, swatch, text);
-    }),
-  );
+  const usual = frozen ? "Frozen. The robot goes on." : "Yellow: where attention went. Green: what it holds, dashed if in doubt.";
+  showOnChange(byId("legend"), (layer && view?.layer?.legend) || (layer ? missing : usual), (legend) => (typeof legend === "string" ? [legend] : legendOf(legend)));
 }
 
 function show(view) {
@@ -72,18 +66,28 @@ function show(view) {
   byId("scanpath").setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
   byId("scanpath").firstChild.setAttribute("points", view.fixations.map(({ x, y }) => `${x},${y}`).join(" "));
   byId("fixations").replaceChildren(...view.fixations.map(({ x, y, fate }) => place(make("i", {}, fate && make("span", {}, fate)), [x, y])));
-  showTracks(view.tracks);
+  showTracks(view);
   if (Date.now() - notedAt > READING_MS) showNotes();
   showLegend();
   byId("freeze").disabled = false;
 }
 
+renders(({ status }) => {
+  const menu = byId("camera");
+  const cameras = Object.entries(status?.cameras ?? {});
+  menu.hidden = cameras.length < 2;
+  showEach(menu, cameras, (camera) => camera.join(), ([value, topic]) => make("option", { value }, topic));
+});
+
 const isStill = () => viewer.frozen || viewer.held;
 byId("freeze").onclick = () => setFrozen(!viewer.frozen);
 repeat(0, async () => {
   if (isStill() || document.hidden) return new Promise((resolve) => setTimeout(resolve, 100));
-  const view = await ask("view", { layer: chosenLayer() });
+  const view = await ask("view", { layer: chosenLayer(), camera: byId("camera").value });
   if (!view) return;
   await make("img", { src: view.picture }).decode(); // so that the picture and its boxes change together
   if (!isStill()) show(view);
+}, () => {
+  // A console that has restarted knows only the first camera at first.
+  if (isConnected()) byId("camera").value = "";
 });

@@ -12,6 +12,7 @@ import numpy as np
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.task import checked_box, checked_name
 from attention_nodes.io.datasets.labelled import Mark, PictureFile, checked_mask, located, refused_as
+from attention_nodes.io.pictures import picture_size
 
 
 def read_coco(path: Path) -> dict[PictureFile, list[Mark]]:
@@ -38,6 +39,7 @@ def _scenes(document: Any, path: Path) -> dict[PictureFile, list[Mark]]:
     names = {str(category["id"]): category["name"] for category in document["categories"]}
     pictures = {str(image["id"]): _picture(image, path) for image in document["images"]}
     marks: dict[PictureFile, list[Mark]] = {one: [] for one in pictures.values()}
+    by_label_studio = isinstance(info := document.get("info"), dict) and info.get("contributor") == "Label Studio"
     for position, annotation in enumerate(document["annotations"], start=1):
         # One box around many is an example of none. CVAT, which adds `attributes`, calls every mask a crowd.
         if annotation.get("iscrowd") in (1, "1") and "attributes" not in annotation:
@@ -56,4 +58,21 @@ def _scenes(document: Any, path: Path) -> dict[PictureFile, list[Mark]]:
         box = checked_box(box, f"bbox of annotation number {position},")
         mark, extras = Mark(checked_name(names[category_id]), box, shape), annotation.get("attributes")
         marks[picture].append(mark.turned(float(extras.get("rotation") or 0)) if isinstance(extras, dict) else mark)
-    return marks
+    return dict(_as_labelled(picture, own, by_label_studio) for picture, own in marks.items())
+
+
+def _as_labelled(picture: PictureFile, marks: list[Mark], by_label_studio: bool) -> tuple[PictureFile, list[Mark]]:
+    """Label Studio shows a photograph upright, but states its size as it is stored, and scales polygons by that."""
+    height, width = picture.stated_size
+    overflows = any(x + across > width + 1 or y + down > height + 1 for _, (x, y, across, down), _ in marks)
+    if not (width and (by_label_studio or overflows) and picture.path.is_file()):
+        return picture, marks
+    if picture_size(picture.path) != (height, width):
+        return picture, marks
+    stretch = np.array([height / width, width / height])
+    return PictureFile(picture.path, (width, height)), [
+        Mark.around(one.name, np.reshape(one.shape[0], (-1, 2)) * stretch)
+        if by_label_studio and isinstance(one.shape, list)
+        else one
+        for one in marks
+    ]

@@ -66,7 +66,7 @@ def _write_coco(path: Path, frames: Sequence[LabelledFrame], names: list[str]) -
         for label, box, score in marks:
             own = {"id": len(annotations) + 1, "image_id": number, "category_id": names.index(label) + 1}
             extent = {"bbox": [round(value, 1) for value in box], "area": round(box.width * box.height, 1)}
-            annotations.append({**own, **extent, "iscrowd": 0, "score": round(score, 3)})
+            annotations.append({**own, **extent, "segmentation": [], "iscrowd": 0, "score": round(score, 3)})
     categories = [{"id": number, "name": name} for number, name in enumerate(names, start=1)]
     document = {
         "info": {"description": _NOTICE},
@@ -87,5 +87,5 @@ def _write_yolo(path: Path, frames: Sequence[LabelledFrame], names: list[str]) -
                     value / whole for value, whole in zip((*centre(box), *box[2:]), (width, height) * 2, strict=True)
                 )
                 print(names.index(label), *(f"{share:.6f}" for share in shares), file=file)
-    document = {"description": _NOTICE, "train": "images", "val": "images", "names": dict(enumerate(names))}
-    path.write_text(yaml.safe_dump(document, allow_unicode=True, sort_keys=False), encoding="utf-8")
+    document = {"train": "images", "val": "images", "names": dict(enumerate(names))}  # CVAT takes a key for a subset
+    path.write_text(f"# {_NOTICE}\n{yaml.safe_dump(document, allow_unicode=True, sort_keys=False)}", encoding="utf-8")

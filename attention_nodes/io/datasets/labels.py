@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from attention_nodes.core.errors import AttentionError
@@ -47,7 +48,8 @@ def read_scenes(path: Path, splits: Sequence[str] = _TO_EVALUATE) -> dict[Pictur
 
 def _marks(path: Path, splits: Sequence[str]) -> dict[PictureFile, list[Mark]]:
     if path.is_dir():
-        indexes = (path / name for name in ("data.yaml", "dataset.yaml", *NAME_LISTS, "labels/classes.txt"))
+        usual = (path / name for name in ("data.yaml", "dataset.yaml", *NAME_LISTS, "labels/classes.txt"))
+        indexes = chain(usual, sorted(path.glob("*.y*ml")))
         files = [one for folder in (path, path / "Annotations") for one in folder.glob("[!.]*.[xX][mM][lL]")]
         if files:
             return read_voc(sorted(files, key=in_counting_order))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,10 +12,14 @@ from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.task import checked_box, checked_name
 from attention_nodes.io.datasets.labelled import read_text
+from attention_nodes.io.datasets.number_table import read_table
+
+_FORM = "give frame, id, left, top, width and height, in that order"
+_HEADING = ("frame", "id|track", r"left|^\W*(bb\w*_)?x_?(1|min)?\W*$", "top|y", "w", "h")  # not middles or corners
 
 
 class TrackBox(NamedTuple):
-    id: int
+    id: int  # below 0 for a box that belongs to no track
     name: str  # empty if the file names no classes
     box: Box
     counts: bool  # otherwise it is neither to be found nor wrong to find
@@ -50,26 +53,20 @@ def read_detections(path: Path) -> dict[int, list[tuple[Box, float]]]:
 
 def _rows(path: Path) -> Iterator[tuple[str, int, list[float], list[float]]]:
     """Each line's name, its frame from 0, its id and box, and the numbers after them."""
-    for number, line in enumerate(read_text(path).splitlines(), start=1):
-        if line := line.strip(",; \t"):
-            # Where something else parts the cells, a comma is a spreadsheet's decimal mark.
-            delimiter = ";" if ";" in line else "\t" if re.search(r"[^,]\t", line) else "," if "," in line else " "
-            try:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                numbers = (float(one if delimiter == "," else one.replace(",", ".")) for one in cells)
-                frame, track, x, y, width, height, *rest = numbers
-                row = f"line {number}", int(frame) - 1, [int(track), x, y, width, height], rest
-            except (ValueError, OverflowError, csv.Error):
-                raise AttentionError(
-                    f"line {number}: give frame, id, left, top, width and height as numbers, with no header"
-                ) from None
-            if frame < 1:
-                raise AttentionError(f"line {number}: its frame is {frame:g}; frames count from 1 in this format")
-            yield row
+    heading, rows = read_table(read_text(path))
+    if len(heading) >= len(_HEADING) and not all(map(re.search, _HEADING, map(str.lower, heading))):
+        raise AttentionError(f"its columns are {', '.join(heading[:6])}; {_FORM}")
+    for number, values in rows:
+        if len(values) < len(_HEADING) or not (values[0].is_integer() and values[1].is_integer()):
+            raise AttentionError(f"line {number}: {_FORM}")
+        if (frame := int(values[0])) < 1:
+            raise AttentionError(f"line {number}: its frame is {frame}; frames count from 1 in this format")
+        yield f"line {number}", frame - 1, values[1:6], values[6:]
 
 
 def _track_box(track: int, box: list[float], rest: list[float], names: list[str]) -> TrackBox:
-    counts, kind, visible = [*rest, 1, 1, 1][:3] if len(rest) < 4 else (rest[0], 1, 1)  # then a place follows
-    if names and not 1 <= kind <= len(names):
+    """A box counts whatever its visibility, as in TrackEval. CVAT writes 0 for any that is partly occluded."""
+    counts, kind = [*rest, 1, 1][:2] if len(rest) < 4 else (rest[0], 1)  # then a place follows
+    if names and kind != -1 and not 1 <= kind <= len(names):
         raise AttentionError(f"there is no class {kind:g}; labels.txt has {len(names)}, which count from 1")
-    return TrackBox(track, names[int(kind) - 1] if names else "", checked_box(tuple(box)), bool(counts and visible))
+    return TrackBox(track, names[int(kind) - 1] if names and kind != -1 else "", checked_box(tuple(box)), bool(counts))

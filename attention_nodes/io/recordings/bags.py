@@ -2,113 +2,68 @@
 
 from __future__ import annotations
 
-import importlib
-import re
-import shutil
-import sys
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import Array
-from attention_nodes.io.pictures import visible_in
-from attention_nodes.io.recordings.bag_topics import chosen_topics, first_images, of_type, tf_ranks
+from attention_nodes.io.bags.layout import METADATA, bag_files, bag_name
+from attention_nodes.io.recordings.bag_topics import POSE_TYPE, chosen_topics, first_images, tf_ranks
 from attention_nodes.io.recordings.recorded_detections import BagDetections
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, BagTopics, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.images import decode_image, normalised, stamp_ns
 from attention_nodes.io.ros_messages.one_camera import OneCamera
-from attention_nodes.io.ros_messages.poses import Transforms
+from attention_nodes.io.ros_messages.poses import LATEST_NS, REWIND_NS, Transforms
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
 
-_PACKED = ".zstd"
-_REPAIRS = {
-    ".mcap": "`mcap recover FILE -o NEW.mcap`",
-    ".db3": "`sqlite3 FILE .recover | sqlite3 NEW.db3`",
-    ".bag": "`rosbag reindex FILE`",
-}
-_LOOK_AHEAD_NS = 150_000_000  # an image's depth and pose may be recorded after it
+if TYPE_CHECKING:
+    from attention_nodes.io.bags.bag import Bag
 
-
-def _kind(file: Path) -> str:
-    return Path(file.name.removesuffix(_PACKED)).suffix
-
-
-def _storage(path: Path) -> list[Path]:
-    return [file for file in (visible_in(path) if path.is_dir() else [path]) if _kind(file) in _REPAIRS]
+_CHECK_NS = 50_000_000  # how often a frame that waits for its depth, pose or CameraInfo looks for them
+_MOST_WAITING_BYTES = 512 * 2**20
+_KEPT_NS = LATEST_NS + 2 * REWIND_NS  # of depth and poses, which may be read so long before their image is searched
 
 
 def is_bag(path: Path) -> bool:
-    return bool(_storage(path)) or (path / "metadata.yaml").is_file()
+    return bool(bag_files(path)) or (path / METADATA).is_file()
 
 
 def is_one_bag(folder: Path) -> bool:
-    """And not several, each in a file. A recorder names the parts of one NAME_0, NAME_1 and so on."""
-    names = {re.sub(r"_\d+(?=\.\w+$)", "", file.name.removesuffix(_PACKED)) for file in _storage(folder)}
-    return len(names) == 1
-
-
-def _damaged(path: Path, cause: str) -> AttentionError:
-    repair = _REPAIRS[next((_kind(file) for file in _storage(path)), ".mcap")]
-    return AttentionError(
-        f"the bag {path} is cut off or damaged ({cause}); copy it again, or save what is left with {repair} "
-        "and name the mended file"
-    )
-
-
-@contextmanager
-def _as_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except AttentionError:
-        raise
-    except Exception as error:  # rosbags lets its storage libraries' own errors through
-        raise _damaged(path, str(error).rstrip(".")) from error
-
-
-def _unpacked(file: Path, folder: Path) -> Path:
-    """rosbags unpacks a whole file only by its metadata.yaml. The library is one that rosbags requires."""
-    if file.suffix != _PACKED:
-        return file
-    zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
-    with zstd.open(file) as packed, (folder / file.stem).open("wb") as plain:
-        shutil.copyfileobj(packed, plain)
-    return folder / file.stem
+    """And not several, each in a file."""
+    return len({bag_name(file.name) for file in bag_files(folder)}) == 1
 
 
 @contextmanager
 def open_bag(path: Path, wanted: Sequence[BagTopics], names: Mapping[int, str]) -> Iterator[Recording]:
-    indexed = (path / "metadata.yaml").exists()
-    with ExitStack() as stack:
-        with _as_damage(path):
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            files = [path] if indexed else [_unpacked(file, folder) for file in _storage(path)]
-            # Bags from before Iron carry no type definitions.
-            reader = stack.enter_context(AnyReader(files, default_typestore=get_typestore(Stores.ROS2_JAZZY)))
-            cameras, warnings = _cameras(path, reader, wanted, names)
-        count, seconds = sum(one.listed for one in cameras), reader.duration / 1e9
-        fps = (count - 1) / seconds if count > 1 and seconds > 1e-3 else DEFAULT_FPS
-        if path.is_dir() and not indexed:
-            warnings.append(
-                f"{path} has no metadata.yaml, so its recording may have been cut off; `ros2 bag reindex` writes one"
-            )
+    """Its frames end in an error if it is damaged, after all that are whole."""
+    try:
+        from attention_nodes.io.bags.bag import Bag  # here, since apt has no package of mcap
+    except ImportError as error:
+        raise AttentionError("reading a bag needs `pip install mcap rosbags`") from error
+    with tempfile.TemporaryDirectory() as scratch:
+        bag = Bag(path, Path(scratch))
+        try:
+            cameras, warnings = _cameras(bag, wanted, names)
+        except AttentionError as error:
+            if damage := bag.damage():  # what is asked for may have been in the part that is lost
+                raise AttentionError(f"{error}. Also, {damage}" if bag.counts else damage) from None
+            raise
+        count, seconds = sum(bag.counts[one.topics.image] for one in cameras), (bag.end_ns - bag.start_ns) / 1e9
         detectors = [one.detector for one in cameras if one.detector]
         yield Recording(
-            _frames(path, reader, cameras),
+            _frames(bag, cameras),
             count,
-            fps,
-            warnings=warnings,
+            (count - 1) / seconds if count > 1 and seconds > 1e-3 else DEFAULT_FPS,
+            warnings=[*bag.warnings, *warnings],
             topics=cameras[0].topics,
-            pose_topics=of_type(reader, "geometry_msgs/msg/PoseStamped"),
+            pose_topics=bag.of_type(POSE_TYPE),
             labels=[*dict.fromkeys(label for one in detectors for label in one.labels)],
-            later_warnings=lambda: [warning for one in detectors for warning in one.warnings()],
+            later_warnings=lambda: [*filter(None, [bag.damage()]), *(x for one in detectors for x in one.warnings())],
         )
 
 
@@ -117,10 +72,10 @@ def _refused(objection: str) -> Array:
 
 
 class _BagCamera:
-    def __init__(self, path: Path, reader: AnyReader, topics: BagTopics) -> None:
-        transforms, self._one_camera = Transforms(), OneCamera()
-        self._synchroniser = synchroniser = Synchroniser(topics.fixed_frame, transforms.pose)
-        self.topics, self.listed, self.count = topics, reader.topics[topics.image].msgcount, 0
+    def __init__(self, bag: Bag, topics: BagTopics) -> None:
+        self._transforms, self._one_camera = Transforms(_KEPT_NS), OneCamera()
+        self.synchroniser = synchroniser = Synchroniser(topics.fixed_frame, self._transforms.pose, _KEPT_NS)
+        self.topics, self.count = topics, 0
         self.frame_id = ""  # in place of the images' own
         self.detector: BagDetections | None = None
         self.takers: dict[str, Callable[[Any], None]] = {
@@ -129,10 +84,21 @@ class _BagCamera:
             topics.depth: synchroniser.depths.add,
             topics.pose: synchroniser.poses.add,
         }
-        for name, rank in (
-            tf_ranks(path, reader, topics.image).items() if topics.fixed_frame or topics.depth_info else ()
-        ):
-            self.takers[name] = partial(transforms.add, static=name.endswith("static"), rank=rank)
+        self._tf_topics = tf_ranks(bag, topics.image) if topics.fixed_frame or topics.depth_info else {}
+        for name, rank in self._tf_topics.items():
+            self.takers[name] = partial(self._transforms.add, static=name.endswith("static"), rank=rank)
+
+    def is_ready(self, header: Any, read: Counter[str], left: Counter[str]) -> bool:
+        """Whether all that belongs to an image has been read, as far as the bag still has any."""
+        topics, time, synchroniser = self.topics, stamp_ns(header.stamp), self.synchroniser
+        lines = {topics.depth: synchroniser.depths, topics.pose: synchroniser.poses}
+        if any(left[name] and not line.spans(time) for name, line in lines.items()):
+            return False
+        if any(left[name] and not read[name] for name in (topics.camera_info, topics.depth_info)):
+            return False
+        others = filter(None, [topics.fixed_frame * (not topics.pose), synchroniser.depth_frame])
+        has_more_tf = any(left[name] for name in self._tf_topics)
+        return not has_more_tf or all(self._transforms.has_reached(header.frame_id, one, time) for one in others)
 
     def frame(self, message: Any, recorded_ns: int, time_s: float, among_several: bool) -> RecordedFrame:
         header, taken_ns, self.count = message.header, stamp_ns(message.header.stamp), self.count + 1
@@ -144,28 +110,26 @@ class _BagCamera:
             self.count - 1,
             time_s,
             self.frame_id or header.frame_id,
-            camera=partial(self._synchroniser.state, self.topics.image, header),
+            camera=partial(self.synchroniser.state, self.topics.image, header),
             detections=self.detector.of(taken_ns, recorded_ns) if self.detector else None,
             topic=self.topics.image * among_several,
         )
 
 
-def _cameras(
-    path: Path, reader: AnyReader, wanted: Sequence[BagTopics], names: Mapping[int, str]
-) -> tuple[list[_BagCamera], list[str]]:
+def _cameras(bag: Bag, wanted: Sequence[BagTopics], names: Mapping[int, str]) -> tuple[list[_BagCamera], list[str]]:
     """With warnings."""
-    first, cameras, warnings = first_images(reader), dict[str, _BagCamera](), list[str]()
+    first, cameras, warnings = first_images(bag), dict[str, _BagCamera](), list[str]()
     for one in wanted:
-        topics, notes = chosen_topics(path, reader, first, one)
+        topics, notes = chosen_topics(bag, first, one)
         if topics.image in cameras:
             raise AttentionError(f"--topic names {topics.image} twice; name each camera once")
-        cameras[topics.image] = _BagCamera(path, reader, topics)
+        cameras[topics.image] = _BagCamera(bag, topics)
         warnings += [f"{topics.image}: " * (len(wanted) > 1) + note for note in notes]
     frame_ids = [first[image].header.frame_id for image in cameras]
     for (image, camera), frame_id in zip(cameras.items(), frame_ids, strict=True):
         is_shared = sum(one.topics.detector == camera.topics.detector for one in cameras.values()) > 1
         if topic := camera.topics.detector:
-            camera.detector = BagDetections(reader, topic, names, frame_id if is_shared else None)
+            camera.detector = BagDetections(bag, topic, names, frame_id if is_shared else None)
         if len(cameras) > 1 and (frame_ids.count(frame_id) > 1 or not frame_id):
             camera.frame_id = image.strip("/")
             warnings.append(f"{image} has no frame id of its own ({frame_id!r}), so it is called {camera.frame_id!r}")
@@ -180,30 +144,52 @@ def _cameras(
     return [*cameras.values()], warnings
 
 
-def _frames(path: Path, reader: AnyReader, cameras: Sequence[_BagCamera]) -> Iterator[RecordedFrame]:
-    """In the order of recording, as the live system met them."""
-    waiting, first_ns = deque[RecordedFrame](), None
-    topics = {name for one in cameras for name in (one.topics.image, *one.takers)}
-    try:
-        with _as_damage(path):
-            for connection, recorded_ns, content in reader.messages(
-                [one for one in reader.connections if one.topic in topics]
-            ):
-                while waiting and waiting[0].recorded_ns + _LOOK_AHEAD_NS < recorded_ns:
-                    yield waiting.popleft()
-                message: Any = reader.deserialize(content, connection.msgtype)
-                if hasattr(message, "header"):
-                    normalised(message, connection.topic, recorded_ns)
-                for camera in cameras:
-                    if connection.topic == camera.topics.image:
-                        first_ns = recorded_ns if first_ns is None else first_ns
-                        time_s = (recorded_ns - first_ns) / 1e9
-                        waiting.append(camera.frame(message, recorded_ns, time_s, len(cameras) > 1))
-                    elif connection.topic in camera.takers:
-                        camera.takers[connection.topic](message)
-    except AttentionError:
-        yield from waiting
-        raise
-    yield from waiting
-    if short := next((one for one in cameras if one.count < one.listed), None):
-        raise _damaged(path, f"it holds {short.count} of the {short.listed} images that it lists")
+class _Waiting(NamedTuple):
+    frame: RecordedFrame
+    camera: _BagCamera
+    header: Any
+    bytes_before: int  # of all that had been read
+
+
+def _is_after(time_ns: int, one: _Waiting) -> bool:
+    return one.frame.stamp_ns > time_ns
+
+
+def _frames(bag: Bag, cameras: Sequence[_BagCamera]) -> Iterator[RecordedFrame]:
+    """In the order of recording. A frame is held back until what has its stamp has been read, if that came late."""
+    waiting, read, left = deque[_Waiting](), Counter[str](), bag.counts.copy()
+    first_ns, checked_ns, total_bytes, last_stamps = None, 0, 0, dict[tuple[str, str], int]()
+    images = [one.topics.image for one in cameras]
+
+    def is_due(one: _Waiting, now_ns: int) -> bool:
+        is_overdue = now_ns - one.frame.recorded_ns > LATEST_NS or total_bytes - one.bytes_before > _MOST_WAITING_BYTES
+        return is_overdue or one.camera.is_ready(one.header, read, left)
+
+    def released(is_time_for: Callable[[_Waiting], bool]) -> Iterator[RecordedFrame]:
+        while waiting and is_time_for(waiting[0]):
+            yield (one := waiting.popleft()).frame
+            one.camera.synchroniser.keep_from(one.frame.stamp_ns)
+
+    for record, message in bag.messages({*images, *(name for one in cameras for name in one.takers)}):
+        name, now_ns = record.topic.name, record.recorded_ns
+        if now_ns - checked_ns > _CHECK_NS:
+            yield from released(partial(is_due, now_ns=(checked_ns := now_ns)))
+        read[name], left[name] = read[name] + 1, left[name] - 1
+        total_bytes += len(getattr(message, "data", ()))
+        if hasattr(message, "header"):
+            normalised(message, now_ns)
+        for part in () if name in images or name.endswith("static") else getattr(message, "transforms", [message]):
+            source, time = (name, getattr(part, "child_frame_id", "")), stamp_ns(part.header.stamp)
+            if time < last_stamps.get(source, 0) - REWIND_NS:  # what came before is about to be dropped
+                yield from released(partial(_is_after, time + REWIND_NS))
+            last_stamps[source] = time
+        for camera in cameras:
+            if name == camera.topics.image:
+                first_ns = now_ns if first_ns is None else first_ns
+                frame = camera.frame(message, now_ns, (now_ns - first_ns) / 1e9, len(cameras) > 1)
+                waiting.append(_Waiting(frame, camera, message.header, total_bytes))
+            elif name in camera.takers:
+                camera.takers[name](message)
+    yield from (one.frame for one in waiting)
+    if damage := bag.damage(images):
+        raise AttentionError(damage)

@@ -9,15 +9,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from rosbags.highlevel import AnyReader
+from typing import TYPE_CHECKING, Any
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.task import checked_name
 from attention_nodes.io.datasets.mot import read_detections
 from attention_nodes.io.recordings.recording import Boxes, RecordedFrame, Recording
 from attention_nodes.io.ros_messages.detections import detections_in, detections_stamp_ns
+
+if TYPE_CHECKING:
+    from attention_nodes.io.bags.bag import Bag
 
 _SAME_FRAME_NS = 1_000_000  # depthai-ros converts the device's time once for each topic, so they differ a little
 _MOT_LABEL = "person"  # what MOTChallenge's files hold
@@ -26,17 +27,16 @@ _MOT_LABEL = "person"  # what MOTChallenge's files hold
 class BagDetections:
     """The whole topic is read first, since a message may be recorded long after its image."""
 
-    def __init__(self, reader: AnyReader, topic: str, names: Mapping[int, str], frame_id: str | None) -> None:
+    def __init__(self, bag: Bag, topic: str, names: Mapping[int, str], frame_id: str | None) -> None:
         """`frame_id` picks one camera's messages from a topic that several share."""
         self._topic, self._names, self._frame_id, self._matched = topic, names, frame_id, set[int]()
         self._span_ns = math.inf, -math.inf  # of the frames that were asked about
         self._messages: list[tuple[int, int, Callable[[], Any]]] = []  # they take less memory while they are bytes
         heard = set[str]()
-        for connection, recorded_ns, content in reader.messages(reader.topics[topic].connections):
-            message: Any = (read := partial(reader.deserialize, bytes(content), connection.msgtype))()
+        for record, message in bag.messages([topic]):
             if frame_id not in (None, message.header.frame_id.lstrip("/")):
                 continue
-            self._messages.append((detections_stamp_ns(message), recorded_ns, read))
+            self._messages.append((detections_stamp_ns(message), record.recorded_ns, partial(bag.decoded, record)))
             heard.update(label for label, _, _ in detections_in(message, names, 1, 1))
         self._messages.sort(key=lambda one: one[:2])
         self.labels = [*names.values()]

@@ -7,30 +7,21 @@ from typing import Any
 
 from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.images import Array
 from attention_nodes.core.results import Glance
 from attention_nodes.core.settings import NAMESPACE
-from attention_nodes.core.share import SHARE
+from attention_nodes.io.bags.message_types import known_types
 from attention_nodes.io.recordings.recording import RecordedFrame
 from attention_nodes.io.ros_messages.fields import result_fields
 
 _TOPICS = ("fixations", "detections")
 
 
-def result_types() -> Typestore:
-    types = get_typestore(Stores.ROS2_JAZZY)
-    for name in ("Box", "Fixation", "Fixations", "Detection", "Detections"):
-        types.register(get_types_from_msg((SHARE / "msg" / f"{name}.msg").read_text(), f"task_attention/msg/{name}"))
-    return types
-
-
 class ResultBag:
     def __init__(self, path: Path, task_id: int) -> None:
-        self._types, self._task_id = result_types(), task_id
+        self._types, self._task_id = known_types(), task_id
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections = {

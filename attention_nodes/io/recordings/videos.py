@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.images import Array
-from attention_nodes.io.recordings.mp4 import playing_time
+from attention_nodes.io.recordings.mp4 import Turn, read_movie
 from attention_nodes.io.recordings.recording import DEFAULT_FPS, RecordedFrame, Recording
 
 VIDEO_SUFFIXES = (
@@ -39,8 +40,13 @@ _LANDING_S = 1.0  # before a wanted time
 @contextmanager
 def open_video(path: Path) -> Iterator[Recording]:
     live = path.is_char_device()
-    capture = _capture(path)
+    capture, movie = _capture(path), read_movie(path) if path.is_file() else None
     try:
+        if not capture.isOpened() and movie and not movie.has_index:
+            raise AttentionError(
+                f"{path} is cut off before its index, as when its recorder did not end; copy it again, or rebuild "
+                "the index with `untrunc`"
+            )
         if not capture.isOpened():
             remedy = (
                 "check that it is a camera and that nothing else uses it" if live else "name a bag, a video or pictures"
@@ -48,15 +54,19 @@ def open_video(path: Path) -> Iterator[Recording]:
             raise AttentionError(f"{path} cannot be opened as a video; {remedy}")
         fps, count = capture.get(cv2.CAP_PROP_FPS), int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
         fps = fps if 0 < fps < 1000 else DEFAULT_FPS
-        if path.is_file() and (seconds := playing_time(path)):
-            count = min(count, round(seconds * fps))
+        if movie and movie.seconds:
+            count = min(count, round(movie.seconds * fps))
 
         def skip_to(time_s: float) -> None:
             """Only at a steady rate, since otherwise a time does not tell a frame's index."""
             if _FRAMES_TO_JUDGE < (landing := int((time_s - _LANDING_S) * fps)) < count and _is_steady(path, fps):
                 capture.set(cv2.CAP_PROP_POS_FRAMES, landing)
 
-        frames = _frames(capture, fps)
+        # OpenCV 4.6 turns an MP4 the wrong way, and 4.11 not at all.
+        turn = movie.turn if movie else Turn(0 if live else round(capture.get(cv2.CAP_PROP_ORIENTATION_META) / 90))
+        if not live:
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
+        frames = _frames(capture, fps, turn)
         yield Recording(
             frames, count if count > 0 else None, fps, live=live, skip_to=skip_to if path.is_file() else None
         )
@@ -79,11 +89,11 @@ def _is_steady(path: Path, fps: float) -> bool:
         capture.release()
 
 
-def _frames(capture: cv2.VideoCapture, fps: float) -> Iterator[RecordedFrame]:
+def _frames(capture: cv2.VideoCapture, fps: float, turn: Turn) -> Iterator[RecordedFrame]:
     def load() -> Array:
         if (image := capture.retrieve()[1]) is None:
             raise AttentionError("it cannot be decoded", Code.BAD_IMAGE)
-        return image
+        return np.ascontiguousarray(np.rot90(image[:, ::-1] if turn.is_mirrored else image, -turn.quarters))
 
     time, index, first = -1, max(int(capture.get(cv2.CAP_PROP_POS_FRAMES)), 0), 0
     while capture.grab():

@@ -34,6 +34,8 @@ def result_fields(frame: Frame, task_id: int, **lists: Any) -> dict[str, Any]:
 def fields_of(value: Any) -> Any:
     if isinstance(value, Box):
         return {name: float(number) for name, number in value._asdict().items()}
+    if isinstance(value, Position):
+        return point_fields(value, 0)
     if isinstance(value, Enum):  # its members are in the order of the message's constants
         return list(type(value)).index(value)
     if isinstance(value, np.ndarray):
@@ -81,6 +83,7 @@ def recollection_fields(one: Recollection) -> dict[str, Any]:
         "has_seen_from": bool(one.seen_from),
         "seen_from": point_fields(one.seen_from, one.last_seen_ns) if one.seen_from else {},
         "thumbnail": {"format": "jpeg", "data": one.thumbnail_jpeg},
+        "history": [point_fields(position, stamp_ns) for stamp_ns, position in one.history],
     }
 
 

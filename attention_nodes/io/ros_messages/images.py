@@ -37,7 +37,11 @@ _PLAIN = {
 }
 ENCODINGS = {
     **{f"{name}{bits}": _Encoding(f"u{bits // 8}", *rest) for bits in (8, 16) for name, rest in _PLAIN.items()},
-    **{f"8UC{_PLAIN[name][0]}": _Encoding("u1", *_PLAIN[name]) for name in ("mono", "bgr", "bgra")},
+    **{
+        f"{bits}UC{_PLAIN[name][0]}": _Encoding(f"u{bits // 8}", *_PLAIN[name])
+        for bits in (8, 16)
+        for name in ("mono", "bgr", "bgra")
+    },
     **dict.fromkeys(("uyvy", "yuv422"), _Encoding("u1", 2, cv2.COLOR_YUV2BGR_UYVY, block=(2, 1))),
     **dict.fromkeys(("yuyv", "yuv422_yuy2"), _Encoding("u1", 2, cv2.COLOR_YUV2BGR_YUY2, block=(2, 1))),
     "nv12": _Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV12, 1.5, (2, 2)),
@@ -48,7 +52,7 @@ _DEPTHS = {
     for name, sample in {"16UC1": "u2", "mono16": "u2", "16SC1": "i2", "32FC1": "f4", "64FC1": "f8"}.items()
 }
 _SPELLINGS = {name.lower(): name for name in (*ENCODINGS, *_DEPTHS)}
-_BRIGHTNESS_TOPIC = re.compile(r"(^|[/_])(ir|infra|thermal|lwir|amplitude|intensity|reflec)", re.IGNORECASE)
+_BRIGHTNESS_TOPIC = re.compile(r"(^|[/_])(ir\d?($|[/_])|infra|thermal|lwir|amplitude|intensity|reflec)", re.IGNORECASE)
 _NARROW = 4  # a 16-bit picture is stretched if its values span under one part in so many, well above 0
 _FAINTEST_SPAN = 64  # stretching less would show only noise
 _DEPTH_HEADER = 12  # bytes in front of a compressedDepth's PNG: a codec's number, and two floats
@@ -58,18 +62,14 @@ def stamp_ns(stamp: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
-def normalised(message: Any, topic: str, received_ns: int) -> Any:
+def normalised(message: Any, received_ns: int) -> Any:
     """Mends what publishers commonly get wrong. A stamp of zero becomes the time of arrival or of recording."""
     if not stamp_ns(stamp := message.header.stamp):
         stamp.sec, stamp.nanosec = divmod(received_ns, 10**9)
     message.header.frame_id = message.header.frame_id.strip().lstrip("/")
     if field := next((name for name in ("encoding", "format") if hasattr(message, name)), None):
         name, semicolon, rest = getattr(message, field).partition(";")
-        name = _SPELLINGS.get(name.strip().lower(), name)
-        if name in ("16UC1", "mono16"):  # drivers use either for either
-            depth = "depth" in topic.lower() or "compressedDepth" in rest
-            name = "mono16" if _BRIGHTNESS_TOPIC.search(topic) and not depth else "16UC1" if depth else name
-        setattr(message, field, name + semicolon + rest)
+        setattr(message, field, _SPELLINGS.get(name.strip().lower(), name) + semicolon + rest)
     return message
 
 
@@ -78,34 +78,56 @@ def encoding_of(message: Any) -> str:
     return str(message.format.partition(";")[0].strip() if hasattr(message, "format") else message.encoding)
 
 
-def is_depth(message: Any) -> bool:
-    return encoding_of(message) in _DEPTHS.keys() - {"mono16"}
+def is_surely_depth(message: Any) -> bool:
+    """Drivers use both 16UC1 and mono16 for both depth and pictures, so those are whatever the user names them as."""
+    is_packed_depth = "compressedDepth" in getattr(message, "format", "")
+    return is_packed_depth or encoding_of(message) in _DEPTHS.keys() - ENCODINGS.keys()
 
 
-def lost_colour(message: Any) -> str:
+def is_grey(message: Any) -> bool:
+    return encoding_of(message).startswith("mono") or encoding_of(message).endswith("C1")
+
+
+def is_depth(message: Any, topic: str) -> bool:
+    """A guess, for a topic that the user has not named. The last word of its name that tells anything decides."""
+    if is_surely_depth(message) or encoding_of(message) not in _DEPTHS:
+        return is_surely_depth(message)
+    for part in reversed(topic.lower().split("/")):
+        if (is_named := "depth" in part) or _BRIGHTNESS_TOPIC.search(part):
+            return is_named
+    return encoding_of(message) == "16UC1"
+
+
+def doubt_about_picture(message: Any, topic: str) -> str:
     """A warning, or nothing."""
-    if encoding_of(message).startswith("bayer") and re.search("jpe?g", getattr(message, "format", "")):
+    if _has_lost_colour(message):
         return (
             "the camera's Bayer image is sent as JPEG, which has lost its colour; use the raw topic, or debayer first"
         )
+    if "depth" in topic.lower() and is_depth(message, topic) and not is_surely_depth(message):
+        return "the camera's topic is searched as a grey picture, though it is named as depth; check that it is meant"
     return ""
+
+
+def _has_lost_colour(message: Any) -> bool:
+    return encoding_of(message).startswith("bayer") and bool(re.search("jpe?g", getattr(message, "format", "")))
 
 
 def decode_image(message: Any) -> Array:
     name, data = encoding_of(message), np.frombuffer(message.data, np.uint8)
-    if is_depth(message):
+    if is_surely_depth(message):
         raise _bad(f"the image is depth ({name}); name the colour camera's topic, and give this one as the depth")
     if hasattr(message, "format"):
-        image = _eight_bits(_decompressed(data, message.format))
+        image = eight_bits(_decompressed(data, message.format))
         if image.ndim == 2:
-            mosaic = name.startswith("bayer") and not lost_colour(message)
+            mosaic = name.startswith("bayer") and not _has_lost_colour(message)
             return _converted(image, ENCODINGS.get(name if mosaic else "", ENCODINGS["mono8"]))
         # The format's last word says what order the payload is in. TIFF has none, and keeps the camera's.
         swapped = re.search(r"compressed rgba?\d+\s*$|^rgba?\d+; tiff compressed\s*$", message.format)
         return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if swapped else image
     if name not in ENCODINGS:
         raise _bad(f"the image's encoding is {name!r}; set the camera to one of {', '.join(ENCODINGS)}")
-    return _converted(_eight_bits(_samples(data, message, ENCODINGS[name])), ENCODINGS[name])
+    return _converted(eight_bits(_samples(data, message, ENCODINGS[name])), ENCODINGS[name])
 
 
 def decode_depth(message: Any) -> Array:
@@ -148,7 +170,7 @@ def _samples(data: Array, message: Any, encoding: _Encoding) -> Array:
     return samples.reshape(rows, width, encoding.channels)
 
 
-def _eight_bits(samples: Array) -> Array:
+def eight_bits(samples: Array) -> Array:
     """Sensors of 10 to 14 bits are often not shifted, and a thermal one uses a sliver of even that."""
     if samples.dtype == np.uint8:
         return samples

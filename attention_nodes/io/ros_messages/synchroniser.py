@@ -2,43 +2,66 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
+
+import numpy as np
 
 from attention_nodes.core.errors import AttentionError, about
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Calibration, CameraState, checked_depth
 from attention_nodes.core.registration import registered
+from attention_nodes.core.settings import Settings
 from attention_nodes.io.ros_messages.camera_info import calibration_from, doubt_about
 from attention_nodes.io.ros_messages.images import decode_depth, stamp_ns
-from attention_nodes.io.ros_messages.poses import Timeline
+from attention_nodes.io.ros_messages.poses import SAME_TIME_NS, Timeline
 
-_MOST_DEPTHS = 20
+_MOST_DEPTHS, _MOST_INFOS = 20, 300
+_SAME_LENS = 0.02  # of the focal length
 _OR_REGISTERED = "or use depth that is registered (aligned) to the image"
 
 
 class Synchroniser:
     """`look_up` gives the pose of a frame in another at a stamp, or raises. A pose topic takes precedence over it."""
 
-    def __init__(self, fixed_frame: str = "", look_up: Callable[[str, str, int], Array] | None = None) -> None:
-        self._fixed_frame, self._look_up = fixed_frame, look_up
-        self._info: Any = None
+    def __init__(
+        self,
+        fixed_frame: str = "",
+        look_up: Callable[[str, str, int], Array] | None = None,
+        kept_ns: int = 0,
+        mount_frame: str = Settings.mount_frame,
+    ) -> None:
+        self._fixed_frame, self._look_up, self._mount_frame = fixed_frame, look_up, mount_frame
+        self._infos = deque[Any](maxlen=_MOST_INFOS)
         self._depth_info: tuple[Any, str] = None, ""
-        self.depths, self.poses = Timeline(_MOST_DEPTHS), Timeline()
+        self.depths, self.poses = Timeline(_MOST_DEPTHS, kept_ns), Timeline(kept_ns=kept_ns)
 
     def set_info(self, message: Any) -> None:
-        self._info = message
+        self._infos.append(message)
+
+    @property
+    def depth_frame(self) -> str:
+        info = self._depth_info[0]
+        return "" if info is None else str(info.header.frame_id)
 
     def set_depth_info(self, message: Any, depth_topic: str = "") -> None:
         """For depth that is not registered to the image. The topic's name says whether it is rectified."""
         self._depth_info = message, depth_topic
+
+    def keep_from(self, image_ns: int) -> None:
+        self.depths.keep_from(image_ns)
+        self.poses.keep_from(image_ns)
 
     def state(self, topic: str, header: Any, width: int, height: int) -> tuple[CameraState, list[str]]:
         """What is faulty or missing is left out, so that the search goes on in 2-D, and is named in the list."""
         time, problems = stamp_ns(header.stamp), []
         calibration, depth, pose, fixed_frame = Calibration(), None, None, ""
         has_depth, has_poses = (line.newest_ns is not None for line in (self.depths, self.poses))
+        info = self._info_of(header)
+        self.depths.note_image(time)
+        self.poses.note_image(time)
 
         @contextmanager
         def optional() -> Iterator[None]:
@@ -48,31 +71,61 @@ class Synchroniser:
                 problems.append(str(error))
 
         with optional():
-            if self._info is not None:
-                calibration = calibration_from(self._info, topic, width, height)
+            if info is not None:
+                calibration = calibration_from(info, topic, width, height)
         if not calibration.fx:
             if not problems and (has_depth or has_poses or self._fixed_frame):
                 problems.append("depth and poses need a calibrated CameraInfo; check the camera_info topic")
             return CameraState(), problems
-        problems += filter(None, [doubt_about(self._info, header.frame_id)])
+        problems += filter(None, [doubt_about(info, header.frame_id)])
         with optional():
             if has_depth:
-                message = self.depths.nearest(time) or _unpaired("depth image")
+                message = self.depths.nearest(time) or _unpaired("depth image", self.depths, time)
                 if is_registered(message.header, header):
-                    depth = checked_depth(decode_depth(message), width, height)
+                    depth = self._from_same_place(message, calibration, width, height)
                 else:
                     with about(f"the depth is in {message.header.frame_id!r} and the image in {header.frame_id!r}"):
                         depth = registered(*self._sensor(message, header), calibration, width, height)
         with optional():
             if has_poses:
-                pose, fixed_frame = self.poses.pose_at(time) or _unpaired("pose")
+                pose, fixed_frame = self.poses.pose_at(time) or _unpaired("pose", self.poses, time)
             elif self._look_up and self._fixed_frame:
                 pose, fixed_frame = self._look_up(header.frame_id, self._fixed_frame, time), self._fixed_frame
         if not_optical := _not_optical(header.frame_id, pose, from_tf=not has_poses):
             # Only a pose can show that the name is no accident.
             problems += [not_optical] * (pose is not None or depth is not None)
             return CameraState(calibration, depth if pose is None else None), problems
-        return CameraState(calibration, depth, pose, fixed_frame), problems
+        mount = None
+        with optional():
+            mount = None if pose is None else self._mount(header.frame_id, time, pose)
+        return CameraState(calibration, depth, pose, fixed_frame, mount), problems
+
+    def _mount(self, frame_id: str, time: int, pose: Array) -> Array | None:
+        """In the fixed frame. The usual name counts only where TF is used anyway, and has it."""
+        is_usual = self._mount_frame == Settings.mount_frame
+        if not (self._look_up and self._mount_frame) or (is_usual and not self._fixed_frame):
+            return None
+        with suppress(AttentionError) if is_usual else about("the gaze's limits do not turn with mount_frame"):
+            return np.asarray(pose @ np.linalg.inv(self._look_up(frame_id, self._mount_frame, time)))
+        return None
+
+    def _info_of(self, header: Any) -> Any:
+        """The last one up to the image's time, since a zoom or a resolution may change; of its own frame if any is."""
+        time, infos = stamp_ns(header.stamp) + SAME_TIME_NS // 4, [*self._infos]
+        own = [one for one in infos if one.header.frame_id == header.frame_id] or infos
+        return next((one for one in reversed(own) if stamp_ns(one.header.stamp) <= time), own[-1] if own else None)
+
+    def _from_same_place(self, message: Any, calibration: Calibration, width: int, height: int) -> Array:
+        """A simulator's depth camera may have the colour camera's frame, and a field of view of its own."""
+        (info, topic), values = self._depth_info, decode_depth(message)
+        size, lens = values.shape[::-1], Calibration()
+        if info is not None and info.header.frame_id == message.header.frame_id and not doubt_about(info, ""):
+            with suppress(AttentionError):  # registered depth needs none
+                lens = calibration_from(info, topic, *size)
+        own = np.array([lens.fx, lens.fy]) * (width, height) / size
+        if not lens.fx or np.allclose(own, (calibration.fx, calibration.fy), _SAME_LENS):
+            return checked_depth(values, width, height)
+        return registered(checked_depth(values, *size), lens, np.eye(4), calibration, width, height)
 
     def _sensor(self, message: Any, header: Any) -> tuple[Array, Calibration, Array]:
         """The depth, its calibration, and its pose in the image's frame."""
@@ -111,5 +164,5 @@ def _not_optical(frame_id: str, pose: Array | None, from_tf: bool) -> str:
     )
 
 
-def _unpaired(what: str) -> Any:
-    raise AttentionError(f"no {what} is stamped near the image; check that both flow, and share a clock")
+def _unpaired(what: str, line: Timeline, wanted_ns: int) -> Any:
+    raise AttentionError(f"no {what} goes with the image: {line.cause_of_miss(wanted_ns)}")

@@ -42,12 +42,18 @@ class Graph:
         def four_axes(name: str, dtype: str) -> Any:
             return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None] * 4)
 
-        nodes, ends = [helper.make_node(**node) for node in self._nodes], [four_axes(n, output_dtype) for n in outputs]
+        needed = set(outputs)
+        for node in reversed(self._nodes):
+            needed.update(node["inputs"] if node["outputs"][0] in needed else ())
+        nodes = [helper.make_node(**node) for node in self._nodes if node["outputs"][0] in needed]
+        ends = [four_axes(name, output_dtype) for name in outputs]
         model = helper.make_model(
             helper.make_graph(nodes, "backbone", [four_axes(INPUT, input_dtype)], ends),
             ir_version=_IR_VERSION,
             opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         )
         # Last, since each of those helpers would make a copy of the weights.
-        model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in self._constants.items())
+        model.graph.initializer.extend(
+            numpy_helper.from_array(array, name) for name, array in self._constants.items() if name in needed
+        )
         return bytes(model.SerializeToString())

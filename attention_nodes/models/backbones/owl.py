@@ -7,12 +7,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from attention_nodes.core.images import Array
+from attention_nodes.models.backbones.clip_graph import ClipGraph
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.transformer import TransformerGraph
 
 PATCH, MOST_TOKENS, EMBEDDING = 32, 16, 512
 _VISION, _TEXT = "owlvit.vision_model", "owlvit.text_model"
-_WIDTH, _NATIVE_GRID, _BLOCKS = 768, 24, 12
+_WIDTH, _NATIVE_GRID = 768, 24
+_BLOCKS = ".QuickGelu", (0,)  # in int8, the first one's last product would cause a third of all the error
 _MEAN_BGR = np.array([0.40821073, 0.4578275, 0.48145466])
 _STD_BGR = np.array([0.27577711, 0.26130258, 0.26862954])
 
@@ -22,8 +24,8 @@ def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
 
     The first has a box's four logits, and the shift and scale of its score. The second is its embedding.
     """
-    graph = _OwlGraph(weights, quantised)
-    tokens = _encoded(graph, graph.normalised(_embedded(graph), f"{_VISION}.pre_layernorm"), _VISION)
+    graph = ClipGraph(weights, quantised)
+    tokens = graph.encoded(graph.normalised(_embedded(graph), f"{_VISION}.pre_layernorm"), _VISION, *_BLOCKS)
     tokens = graph.normalised(tokens, f"{_VISION}.post_layernorm")
     first, rest = (
         graph.add("Slice", tokens, *(graph.constant([value], "int64") for value in (start, end, 1)))
@@ -44,7 +46,7 @@ def vision_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
 
 def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
     """Maps token ids (1, 1, 1, count) to (1, 1, count, 512). The last token's row stands for the text."""
-    graph = _OwlGraph(weights, quantised)
+    graph = ClipGraph(weights, quantised)
     ids, table = graph.shaped(INPUT, 1, -1), weights[f"{_TEXT}.embeddings.token_embedding.weight"]
     if quantised:
         steps = np.abs(table).max(axis=1, keepdims=True) / 127 + 1e-12
@@ -59,20 +61,9 @@ def text_model(weights: Mapping[str, Array], quantised: bool) -> bytes:
 
     tokens = graph.add("Add", tokens, first(graph.floats(weights[f"{_TEXT}.embeddings.position_embedding.weight"]), 0))
     causal = first(first(graph.floats(np.triu(np.full((MOST_TOKENS, MOST_TOKENS), -1e9), 1)), 0), 1)
-    tokens = graph.normalised(_encoded(graph, tokens, _TEXT, causal), f"{_TEXT}.final_layer_norm")
+    tokens = graph.normalised(graph.encoded(tokens, _TEXT, *_BLOCKS, causal), f"{_TEXT}.final_layer_norm")
     projected = graph.add("MatMul", tokens, graph.floats(weights["owlvit.text_projection.weight"].T))
     return graph.serialise([graph.shaped(projected, 1, 1, -1, EMBEDDING)], "float32", "int64")
-
-
-class _OwlGraph(TransformerGraph):
-    """Each token is scaled to its own range before it is rounded, which halves the error of the scores."""
-
-    def product(self, tensor: str, matrix: Array, bias: Array) -> str:
-        if not self.quantised:
-            return super().product(tensor, matrix, bias)
-        largest = self.add("ReduceMax", self.add("Abs", tensor), axes=[2])
-        scaled = super().product(self.add("Div", tensor, largest), matrix, np.zeros_like(bias))
-        return self.add("Add", self.add("Mul", scaled, largest), self.floats(bias))
 
 
 def _embedded(graph: TransformerGraph) -> str:
@@ -95,17 +86,3 @@ def _embedded(graph: TransformerGraph) -> str:
     patches = graph.add("MatMul", pixels, graph.floats(kernel.transpose(2, 3, 1, 0).reshape(-1, _WIDTH)))
     first = graph.floats((weights[f"{_VISION}.embeddings.class_embedding"] + positions[0])[None, None])
     return graph.add("Concat", first, graph.add("Add", patches, resized), axis=1)
-
-
-def _encoded(graph: TransformerGraph, tokens: str, tower: str, mask: str = "") -> str:
-    for block in (f"{tower}.encoder.layers.{n}" for n in range(_BLOCKS)):
-        query, key, value = (f"{block}.self_attn.{part}_proj" for part in "qkv")
-        mixed = graph.attended(graph.normalised(tokens, f"{block}.layer_norm1"), query, key, value, mask)
-        tokens = graph.add("Add", tokens, graph.linear(mixed, f"{block}.self_attn.out_proj"))
-        wide = graph.add(
-            ".QuickGelu", graph.linear(graph.normalised(tokens, f"{block}.layer_norm2"), f"{block}.mlp.fc1")
-        )
-        # The first block's activations have such outliers that this one product would cause a third of all the error.
-        quantised, graph.quantised = graph.quantised, graph.quantised and not block.endswith(".0")
-        tokens, graph.quantised = graph.add("Add", tokens, graph.linear(wide, f"{block}.mlp.fc2")), quantised
-    return tokens

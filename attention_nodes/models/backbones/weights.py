@@ -7,7 +7,7 @@ import importlib.util
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import Settings
-from attention_nodes.models.backbones import owl
+from attention_nodes.models.backbones import owl, siglip
 from attention_nodes.models.backbones.dino import dino_model
 from attention_nodes.models.backbones.network import Network, checked_session, probes
 from attention_nodes.models.backbones.resnet import resnet_model
@@ -27,16 +27,17 @@ from attention_nodes.models.backbones.runtime import INPUT, open_session
 VERSION = "deep-1"  # of the converted graphs
 _VERSIONS = {"deep": VERSION, "open": "open-1"}
 _FALLBACKS = {"deep": "`lite` profile, which needs no weights", "open": "`deep` profile, which has to be taught"}
-_OWL = "google/owlvit-base-patch32"
+_OWL, _SIGLIP = "google/owlvit-base-patch32", "google/siglip2-base-patch16-224"
 _REVISIONS = {  # which the hashes below are of
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     _OWL: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    _SIGLIP: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 }
 
 
 @dataclass(frozen=True)
-class _Source:
+class HubFile:
     """A file of a hub's repository, and what is made of it."""
 
     name: str
@@ -45,7 +46,8 @@ class _Source:
     file: str
     local_name: str  # of that file in a folder of weights
     sha256: str
-    convert: Callable[[Mapping[str, Array], bool], bytes] | None = None  # None: it is kept as it is
+    convert: Callable[[Mapping[str, Array], bool], bytes] | None = None  # into a network
+    extract: Callable[[Path], bytes] = Path.read_bytes  # what is kept of a file that makes no network
 
     def original(self, folder: Path) -> Path:
         return folder / self.local_name
@@ -62,47 +64,75 @@ class _Source:
         )
 
 
-RESNET = _Source(
+RESNET = HubFile(
     *("resnet18", "deep", "timm/resnet18.a1_in1k", "model.safetensors", "resnet18.safetensors"),
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
     resnet_model,
 )
-DINO = _Source(
+DINO = HubFile(
     *("dinov2", "deep", "facebook/dinov2-small", "model.safetensors", "dinov2.safetensors"),
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     dino_model,
 )
 OWL_VISION, OWL_TEXT = (
-    _Source(
+    HubFile(
         *(name, "open", _OWL, "model.safetensors", "owlvit.safetensors"),
         "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
         convert,
     )
     for name, convert in (("owlvit-vision", owl.vision_model), ("owlvit-text", owl.text_model))
 )
-OWL_TOKENS = _Source(
+OWL_TOKENS = HubFile(
     *("owlvit-tokens", "open", _OWL, "vocab.json", "owlvit-vocab.json"),
     "e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
 )
-OWL_MERGES = _Source(
+OWL_MERGES = HubFile(
     *("owlvit-merges", "open", _OWL, "merges.txt", "owlvit-merges.txt"),
     "9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
 )
-SOURCES = RESNET, DINO, OWL_TOKENS, OWL_MERGES, OWL_VISION, OWL_TEXT
+_SIGLIP_WEIGHTS = (
+    *("open", _SIGLIP, "model.safetensors", "siglip2.safetensors"),
+    "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+)
+SIGLIP_VISION = HubFile("siglip-vision", *_SIGLIP_WEIGHTS, siglip.vision_model)
+SIGLIP_TEXT = HubFile("siglip-text", *_SIGLIP_WEIGHTS, siglip.text_model)
+SIGLIP_WORDS = HubFile("siglip-words", *_SIGLIP_WEIGHTS, extract=lambda path: siglip.word_table(_tensors(path)))
+SIGLIP_TOKENS = HubFile(
+    *("siglip-tokens", "open", _SIGLIP, "tokenizer.json", "siglip2-tokenizer.json"),
+    "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    extract=siglip.english_tokens,
+)
+SOURCES = (
+    *(RESNET, DINO, OWL_TOKENS, OWL_MERGES, OWL_VISION, OWL_TEXT),
+    *(SIGLIP_TOKENS, SIGLIP_WORDS, SIGLIP_VISION, SIGLIP_TEXT),
+)
 
 
-def load_network(source: _Source, settings: Settings, download: bool = True) -> Network:
+def load_network(source: HubFile, settings: Settings, download: bool = True) -> Network:
     """A folder that the user names is only read, and never leads to a download."""
+    return _found(source, settings, download)[0]
+
+
+def mapped(source: HubFile, settings: Settings, download: bool = True) -> Array:
+    """The bytes of a file that makes no network, left on disk until they are read."""
+    path = source.prepared(_found(source, settings, download)[1])
+    with zipfile.ZipFile(path) as archive:
+        member = archive.getinfo(source.file)  # it is not compressed
+    return np.memmap(path, np.uint8, "r", member.header_offset + len(member.FileHeader()), member.file_size)
+
+
+def _found(source: HubFile, settings: Settings, download: bool) -> tuple[Network, Path]:
+    """With the folder that it is in."""
     _require_runtime()
     folder = Path(settings.weights).expanduser() if settings.weights else cache_folder()
     if network := _intact(source, folder):
-        return network
+        return network, folder
     if not source.original(folder).is_file() and (settings.weights or not download):
         raise source.unavailable(
             f"{folder} holds neither an undamaged {source.prepared(folder).name} nor the {source.file} of "
             f"{source.repository} as {source.local_name}"
         )
-    return _intact(source, cache_folder()) or _converted(source, folder, cache_folder())
+    return _intact(source, cache_folder()) or _converted(source, folder, cache_folder()), cache_folder()
 
 
 def prepare(folder: Path | None, profile: str = "deep") -> Path:
@@ -124,7 +154,7 @@ def _require_runtime() -> None:
         )
 
 
-def _intact(source: _Source, folder: Path) -> Network | None:
+def _intact(source: HubFile, folder: Path) -> Network | None:
     """None if it is missing, or was cut short or changed in copying, which the archive's checksums show."""
     try:
         with zipfile.ZipFile(source.prepared(folder)) as archive:
@@ -134,7 +164,7 @@ def _intact(source: _Source, folder: Path) -> Network | None:
         return None
 
 
-def _converted(source: _Source, originals: Path, folder: Path) -> Network:
+def _converted(source: HubFile, originals: Path, folder: Path) -> Network:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / f".{source.name}.lock"):  # several nodes start at once, and one does the work
@@ -143,13 +173,13 @@ def _converted(source: _Source, originals: Path, folder: Path) -> Network:
             if not all(map(importlib.util.find_spec, ("onnx", "safetensors"))):
                 raise source.unavailable("converting its weights needs `pip install onnx safetensors`")
             original = source.original(originals)
-            original = original if original.is_file() else _download(source)
+            original = _verified(source, original if original.is_file() else _download(source))
             if source.convert:
-                weights = _read_tensors(source, original)
+                weights = _tensors(original)
                 exact = open_session(source.convert(weights, False)).run(None, {INPUT: probes()[source.name]})[-1]
                 network = Network(source.name, source.convert(weights, True), exact.astype("<f4").ravel())
             else:
-                network = Network(source.name, _verified(source, original), np.zeros(0, "<f4"))
+                network = Network(source.name, source.extract(original), np.zeros(0, "<f4"))
             with zipfile.ZipFile(content := BytesIO(), "w") as archive:
                 archive.writestr("model.onnx" if source.convert else source.file, network.model)
                 archive.writestr("expected", network.expected.tobytes())
@@ -159,7 +189,7 @@ def _converted(source: _Source, originals: Path, folder: Path) -> Network:
         raise source.unavailable(f"{folder} cannot be written ({error})") from error
 
 
-def _download(source: _Source) -> Path:
+def _download(source: HubFile) -> Path:
     """A damaged copy in the hub's cache is fetched again."""
     try:
         from huggingface_hub import constants, hf_hub_download  # draws the progress bar
@@ -167,26 +197,37 @@ def _download(source: _Source) -> Path:
         constants.HF_HUB_DISABLE_TELEMETRY = True  # for a program that imported it before this package
         fetch = partial(hf_hub_download, source.repository, source.file, revision=_REVISIONS[source.repository])
         path = Path(fetch())
-        return path if _is_genuine(source, path.read_bytes()) else Path(fetch(force_download=True))
+        return path if _is_genuine(source, path) else Path(fetch(force_download=True))
     except Exception as error:  # the hub's client raises from several unrelated families
         reason = str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
         raise source.unavailable(f"its weights, {source.repository}, could not be downloaded ({reason})") from error
 
 
-def _is_genuine(source: _Source, content: bytes) -> bool:
-    return hashlib.sha256(content).hexdigest() == source.sha256
+def _is_genuine(source: HubFile, path: Path) -> bool:
+    status = path.stat()
+    return _sha256(path, status.st_size, status.st_ctime_ns) == source.sha256
 
 
-def _verified(source: _Source, path: Path) -> bytes:
-    if not _is_genuine(source, content := path.read_bytes()):
+@lru_cache
+def _sha256(path: Path, *_unchanged: int) -> str:
+    """Several networks are made from one large file."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def _verified(source: HubFile, path: Path) -> Path:
+    if not _is_genuine(source, path):
         # In the hub's cache the path is only a link.
         raise source.unavailable(
             f"{path.resolve()} is damaged or is not the {source.file} of {source.repository}; delete it"
         )
-    return content
+    return path
 
 
-def _read_tensors(source: _Source, path: Path) -> dict[str, Array]:
-    from safetensors.numpy import load  # here, since a prepared folder opens without it
+def _tensors(path: Path) -> dict[str, Array]:
+    from safetensors.numpy import load_file  # here, since a prepared folder opens without it
 
-    return load(_verified(source, path))
+    return load_file(path)

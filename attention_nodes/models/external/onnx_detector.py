@@ -15,7 +15,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box, clipped
 from attention_nodes.core.images import Array
 from attention_nodes.core.settings import Settings
-from attention_nodes.models.backbones.runtime import open_session
+from attention_nodes.models.backbones.runtime import session_on_trial
 
 _LEAST_SCORE = 0.1  # as in ByteTrack: a weak box can keep a track that a strong one began
 # Ultralytics' defaults: the padding's grey, the input's side in pixels, the IoU of duplicates, and boxes in a picture.
@@ -37,8 +37,9 @@ def onnx_labels(path: Path) -> tuple[str, ...]:
 class OnnxDetector:
     def __init__(self, path: Path, settings: Settings) -> None:
         try:
-            self._session = open_session(path.expanduser().read_bytes(), settings.threads, settings.provider)
-            self._inspect(self._session.get_modelmeta().custom_metadata_map)
+            model = path.expanduser().read_bytes()
+            with session_on_trial(path.name, model, settings.threads, settings.provider) as self._session:
+                self._inspect(self._session.get_modelmeta().custom_metadata_map)
         except ImportError as error:
             raise AttentionError(f"{path} needs ONNX Runtime: `pip install onnxruntime`", Code.UNAVAILABLE) from error
         except OSError as error:

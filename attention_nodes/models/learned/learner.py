@@ -55,15 +55,16 @@ class RegressionLearner:
         return *rival.target, *rival.other
 
     def object_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Arrays:
-        """The crop models, and then the gain on their responses, with the `inexperience`."""
+        """The crop models; the gain on their responses, with the `inexperience`; and two typical non-objects."""
         own = list(map(LabelledCrops.from_flat, samples))
         others = [Rival(Descriptors(*one[:3]), Descriptors(*one[3:])) for one in rivals]
         scoring, few = self._features.scoring, inexperience(own)
         penalty, gain = (float(np.interp(few, (0, 1), ends)) for ends in (scoring.target_penalties, scoring.gains))
         gain *= 1 - _STAGED_DOUBT * float(np.mean([one.staged for one in own if len(one.target.looks)]))
-        return *fit_crop_models(own, self._clutter.crops, others, penalty), np.array([gain, few], np.float32)
+        origins = [np.vstack([self._clutter.crops[n], *(one.other[n] for one in own)]).mean(axis=0) for n in (0, 1)]
+        return *fit_crop_models(own, self._clutter.crops, others, penalty), np.array([gain, few], np.float32), *origins
 
     def instance_model(self, samples: Sequence[Arrays], rivals: Sequence[Arrays]) -> Array:
-        screening, looks, _, (gain, _) = self.object_model(samples, rivals)
+        screening, looks, _, (gain, _), *_ = self.object_model(samples, rivals)
         # With no other to choose, the allowance for few views would let any of its kind pass for it.
         return np.asarray((gain if rivals else 1) * np.concatenate([screening[:, 0], looks[:, 0]]))

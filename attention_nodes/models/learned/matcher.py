@@ -10,8 +10,9 @@ import numpy as np
 from attention_nodes.core.geometry import Box, centre, decoded_boxes
 from attention_nodes.core.images import Array
 from attention_nodes.core.messages import Candidate, Candidates, Model, ObjectModel
-from attention_nodes.core.model import LEAD_SCORE, Cut, Matches
+from attention_nodes.core.model import LEAD_SCORE, Cut, GatheredView, Matches
 from attention_nodes.models.learned.features import Features
+from attention_nodes.models.learned.gathered import GatheredViews
 from attention_nodes.models.learned.top_down import log_odds
 from attention_nodes.models.learned.training_samples import Descriptors
 from attention_nodes.models.learned.verification import WHOLE_BOX, describe_for_verification
@@ -24,7 +25,8 @@ _PER_LOG_ODDS = 0.1  # response for each unit of the peak's log odds
 _MOST_SUPPORT = 0.4  # response that the peak can add
 _LEAD_PRECEDENCE = 0.3  # of the screening score
 _STREAM_SHARE = 0.3  # of the gain for few views: a stream tries everything many times, which lets more through anyway
-_WORTH_A_SECOND_LOOK = 0.2  # score
+_WORTH_A_SECOND_LOOK, _ANOTHER = 0.2, 0.3  # scores; a view that is so like another object is not gathered
+_DETAILS = 2  # among the descriptors
 # In a contest, an object with one view that the task does not ask for loses this share, below this response.
 _UNWANTED, _UNMISTAKABLE = 0.5, 0.95
 _LOOK_ALIKE = 0.5  # an object that gets this share of the best response
@@ -37,17 +39,27 @@ class CropMatcher:
 
     def __init__(self, features: Features) -> None:
         self._features, self._share = features, features.scoring.check_share
+        self._gathered: dict[tuple[str, str], GatheredViews] = {}  # by each model's name and key
 
     def set_models(self, models: Sequence[ObjectModel]) -> None:
         self._names, self._instances = [model.name for model in models], [model.instances for model in models]
         self._box_fits = [model.matrices[0][:, 1:] for model in models]  # views: only one is needed for each crop
         self._crop_models = [np.stack([one.matrices[kind][:, 0] for one in models]).T for kind in range(3)]
         self._gains, self._inexperience = np.array([model.matrices[3] for model in models]).T
+        # A correction changes the model's key, so the views that it may be about go.
+        own = {(model.name, model.key): model.matrices[4:] for model in models}
+        self._gathered = {key: self._gathered.get(key) or GatheredViews(origins) for key, origins in own.items()}
+
+    def gathered(self) -> Sequence[GatheredView]:
+        return [view for one in self._gathered.values() for view in one.shown]
 
     def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         candidates, screening = batch.candidates, self._features.describe(batch.samples)
         gains = self._gains if batch.frame.still else np.minimum(self._gains, self._gains**_STREAM_SHARE)
-        responses = gains * _applied(self._crop_models[0], screening)
+        for (name, _), gathered in self._gathered.items():
+            if any(one.track_score and one.target == name for one in candidates):
+                gathered.note_held(batch.frame)
+        responses = gains * self._responses(0, screening, batch)
         support = np.array(list(map(_support, candidates)))[:, None]
         scores = _score(responses + np.minimum(support, _MOST_SUPPORT), _EVEN_SCREENING)
         wanted = np.array([batch.task.relevance(name) > 0 for name in self._names])
@@ -63,7 +75,12 @@ class CropMatcher:
             in_crops = decoded_boxes(codes[rows], centre(WHOLE_BOX), WHOLE_BOX.width).tolist()
             verified = describe_for_verification(self._features, batch.samples[rows], [Box(*one) for one in in_crops])
             seen = Descriptors(screening[rows], *verified)
-            scores[rows] = self._checked_scores(seen, support[rows], wanted, gains)
+            scores[rows] = taught = self._checked_scores(seen, support[rows], wanted, gains)
+            own = replace(batch, candidates=tuple(candidates[n] for n in rows))
+            if not batch.frame.still:
+                if self.gathered():
+                    scores[rows] = self._checked_scores(seen, support[rows], wanted, gains, own)
+                self._gather(own.candidates, batch, seen, taught)
             if cut and (again := (scores[rows] * wanted).max(axis=1) >= _WORTH_A_SECOND_LOOK).any():
                 # A check depends much on the framing, so a still's is repeated at the refitted box.
                 some = rows[again]
@@ -73,7 +90,7 @@ class CropMatcher:
                     first[again] = (first[again] + second) / 2
                 scores[rows] = self._checked_scores(seen, support[rows], wanted, gains)
                 boxes[some] = _refitted(boxes[some], self._codes(framed, (scores[some] * wanted).argmax(axis=1)))
-            merits[rows] = (responses[rows] + gains * _applied(self._crop_models[1], seen.looks)) / 2
+            merits[rows] = (responses[rows] + gains * self._responses(1, seen.looks, own)) / 2
             for n, screened, looks in zip(rows.tolist(), seen.screening, seen.looks, strict=True):
                 best = int(scores[n].argmax())
                 instances[n] = {self._names[best]: _clear_instance(self._instances[best], screened, looks, self._share)}
@@ -82,9 +99,27 @@ class CropMatcher:
     def _codes(self, screening: Array, objects: Array) -> Array:
         return np.array([_applied(self._box_fits[n], row) for n, row in zip(objects, screening, strict=True)])
 
-    def _checked_scores(self, seen: Descriptors, support: Array, wanted: Array, gains: Array) -> Array:
+    def _responses(self, kind: int, descriptors: Array, batch: Candidates | None) -> Array:
+        """Given their batch, the gathered views count too. A still goes by what is taught alone."""
+        taught = _applied(self._crop_models[kind], descriptors)
+        if batch is None or batch.frame.still or kind == _DETAILS:
+            return taught
+        gathered = [one.responses(kind, descriptors, batch.candidates, batch.frame) for one in self._gathered.values()]
+        return np.asarray(np.maximum(taught, np.column_stack(gathered)))
+
+    def _gather(self, checked: Sequence[Candidate], batch: Candidates, seen: Descriptors, scores: Array) -> None:
+        gathered = list(self._gathered.values())
+        for held, screening, looks, own in zip(checked, seen.screening, seen.looks, scores, strict=True):
+            if held.held_since_s >= 0 and held.target in self._names:
+                row = self._names.index(held.target)
+                if np.delete(own, row).max(initial=0) < _ANOTHER:
+                    gathered[row].consider(held, batch, (screening, looks), float(own[row]))
+
+    def _checked_scores(
+        self, seen: Descriptors, support: Array, wanted: Array, gains: Array, batch: Candidates | None = None
+    ) -> Array:
         """The gain comes after the contest, or things with one picture each would win it by their number."""
-        screening, looks, details = map(_applied, self._crop_models, seen)
+        screening, looks, details = (self._responses(kind, rows, batch) for kind, rows in enumerate(seen))
         both = (1 - self._share) * screening + self._share * looks
         weights = 1 - _UNWANTED * self._inexperience * ~wanted
         weights = np.where(both.max(axis=1, keepdims=True, initial=0, where=~wanted) >= _UNMISTAKABLE, 1, weights)

@@ -13,7 +13,7 @@ from attention_nodes.core.messages import Candidate, Gains
 from attention_nodes.core.model import Field, ScanRequest
 from attention_nodes.core.peaks import Peaks
 from attention_nodes.core.proto_objects import proto_objects
-from attention_nodes.core.relevance_map import map_shape, region_mask, sampled
+from attention_nodes.core.relevance_map import NO_MARKS, map_shape, region_mask, rendered, sampled
 from attention_nodes.models.learned.bottom_up import bottom_up_map
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.fovea import FOVEA_PIXELS, Fovea
@@ -79,7 +79,9 @@ class TileScanner:
         most = turn if tight else max(int(_CHECK_SHARE * request.budget) // cost, 1)
         checks = min(request.checks, spare // cost, most)
         spare -= max(checks, turn) * cost
-        guidance = biased.map * region_mask(gains.task.area(frame), frame)
+        # A thing that is too small for the coarse pass raises no salience, so its likely place must draw the tile.
+        relevance = rendered(NO_MARKS if request.relevant is None else request.relevant, frame)
+        guidance = (biased.map + (relevance - 1)) * region_mask(gains.task.area(frame), frame)
         for tile in self._schedule.next_tiles(pyramid, coarse, guidance, request.change, request.budget, spare):
             self._look_at(tile, biased, frame)
             spare -= tile.pixels

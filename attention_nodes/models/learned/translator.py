@@ -14,7 +14,7 @@ from attention_nodes.core.patches import IMPOSSIBLE, Patches, grid_layout, softm
 from attention_nodes.models.learned.features import Features
 from attention_nodes.models.learned.pooling import over_neighbours
 
-# Tuned together for the errors on robomedia and MSRC (docs/words.md).
+# Tuned together for the errors on robomedia and MSRC (docs/paper.md).
 _ROWS, _COLUMNS = 15, 20  # of patches
 _STEPS = 12  # of EM
 _SHARPNESS = 2.0  # the shared covariance is that of all patches, so it is wider than any word's

@@ -1,1 +1,1 @@
-"""The `open` profile's detector, OWL-ViT."""
+"""The `open` profile's models: OWL-ViT finds, and SigLIP 2 checks."""

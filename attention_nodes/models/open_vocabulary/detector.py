@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from attention_nodes.core.files import cache_folder, write_atomically
 from attention_nodes.core.images import Array
+from attention_nodes.core.model import Checker
 from attention_nodes.core.regions import Regions
 from attention_nodes.core.settings import Settings
-from attention_nodes.core.share import SHARE
 from attention_nodes.models.backbones.network import checked_session
-from attention_nodes.models.backbones.owl import EMBEDDING, MOST_TOKENS, PATCH
+from attention_nodes.models.backbones.owl import MOST_TOKENS, PATCH
 from attention_nodes.models.backbones.runtime import INPUT
 from attention_nodes.models.backbones.transformer import as_patches
 from attention_nodes.models.backbones.weights import OWL_TEXT, OWL_VISION, load_network
 from attention_nodes.models.learned.pooling import unit_rows
+from attention_nodes.models.open_vocabulary.checker import SiglipChecker
+from attention_nodes.models.open_vocabulary.queries import cached_queries, everyday_words
 from attention_nodes.models.open_vocabulary.tokenizer import Tokenizer
 
 _PATCHES = 300  # as of 640x480. The 576 that it was trained on cost twice as much.
 _FEWEST_ACROSS, _MOST_ACROSS = 10, 30
+_TRAINED_ACROSS, _OVERSIZE = 24, 1.1  # patches; and its boxes' sides over the true ones, with these fewer patches
+_AT_THE_EDGE = 0.01  # of the picture's side
 _PROMPTS = ("{}", "a photo of a {}", "a photo of the {}")
 
 
@@ -34,7 +36,9 @@ class OwlDetector:
             checked_session(load_network(source, settings, download), settings.threads, settings.provider)
             for source in (OWL_VISION, OWL_TEXT)
         )
-        self.everyday_things = self._everyday_things()
+        names = everyday_words()
+        self.everyday_things = dict(zip(names, cached_queries(OWL_TEXT, names, _PROMPTS, self.query), strict=True))
+        self.checker: Checker = SiglipChecker(settings, download)
 
     def regions(self, image: Array) -> Regions:
         height, width = image.shape[:2]
@@ -42,10 +46,10 @@ class OwlDetector:
         rows = round(_PATCHES / columns)
         method = cv2.INTER_AREA if width > columns * PATCH else cv2.INTER_CUBIC
         found = self.regions_as_given(cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=method))
-        return Regions(found.boxes * (width, height, width, height), found.embeddings, found.shifts, found.scales)
+        return replace(found, boxes=_refitted(found.boxes, np.array([columns, rows])) * (width, height, width, height))
 
     def regions_as_given(self, image: Array) -> Regions:
-        """Its sides are multiples of PATCH. Boxes are in shares of them."""
+        """Its sides are multiples of PATCH. Boxes are in shares of them, and may stick out."""
         patches = as_patches(image, PATCH)
         numbers, embeddings = (one[0, 0] for one in self._vision.run(None, {INPUT: patches}))
         rows, columns = patches.shape[1:3]
@@ -53,9 +57,9 @@ class OwlDetector:
         y, x = np.divmod(np.arange(rows * columns), columns)
         priors = np.column_stack([x + 1, y + 1, np.ones((len(x), 2))]) / (columns, rows, columns, rows)
         boxes = 1 / (1 + np.exp(-numbers[:, :4]) * (1 - priors + 1e-4) / (priors + 1e-4))
-        corners = np.clip([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2], 0, 1)
+        boxes[:, :2] -= boxes[:, 2:] / 2
         scales = np.exp(np.minimum(numbers[:, 5], 0)) + np.maximum(numbers[:, 5], 0)
-        return Regions(np.hstack([corners[0], corners[1] - corners[0]]), unit_rows(embeddings), numbers[:, 4], scales)
+        return Regions(boxes, unit_rows(embeddings), numbers[:, 4], scales)
 
     def query(self, text: str) -> Array:
         """The mean over the prompts that it fits in."""
@@ -66,16 +70,12 @@ class OwlDetector:
     def embedding(self, ids: list[int]) -> Array:
         return unit_rows(self._text.run(None, {INPUT: np.array([[[ids]]], np.int64)})[0][0, 0, -1])
 
-    def _everyday_things(self) -> dict[str, Array]:
-        """Cached, since they take ten seconds."""
-        names = (SHARE / "config" / "everyday_things.txt").read_text(encoding="utf-8").splitlines()
-        key = hashlib.sha256(repr((names, _PROMPTS)).encode()).hexdigest()[:16]
-        file = OWL_TEXT.prepared(cache_folder()).with_suffix(f".{key}.queries")
-        try:
-            queries = np.fromfile(file, "<f4").reshape(len(names), EMBEDDING)
-        except (OSError, ValueError):
-            queries = np.array(list(map(self.query, names)), "<f4")
-            with contextlib.suppress(OSError):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(file, queries.tobytes())
-        return dict(zip(names, queries, strict=True))
+
+def _refitted(boxes: Array, grid: Array) -> Array:
+    """In shares of the picture. A side on the picture's edge stays there, to show that the thing is cut off."""
+    # It was trained to step half of one of its own patches back from a patch's far corner, and these are larger.
+    middles = boxes[:, :2] + boxes[:, 2:] / 2 - (1 / grid - 1 / _TRAINED_ACROSS) / 2
+    halves = boxes[:, 2:] / _OVERSIZE / 2
+    first = np.where(boxes[:, :2] < _AT_THE_EDGE, 0, middles - halves).clip(0, 1)
+    last = np.where(boxes[:, :2] + boxes[:, 2:] > 1 - _AT_THE_EDGE, 1, middles + halves).clip(0, 1)
+    return np.hstack([first, last - first])

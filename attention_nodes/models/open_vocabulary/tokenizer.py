@@ -8,6 +8,7 @@ from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.settings import Settings
 from attention_nodes.models.backbones.owl import MOST_TOKENS
 from attention_nodes.models.backbones.weights import OWL_MERGES, OWL_TOKENS, load_network
+from attention_nodes.models.open_vocabulary.language import foreign_word
 
 _START, _END = 49406, 49407
 _PIECES = r"'(?:[stmd]|re|ve|ll)|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
@@ -33,6 +34,11 @@ class Tokenizer:
         return [_START, *self._bpe.encode(text.lower()).ids, _END]
 
     def check(self, text: str) -> None:
+        if word := foreign_word(text, lambda own: len(self.ids(own)) == len(self.ids("a"))):  # a token of its own
+            raise AttentionError(
+                f"the model reads only English, and does not know the word {word!r} in {text!r}; "
+                "describe the thing in common English words, or teach it from a picture"
+            )
         if (count := len(self.ids(text))) > MOST_TOKENS:
             raise AttentionError(
                 f"{text!r} is too long for the model: it makes {count - 2} tokens (words and parts of words), "

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attention_nodes.core.messages import Candidates, ObjectModel
-from attention_nodes.core.model import Cut, Matches
+from attention_nodes.core.model import Cut, GatheredView, Matches
 from attention_nodes.models.paper.hierarchy import Node, best_match, merged
 from attention_nodes.models.paper.learner import BACKGROUND, REFUSED
 
@@ -42,6 +42,9 @@ class HierarchyMatcher:
         background = [view for model in models for view in _views(model, BACKGROUND)]
         self._refused = {model.name: _views(model, REFUSED) for model in models}
         self._background = merged(background) if background else None
+
+    def gathered(self) -> Sequence[GatheredView]:
+        return ()
 
     def match(self, batch: Candidates, cut: Cut | None = None) -> Matches:
         scores = np.zeros((len(batch.candidates), len(self._objects)))

@@ -37,7 +37,7 @@ class CaptionServer:
     async def _add(self, request: Any, reply: Any) -> str:
         words = checked_words(request.words)
         captioned = checked_caption(await self._picture_of(request), words)
-        await self._change(lambda: self._store.add_captions([captioned]))
+        await self._change(lambda: self._store.add_captions([captioned], keep_old=True))
         reply.captions = len(self._store.vocabulary.captions)
         return f"stored the caption {', '.join(words)}"
 

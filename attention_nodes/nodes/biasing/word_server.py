@@ -9,10 +9,11 @@ from typing import Any
 from task_attention.action import LearnWords
 from task_attention.msg import InternalWordModel
 
-from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code, Ending
 from attention_nodes.core.messages import Recipe
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message, to_message
+from attention_nodes.nodes.common.leases import ServedGoal
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.words.stage import Words
 
@@ -33,17 +34,17 @@ class WordServer:
 
         self._trainer.submit(self._node.attempt, publish, "frames cannot be annotated")
 
-    async def _learn(self, handle: Any, result: Any) -> tuple[Code, str]:
+    async def _learn(self, goal: ServedGoal, result: Any) -> Ending:
         reported = -1.0
 
         def progress(share: float) -> None:
             nonlocal reported
-            if handle.is_cancel_requested:
-                raise AttentionError("the goal was canceled; what was learned before stays", Code.CANCELED)
+            if ending := goal.interruption():
+                raise AttentionError(f"{ending[1]}; what was learned before stays", ending[0])
             if share >= min(reported + 0.01, 1):
-                handle.publish_feedback(LearnWords.Feedback(progress=float(reported := share)))
+                goal.publish_feedback(LearnWords.Feedback(progress=float(reported := share)))
 
-        job = self._trainer.submit(self._words.learn, from_message(Recipe, handle.request), progress)
+        job = self._trainer.submit(self._words.learn, from_message(Recipe, goal.request), progress)
         learned = await self._node.result_of(job)
         result.words, result.warnings = learned.words, learned.warnings
         self.publish_model()

@@ -26,10 +26,12 @@ _PATHS = ("memory", "weights", "ontology")
 _NAMES = (
     *_PATHS,
     "profile",
+    "provider",
     "detector",
     "detector_labels",
     "cameras",
     "fixed_frame",
+    "mount_frame",
     "stable_frame",
     "object_frames",
     "record_megabytes",

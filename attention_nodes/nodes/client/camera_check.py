@@ -10,7 +10,7 @@ from sensor_msgs.msg import CameraInfo
 
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.images import checked_image, is_flat
-from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside
+from attention_nodes.io.ros_messages.camera_info import calibration_from, camera_info_beside, camera_info_topics
 from attention_nodes.io.ros_messages.images import decode_image, encoding_of, stamp_ns
 from attention_nodes.nodes.bringup.dds_profile import dds_profile
 from attention_nodes.nodes.client.spinning import spinning_node
@@ -28,7 +28,7 @@ def checked_camera(name: str, timeout_s: float) -> str:
         node.get_logger().set_level(LoggingSeverity.WARN)
         topic, deadline = node.resolve_topic_name(name), time.monotonic() + timeout_s
         camera = Feed(node, [topic, f"{topic}/compressed"], IMAGE_TYPES, frames.append)
-        info = Feed(node, [camera_info_beside(topic)], {"sensor_msgs/msg/CameraInfo": CameraInfo}, infos.append)
+        info = Feed(node, camera_info_topics(topic), {"sensor_msgs/msg/CameraInfo": CameraInfo}, infos.append)
         while len(frames) < _ENOUGH_FRAMES and time.monotonic() < deadline:
             camera.follow()
             info.follow()

@@ -6,11 +6,14 @@ import array
 import dataclasses
 import functools
 import importlib.util
+import re
+import sys
 import types
 import typing
 from enum import EnumMeta
 from typing import Any, TypeVar
 
+import geometry_msgs.msg  # noqa: F401  `filled` looks its types up by name
 import numpy as np
 import task_attention.msg
 from sensor_msgs.msg import Image
@@ -20,7 +23,8 @@ from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import Position, Vector
-from attention_nodes.core.results import Detection, Recollection
+from attention_nodes.core.places import FloorPlan, Place, Places, Viewpoint
+from attention_nodes.core.results import Detection, Occasion, Recollection
 from attention_nodes.core.task import Keyword, Region, checked_region
 from attention_nodes.io.ros_messages.fields import PLAIN_EVIDENCE, fields_of, recollection_fields
 from attention_nodes.io.ros_messages.images import stamp_ns
@@ -46,8 +50,8 @@ def filled(message: Any, fields: dict[str, Any]) -> Any:
         if isinstance(value, bytes):
             value = array.array("B", value)  # anything else is checked byte by byte
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            item_type = message.get_fields_and_field_types()[name].rpartition("/")[2].partition(",")[0].rstrip(">")
-            value = [filled(getattr(task_attention.msg, item_type)(), item) for item in value]
+            package, item_type = re.findall(r"\w+", message.get_fields_and_field_types()[name])[1:3]
+            value = [filled(getattr(sys.modules[f"{package}.msg"], item_type)(), item) for item in value]
         setattr(message, name, value)
     return message
 
@@ -72,6 +76,8 @@ def _restored(value_type: Any, message: Any) -> Any:
         return np.frombuffer(message.data, message.dtype).reshape(message.shape)
     if value_type is Box:
         return Box(message.x, message.y, message.width, message.height)
+    if value_type is Position:
+        return Position(*xyz(message.point), message.header.frame_id)
     if typing.get_origin(value_type) is types.UnionType:
         return _restored(typing.get_args(value_type)[0], message[0]) if message else None
     if typing.get_origin(value_type) is tuple:
@@ -91,8 +97,7 @@ def _field(message: Any, name: str, kind: Any) -> Any:
     if name == "linear_velocity":
         return Vector(*xyz(message.linear_velocity)) if message.has_position else None
     if name == "position":
-        where = message.position
-        return Position(*xyz(where.point), where.header.frame_id) if message.has_position else None
+        return _restored(Position, message.position) if getattr(message, "has_position", True) else None
     return _restored(kind, getattr(message, name))
 
 
@@ -108,16 +113,31 @@ def recollection_message(one: Recollection) -> Any:
 
 
 def recollection_of(message: Any) -> Recollection:
-    box, turn, seen_from = message.cuboid, message.cuboid.centre.orientation, message.seen_from
+    box, turn = message.cuboid, message.cuboid.centre.orientation
     cuboid = Cuboid.of([*xyz(box.centre.position), *xyz(turn), turn.w, *xyz(box.size)], box.header.frame_id)
     return Recollection(
         **vars(dataclasses.replace(from_message(Detection, message.detection), instance=message.instance or None)),
         **{name: getattr(message, name) for name in PLAIN_EVIDENCE},
         first_seen_ns=stamp_ns(message.first_seen),
         cuboid=cuboid if message.has_cuboid else None,
-        seen_from=Position(*xyz(seen_from.point), seen_from.header.frame_id) if message.has_seen_from else None,
+        seen_from=from_message(Position, message.seen_from) if message.has_seen_from else None,
         thumbnail_jpeg=bytes(message.thumbnail.data),
+        history=tuple(Occasion(stamp_ns(one.header.stamp), from_message(Position, one)) for one in message.history),
     )
+
+
+def plan_message(plan: FloorPlan) -> Any:
+    fields = {"origin": np.array(plan.origin), "cells": image_message(plan.cells, {"frame_id": plan.frame_id})}
+    return filled(task_attention.msg.FloorPlan(), fields_of(plan) | fields)
+
+
+def places_of(reply: Any) -> Places:
+    own, plan = reply.plan, None
+    if own.frame_id:
+        cells = np.frombuffer(own.cells.data, np.uint8).reshape(own.cells.height, own.cells.width)
+        cameras = tuple(from_message(Viewpoint, one) for one in own.cameras)
+        plan = FloorPlan(own.frame_id, (float(own.origin[0]), float(own.origin[1])), own.cell_size, cells, cameras)
+    return Places((from_message(Place, one) for one in reply.places), reply.message, plan)
 
 
 def task_of(request: Any) -> tuple[list[Keyword], Region]:

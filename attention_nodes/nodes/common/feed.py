@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from rclpy.qos import ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from attention_nodes.io.ros_messages.images import normalised, stamp_ns
@@ -20,6 +20,7 @@ class Publication(NamedTuple):
     topic: str
     type_name: str
     reliable: bool
+    latched: bool = False
 
 
 class Feed:
@@ -46,7 +47,7 @@ class Feed:
         self._subscribe([self.source] if self.source else self._guesses() if wanted else [])
         if self.source is None or self.source == before:
             return False
-        topic, type_name, reliable = self.source
+        topic, type_name, reliable, _ = self.source
         self._node.get_logger().info(f"watching {topic} ({type_name}, {'reliable' if reliable else 'best effort'})")
         return True
 
@@ -67,15 +68,16 @@ class Feed:
         for source in set(sources) - set(self._subscriptions):
             profile = qos.RELIABLE_CAMERA if source.reliable else qos.BEST_EFFORT_CAMERA
             self._subscriptions[source] = self._node.create_subscription(
-                self._types[source.type_name], source.topic, partial(self._on_message, source), profile
+                self._types[source.type_name],
+                source.topic,
+                partial(self._on_message, source),
+                qos.LATCHED if source.latched else profile,
             )
 
     def _on_message(self, source: Publication, message: Any) -> None:
         if source == self.source:
             self.restamps = not stamp_ns(message.header.stamp)
-            self._receive(
-                normalised(message, self._topics[0], self._node.get_clock().now().nanoseconds * self._restamp)
-            )
+            self._receive(normalised(message, self._node.get_clock().now().nanoseconds * self._restamp))
 
     def _best_source(self) -> Publication | None:
         """Reliable if every publisher is, since best effort loses large frames. Publishers may come and go."""
@@ -84,5 +86,8 @@ class Feed:
             if publishers := [one for one in known if one.topic_type in self._types]:
                 self.publishers = len(publishers)
                 reliable = all(one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers)
-                return Publication(topic, publishers[0].topic_type, reliable)
+                latched = all(one.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for one in publishers)
+                # Some drivers send their calibration only once. Of anything else, an old message is of no use.
+                is_info = publishers[0].topic_type == "sensor_msgs/msg/CameraInfo"
+                return Publication(topic, publishers[0].topic_type, reliable, reliable and latched and is_info)
         return None

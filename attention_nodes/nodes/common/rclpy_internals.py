@@ -4,8 +4,7 @@
 |---|---|---|
 | `Executor._take_subscription` | Jazzy | Humble, Jazzy |
 | `LifecycleNodeMixin._state_machine` | Jazzy | Humble, Jazzy |
-| `ActionClient._get_result_async` and `_cancel_goal_async` | Jazzy | Jazzy |
-| `Service.callback`, which is assigned to | Jazzy | Humble, Jazzy |
+| `Service.callback` and `send_response`, which are assigned to | Jazzy | Humble, Jazzy |
 """
 
 from __future__ import annotations
@@ -13,15 +12,11 @@ from __future__ import annotations
 import faulthandler
 import os
 import signal
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
-from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
-
-from attention_nodes.nodes.common import qos
 
 # Of the whole process's CPU time, which stands still if the process is stopped, and which its other threads use too.
 _LONGEST_TAKE_S = max(2.0, (os.cpu_count() or 1) / 4)
@@ -47,30 +42,6 @@ class WatchedExecutor(SingleThreadedExecutor):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-class ThreadSafeActionClient(ActionClient):
-    """rclpy notes a request only after sending it, so an executor on another thread can drop a quick reply."""
-
-    def __init__(self, node: Any, action_type: Any, name: str) -> None:
-        self._sending = threading.Lock()
-        super().__init__(node, action_type, name, **qos.ACTION_REQUESTS)
-
-    def take_data(self) -> Any:
-        with self._sending:
-            return super().take_data()
-
-    def send_goal_async(self, goal: Any, feedback_callback: Any = None) -> Any:
-        with self._sending:
-            return super().send_goal_async(goal, feedback_callback)
-
-    def _get_result_async(self, goal_handle: Any) -> Any:
-        with self._sending:
-            return super()._get_result_async(goal_handle)
-
-    def _cancel_goal_async(self, goal_handle: Any) -> Any:
-        with self._sending:
-            return super()._cancel_goal_async(goal_handle)
-
-
 def refuse_invalid_transitions(node: Any, on_refusal: Callable[[int], object]) -> None:
     """rclpy raises at a transition that is not possible, and would leave the caller without a reply."""
     service = next(one for one in node.services if one.srv_type is ChangeState)
@@ -84,6 +55,11 @@ def refuse_invalid_transitions(node: Any, on_refusal: Callable[[int], object]) -
             return reply
 
     service.callback = answer
+
+
+def withhold_replies(service: Any, when: Callable[[], bool]) -> None:
+    send = service.send_response
+    service.send_response = lambda reply, header: None if when() else send(reply, header)
 
 
 def destroy_state_machine(node: Any) -> None:

@@ -7,7 +7,7 @@ import contextlib
 import threading
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse
@@ -18,23 +18,19 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
-from attention_nodes.core.errors import AttentionError, Code
+from attention_nodes.core.errors import AttentionError, Code, Ending
 from attention_nodes.core.limits import MOST_OPEN_REQUESTS, within_limit
 from attention_nodes.core.process import yield_to_following
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.health import HEALTH_PERIOD_S, REPEAT_WARNING_S, Health
+from attention_nodes.nodes.common.leases import Leases, ServedGoal
+from attention_nodes.nodes.common.live_settings import LiveSettings
 from attention_nodes.nodes.common.parameters import declared_settings
 from attention_nodes.nodes.common.rclpy_internals import destroy_state_machine, refuse_invalid_transitions
-from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, PEER_WAIT_S, successful
+from attention_nodes.nodes.common.waiting import CHECK_PERIOD_S, PEER_WAIT_S, set_outcome, successful
 
 _Result = TypeVar("_Result")
-_POLL_S = 0.01
-CANCELED = Code.CANCELED, "the goal was canceled"
-
-
-def set_outcome(reply: Any, code: Code, message: str) -> Any:
-    reply.success, reply.code, reply.message = code is Code.OK, int(code), message
-    return reply
+_POLL_S, _LAST_WORDS_S = 0.01, 1.0
 
 
 class StageNode(LifecycleNode):
@@ -47,9 +43,12 @@ class StageNode(LifecycleNode):
         super().__init__(name)
         self._name = name  # `get_name` fails once the node is destroyed, which worker threads outlive
         self.state, self._open_requests = "unconfigured", 0
+        self._open_goals, self._goal_ended_at = 0, 0.0
         self.waiting_group = ReentrantCallbackGroup()
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.settings = declared_settings(self)
+        self._polls: dict[float, tuple[Any, dict[Any, Callable[[], object]]]] = {}  # by period: a timer, and who waits
+        self.settings, self._leases = declared_settings(self), Leases(self)
+        self.live_settings = LiveSettings(self)
         self.cameras = self.settings().camera_prefixes
         self.newest_of_each = QoSProfile(depth=len(self.cameras))  # for a topic that all cameras share
         self.health = Health(self, lambda: self.state, self.settings().knows_words)
@@ -67,7 +66,15 @@ class StageNode(LifecycleNode):
         if self.settings().autostart:
             self.trigger_configure()
             self.trigger_activate()
+        self._leases.offer()
         self.get_logger().info("ready")
+
+    def stop(self, executor: Any) -> None:
+        """Ends the open goals, since a client may have no other way to learn that the node has gone."""
+        self.state, deadline = "finalized", time.monotonic() + _LAST_WORDS_S
+        # A result is sent a few turns after its goal has ended.
+        while time.monotonic() < (deadline if self._open_goals else self._goal_ended_at + CHECK_PERIOD_S):
+            executor.spin_once(_POLL_S)
 
     def destroy_node(self) -> None:
         """rclpy leaves these two. They would keep the node in the graph, and its files in /dev/shm."""
@@ -140,23 +147,28 @@ class StageNode(LifecycleNode):
 
         self.create_service(service_type, name, answer, qos_profile=qos.REQUESTS, callback_group=self.waiting_group)
 
-    def offer(self, action_type: Any, name: str, run: Callable[[Any, Any], Awaitable[tuple[Code, str]]]) -> None:
+    def offer(self, action_type: Any, name: str, run: Callable[[ServedGoal, Any], Awaitable[Ending]]) -> None:
         """Accepts every goal, because a rejection cannot say why. A bad goal aborts with a code and a message."""
 
         async def execute(handle: Any) -> Any:
             result = action_type.Result()
+            self._open_goals += 1
             try:
                 with self._admitted():
-                    code, message = await run(handle, result)
+                    code, message = await run(ServedGoal(self, name, handle, self._leases), result)
             except Exception as error:
                 code, message = self.explain(error)
-            {Code.OK: handle.succeed, Code.CANCELED: handle.canceled}.get(code, handle.abort)()
+            is_canceled = code is Code.CANCELED and handle.is_cancel_requested  # ROS allows that status only on request
+            (handle.succeed if code is Code.OK else handle.canceled if is_canceled else handle.abort)()
+            self._open_goals, self._goal_ended_at = self._open_goals - 1, time.monotonic()
             return set_outcome(result, code, message)
 
         options = {"callback_group": self.waiting_group, "cancel_callback": lambda _: CancelResponse.ACCEPT}
-        ActionServer(self, action_type, name, execute, **options, **qos.ACTION_REQUESTS)
+        ActionServer(
+            self, action_type, name, execute, **options, **qos.ACTION_REQUESTS, feedback_pub_qos_profile=qos.FEEDBACK
+        )
 
-    def explain(self, error: BaseException) -> tuple[Code, str]:
+    def explain(self, error: BaseException) -> Ending:
         if isinstance(error, AttentionError):
             return error.code, str(error)
         if self.context.ok():
@@ -195,16 +207,26 @@ class StageNode(LifecycleNode):
     ) -> bool:
         """Polls, because rclpy's futures have no timeout and do not wake the executor from another thread."""
         deadline, over = time.monotonic() + timeout_s, Future()
-
-        def check() -> None:
-            if not over.done() and (condition() or time.monotonic() > deadline):
-                over.set_result(None)
-
         if not condition():
-            timer = self.every(poll_s, check)
+            if poll_s not in self._polls:  # shared, since each timer that fires costs a turn of the executor
+                self._polls[poll_s] = self.every(poll_s, lambda: self._poll(poll_s)), {}
+            self._polls[poll_s][1][over] = lambda: condition() or time.monotonic() > deadline
             await over
-            self.destroy_timer(timer)
         return bool(condition())
+
+    def _poll(self, poll_s: float) -> None:
+        timer, waiting = self._polls[poll_s]
+        for over, is_over in list(waiting.items()):
+            try:
+                if is_over():
+                    over.set_result(None)
+            except Exception as error:
+                over.set_exception(error)
+            if over.done():
+                del waiting[over]
+        if not waiting:
+            del self._polls[poll_s]
+            self.destroy_timer(timer)
 
     async def result_of(self, job: concurrent.futures.Future[_Result]) -> _Result:
         """Does not poll, which would take the interpreter from the thread that does the job."""
@@ -225,9 +247,45 @@ class StageNode(LifecycleNode):
         return (await self.ask_together(client, [request], peer, wait_s))[0]
 
     async def ask_together(self, client: Any, requests: list[Any], peer: str, wait_s: float) -> list[Any]:
-        futures = list(map(client.call_async, requests)) if await self.until(client.service_is_ready, wait_s) else []
-        if not futures or not await self.until(lambda: all(future.done() for future in futures), wait_s):
+        """If the peer restarts meanwhile they are sent once more, so they must be safe to repeat."""
+        absent = AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)
+        start = time.monotonic()
+
+        def is_silent() -> bool:
+            return time.monotonic() - max(start, self.health.heard_at(peer)) > PEER_WAIT_S
+
+        async def replies() -> list[Any] | None:
+            process, futures = self.health.process_of(peer), list(map(client.call_async, requests))
+
+            def is_answered() -> bool:
+                return all(future.done() for future in futures)
+
+            def has_restarted() -> bool:
+                return process not in ("", self.health.process_of(peer))
+
+            await self.until(lambda: is_answered() or is_silent() or has_restarted(), wait_s)
             for future in futures:
                 client.remove_pending_request(future)
-            raise AttentionError(f"the {peer} node does not answer; check that it is running", Code.UNAVAILABLE)
-        return [successful(future.result()) for future in futures]
+            if is_answered():
+                return [successful(future.result()) for future in futures]
+            if has_restarted():
+                return None
+            raise absent
+
+        for _ in range(2):
+            await self.until(lambda: client.service_is_ready() or is_silent(), wait_s)
+            if not client.service_is_ready():
+                break
+            if (answers := await replies()) is not None:
+                return answers
+        raise absent
+
+    async def blamed(self, ending: Ending, peers: Collection[str], since: float) -> Ending:
+        """The ending of a goal that has failed; or, if one of the peers has been down since then, the real cause."""
+        now, health = time.monotonic(), self.health
+        await self.until(lambda: all(health.heard_at(one) > now or not health.is_heard(one) for one in peers))
+        suspects = peers if health.has_worked(self._name, since) else [self._name]  # held up, it heard none of them
+        if not (down := [one.replace("_", " ") for one in suspects if not health.has_worked(one, since)]):
+            return ending
+        nodes = f"{' and '.join(down)} node{'s were' if down[1:] else ' was'}"
+        return Code.UNAVAILABLE, f"the {nodes} down or restarting during the goal; see the log, and send it again"

@@ -9,12 +9,15 @@ from typing import Any
 from attention_nodes.console.pictures import frame_url, jpeg_url, thumbnail_url
 from attention_nodes.console.relocation import relocated
 from attention_nodes.core.errors import AttentionError
+from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array
 from attention_nodes.core.limits import MOST_CAPTIONS
-from attention_nodes.core.task import INSTANCE_MARK, Keyword, Role, check_labels, checked_box, checked_showing_time
-from attention_nodes.io.ros_messages.fields import fields_of, time_fields
-from attention_nodes.nodes.console.client import ConsoleClient
+from attention_nodes.core.task import Keyword, Role, check_labels, checked_box
+from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.console.goals import Goals
+from attention_nodes.nodes.console.lessons import corrected, taught
+from attention_nodes.nodes.console.map_browser import MapBrowser
+from attention_nodes.nodes.console.standing_task import dropping_what_goes, without_repeats
 from attention_nodes.nodes.console.state import RobotState
 from attention_nodes.nodes.console.watcher import Watcher
 
@@ -24,13 +27,14 @@ _numbers = itertools.count(time.time_ns() // 10**6)  # never one that a page may
 
 
 class BrowserSession:
-    def __init__(self, client: ConsoleClient, watcher: Watcher, state: RobotState, goals: Goals) -> None:
+    def __init__(self, client: Client, watcher: Watcher, state: RobotState, goals: Goals) -> None:
         self._client, self._watcher, self._state, self._goals = client, watcher, state, goals
-        self._sent: dict[str, Any] = {}
+        self._map, self._camera = MapBrowser(client), ""
+        self._sent: dict[str, dict[str, Any]] = {}  # the last reply to each request that is repeated
         self._shown: dict[int, Array] = {}
         self._last: Any = None
         self._sent_at = 0.0
-        watcher.watch(self, "")
+        watcher.join(self)
 
     def close(self) -> None:
         self._watcher.leave(self)
@@ -45,50 +49,66 @@ class BrowserSession:
         finally:
             self._state.changes += 1
 
-    def _ask_view(self, layer: str) -> dict[str, Any] | None:
+    def _ask_view(self, layer: str, camera: str = "") -> dict[str, Any] | None:
         """The next frame with its results, or None if none comes soon."""
-        self._watcher.watch(self, layer)
+        watched, self._camera = self._watcher.camera(camera), camera
+        self._watcher.watch(self, camera, layer)
         time.sleep(max(self._sent_at + _LEAST_PERIOD_S - time.monotonic(), 0))
-        if (view := self._watcher.next_view(self._last)) is None:
+        if (view := watched.next_view(self._last)) is None:
             return None
         self._last, self._sent_at, number = view, time.monotonic(), next(_numbers)
         image = view.image()
         self._shown = dict([*self._shown.items(), (number, image)][-_RECENT_FRAMES:])
         picture = {"frame": number, "picture": frame_url(image), "width": image.shape[1], "height": image.shape[0]}
-        return picture | view.results() | {"layer": self._watcher.layer(layer)}
+        return picture | view.results() | {"layer": watched.layer(layer), "camera": camera}
 
     def _ask_status(self) -> dict[str, Any]:
-        """The parts of the state that have changed since this browser last asked."""
-        before, self._sent = self._sent, self._state.parts()
-        return {name: part for name, part in self._sent.items() if name not in before or part != before[name]}
+        return self._news("status", self._state.parts(self._camera))
+
+    def _ask_map(self, question: str, rows: int) -> dict[str, Any]:
+        parts = self._map.parts(str(question), int(rows))
+        return self._news("map", parts | {"now_s": self._watcher.camera(self._camera).time_ns / 1e9})
+
+    def _ask_entry(self, entry_id: int) -> dict[str, Any]:
+        return self._map.choose(_id(entry_id))
 
     def _ask_example(self, name: str, example_id: int) -> str:
         return thumbnail_url(*self._client.get_example(name, _id(example_id)))
 
     def _ask_captions(self, first: int) -> dict[str, Any]:
-        reply = self._client.list_captions(min(max(int(first), 0), MOST_CAPTIONS))
-        shown = [
-            {"id": one.id, "words": list(one.words), "picture": jpeg_url(bytes(one.thumbnail.data))}
-            for one in reply.captions
-        ]
-        return {"total": reply.total, "captions": shown}
+        captions, total = self._client.list_captions(min(max(int(first), 0), MOST_CAPTIONS))
+        shown = [{"id": one.id, "words": one.words, "picture": jpeg_url(one.thumbnail_jpeg)} for one in captions]
+        return {"total": total, "captions": shown}
 
-    def _do_teach(self, frame: int, name: str, boxes: list[Any], negative: bool = False, **labels: str) -> list[str]:
-        """Returns the advice."""
-        labels = {key: str(labels.get(key, "")) for key in ("parent", "instance")}
-        return self._client.advice(
-            self._client.teach(name, self._frozen(frame), boxes, None, negative=bool(negative), **labels)
-        )
+    def _do_teach(self, frame: int, name: str, boxes: list[Any], parent: str = "", instance: str = "") -> object:
+        return taught(self._client, name, self._frozen(frame), boxes, str(parent), str(instance))
+
+    def _do_correct(self, frame: int, name: str, box: Any) -> object:
+        return corrected(self._client, name, self._frozen(frame), box)
+
+    def _do_name_entry(self, entry_id: int, name: str) -> object:
+        return self._map.name(_id(entry_id), name)
+
+    def _do_correct_entry(self, entry_id: int) -> object:
+        return self._map.correct(_id(entry_id))
+
+    def _do_remove_entry(self, entry_id: int) -> int:
+        return self._client.clear_remembered(_id(entry_id))
+
+    def _do_clear_habits(self, name: str) -> int:
+        return self._client.clear_habits(name)
 
     def _do_follow(self, track_id: int = 0, frame: int = 0, box: Any = None) -> None:
-        self._goals.start({"track_id": _id(track_id)} if track_id else self._now(frame, box))
+        target, stamp_ns = (_id(track_id), 0) if track_id else self._now(frame, box)
+        self._goals.add(self._client.start.follow(target, stamp_ns=stamp_ns))
 
     def _do_teach_by_following(
         self, frame: int, box: Any, seconds: float, name: str, parent: str, instance: str
     ) -> None:
         check_labels(name, parent, instance)
-        labels = {"name": name, "parent": str(parent), "instance": str(instance)}
-        self._goals.start({**self._now(frame, box), **labels, "duration": float(checked_showing_time(seconds))})
+        now, stamp_ns = self._now(frame, box)
+        teach = self._client.start.teach_by_following
+        self._goals.add(teach(name, now, seconds, parent=parent, instance=instance, stamp_ns=stamp_ns), name)
 
     def _do_stop(self, goal: int) -> None:
         self._goals.stop(goal)
@@ -100,36 +120,37 @@ class BrowserSession:
         self._client.edit_caption(str(caption_id), list(map(str, words)))
 
     def _do_learn_words(self) -> dict[str, Any]:
-        learned = self._client.learn_words()
+        with dropping_what_goes(self._client, self._watcher):
+            learned = self._client.learn_words()
         located = {one.name for one in self._client.list_objects() if one.caption_count}
         return {"words": [word for word in learned.words if word in located], "warnings": learned.warnings}
 
     def _do_forget(self, name: str, example_id: int | None = None) -> None:
-        """An object that has gone leaves the standing task, with the classes that only it answered."""
-        client, before = self._client, {one.name for one in self._client.list_keywords()}
-        client.forget(name, None if example_id is None else _id(example_id))
-        gone = before - {one.name for one in client.list_keywords()}
-        if task := self._watcher.task("standing_task"):
-            kept = [one for one in task.keywords if gone.isdisjoint({one.name, one.name.rpartition(INSTANCE_MARK)[0]})]
-            if len(kept) < len(task.keywords):
-                client.set_task(kept, task.region if kept else None)
+        with dropping_what_goes(self._client, self._watcher):
+            self._client.forget(name, None if example_id is None else _id(example_id))
 
-    def _do_set_task(self, keywords: list[dict[str, Any]], region: Any = None) -> int:
+    def _do_set_task(self, keywords: list[dict[str, Any]], region: Any = None) -> dict[str, Any]:
         given = [Keyword(one["name"], one["relevance"], Role(one["role"]), one.get("instance", "")) for one in keywords]
-        return self._client.set_task(given, region)
+        kept, repeats = without_repeats(given, self._client)
+        return {"id": self._client.set_task(kept, region), "repeats": repeats}
 
     def _do_pause(self, paused: bool) -> None:
         self._client.pause(bool(paused))
 
     def _do_set_threshold(self, threshold: float) -> None:
-        self._client.set_threshold(threshold)
+        self._client.threshold = threshold
 
-    def _now(self, frame: int, box: Any) -> dict[str, Any]:
-        image, stamp_ns = self._watcher.newest_frame
-        return {
-            "box": fields_of(relocated(checked_box(box), self._frozen(frame), image)),
-            "stamp": time_fields(stamp_ns),
-        }
+    def _news(self, request: str, parts: dict[str, Any]) -> dict[str, Any]:
+        """The parts that have changed since this browser last asked."""
+        before, self._sent[request] = self._sent.get(request, {}), parts
+        return {name: part for name, part in parts.items() if name not in before or part != before[name]}
+
+    def _now(self, frame: int, box: Any) -> tuple[Box, int]:
+        """Where a box of a frozen frame is in the newest, and that frame's stamp."""
+        if self._camera:
+            raise AttentionError("a box can be followed only in the first camera; choose that one")
+        image, stamp_ns = self._watcher.camera("").newest_frame
+        return relocated(checked_box(box), self._frozen(frame), image), stamp_ns
 
     def _frozen(self, number: int) -> Array:
         if number not in self._shown:

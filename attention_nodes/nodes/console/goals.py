@@ -3,70 +3,49 @@
 from __future__ import annotations
 
 import itertools
-import threading
-from dataclasses import dataclass, field
 from typing import Any
 
 from attention_nodes.console.pictures import frame_url
-from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.results import Track
-from attention_nodes.io.ros_messages.images import decode_image
-from attention_nodes.nodes.common.convert import from_message
-from attention_nodes.nodes.console.client import ConsoleClient
-
-
-@dataclass
-class _Goal:
-    name: str  # to teach; empty if it only follows
-    stop: threading.Event = field(default_factory=threading.Event)
-    feedback: Any = None
-    ending: str = ""
-    advice: list[str] = field(default_factory=list)
-
-    def shown(self) -> dict[str, Any]:
-        feedback = self.feedback
-        track = from_message(Track, feedback.track) if feedback and feedback.track.id else None
-        return {
-            "name": self.name,
-            "track_id": track and track.id,
-            "state": track and track.state,
-            "progress": getattr(feedback, "progress", None),
-            "views": [frame_url(decode_image(one.thumbnail)) for one in getattr(feedback, "views", ())],
-            "ending": self.ending,
-            "advice": self.advice,
-        }
+from attention_nodes.core.errors import Code
+from attention_nodes.nodes.client.pending import PendingGoal
 
 
 class Goals:
-    def __init__(self, client: ConsoleClient) -> None:
-        self._client, self._goals, self._numbers = client, dict[int, _Goal](), itertools.count(1)
+    def __init__(self) -> None:
+        self._goals, self._numbers = dict[int, tuple[PendingGoal[Any, Any], str]](), itertools.count(1)
 
     def shown(self) -> list[dict[str, Any]]:
-        return [{"id": number, **goal.shown()} for number, goal in self._goals.copy().items()]
+        goals = self._goals.copy().items()
+        listed = ((number, goal, name) for number, (goal, name) in goals if name or goal.code is not Code.CANCELED)
+        return [{"id": number, **_shown(goal, name)} for number, goal, name in listed]
 
-    def start(self, fields: dict[str, Any]) -> None:
-        """Those of a TeachByFollowing goal if they have a name, and otherwise of a Follow goal."""
-        for number in [number for number, old in self._goals.copy().items() if old.ending]:
+    def add(self, goal: PendingGoal[Any, Any], name: str = "") -> None:
+        """`name` is what it teaches, if it does more than follow."""
+        for number in [number for number, (old, _) in self._goals.copy().items() if old.done]:
             self._goals.pop(number, None)
-        number = next(self._numbers)
-        self._goals[number] = goal = _Goal(fields.get("name", ""))
-        threading.Thread(target=self._pursue, args=(number, goal, fields), daemon=True).start()
+        self._goals[next(self._numbers)] = goal, name
 
     def stop(self, number: int) -> None:
         """One that has ended is dismissed."""
-        if goal := self._goals.get(number):
-            goal.stop.set()
-            if goal.ending:
-                self._goals.pop(number, None)
+        goal, _ = self._goals.get(number, (None, ""))
+        if goal and goal.done:
+            self._goals.pop(number, None)
+        elif goal:
+            goal.cancel()
 
-    def _pursue(self, number: int, goal: _Goal, fields: dict[str, Any]) -> None:
-        def hear(feedback: Any) -> None:
-            goal.feedback = feedback
 
-        try:
-            result = self._client.pursue("teach_by_following" if goal.name else "follow", fields, hear, goal.stop)
-            goal.advice, goal.ending = list(getattr(result, "advice", ())), result.message
-        except (AttentionError, RuntimeError) as error:  # the latter is ROS's, as the node stops
-            goal.ending = str(error)
-            if isinstance(error, AttentionError) and error.code is Code.CANCELED:
-                self._goals.pop(number, None)
+def _shown(goal: PendingGoal[Any, Any], name: str) -> dict[str, Any]:
+    feedback, is_done = goal.feedback, goal.done
+    teaching = feedback if name else None
+    track = teaching.track if teaching else feedback
+    is_stopped = goal.code is Code.CANCELED
+    ending = f"stopped teaching {name!r}, and discarded its views" if is_stopped else goal.message
+    return {
+        "name": name,
+        "track_id": track and track.id,
+        "state": track and track.state,
+        "progress": teaching and teaching.share,
+        "views": list(map(frame_url, teaching.views)) if teaching and not is_stopped else [],
+        "ending": ending if is_done else "",
+        "advice": goal.result().advice if name and is_done and goal.code is Code.OK else [],
+    }

@@ -10,16 +10,15 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from attention_nodes.console.pictures import jpeg_url
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.results import Explanation
 from attention_nodes.core.task import Keyword
-from attention_nodes.nodes.console.client import ConsoleClient
+from attention_nodes.nodes.client.client import Client
 from attention_nodes.nodes.console.goals import Goals
 from attention_nodes.nodes.console.watcher import Watcher
 
-_MOST_EXPLAINED, _MOST_REMEMBERED = 100, 60
-_REMEMBERED_EVERY_S, _PLAN_EVERY_S = 1.0, 15.0  # what streams teach changes the plan too, slowly
+_MOST_EXPLAINED = 100
+_PLAN_EVERY_S = 15.0  # what streams teach changes the plan too, slowly
 
 
 class _Asked:
@@ -43,29 +42,25 @@ class _Asked:
 
 
 class RobotState:
-    def __init__(self, client: ConsoleClient, watcher: Watcher, goals: Goals) -> None:
+    def __init__(self, client: Client, watcher: Watcher, goals: Goals) -> None:
         self._client, self._watcher, self._goals = client, watcher, goals
-        self._objects, self._plan, self._remembered = map(
-            _Asked, (self._ask_objects, self._ask_plan, self._ask_remembered)
-        )
+        self._objects, self._plan = _Asked(self._ask_objects), _Asked(self._ask_plan)
         self.changes = 0  # that the console has made itself, of which diagnostics tell only a second later
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self, camera: str) -> dict[str, Any]:
         watcher, now = self._watcher, time.monotonic()
         biasing, memory = watcher.health("biasing"), watcher.health("working_memory")
         taught = biasing.get("started"), biasing.get("revision"), self.changes
         task, standing = watcher.task("task"), watcher.task("standing_task")
-        remembered = self._remembered.follow((now // _REMEMBERED_EVERY_S, self.changes)) if memory else None
         return {
-            "status": watcher.status(),
+            "status": watcher.status(camera),
+            "held": watcher.camera(camera).held(),
             "task": task and asdict(task),
             "standing": standing and asdict(standing),
             "catalogue": self._objects.follow(taught) if biasing else self._objects.value,
             "plan": self._plan.follow((taught, memory["started"], task, standing, now // _PLAN_EVERY_S))
             if memory
             else None,
-            "remembered": remembered and remembered["objects"],
-            "thumbnails": remembered and remembered["thumbnails"],
             "goals": self._goals.shown(),
         }
 
@@ -79,7 +74,9 @@ class RobotState:
         """What a task can name, each keyword's own graph, and the verdict on each object."""
         client, task, standing = self._client, self._watcher.task("task"), self._watcher.task("standing_task")
         offered = client.list_keywords()
-        roots = {one: root for one in (task.keywords if task else ()) if (root := self._root(one))}
+        current, waiting = (one.keywords if one else () for one in (task, standing))
+        known = {one: root for one in dict.fromkeys([*current, *waiting]) if (root := self._root(one))}
+        roots = {one: root for one, root in known.items() if one in current}
         names = [one.name for one in client.list_objects()[:_MOST_EXPLAINED]] if roots else []
         verdicts = [
             client.explain(name, [*roots]) for name in dict.fromkeys([*names, *(one.entity for one in roots.values())])
@@ -93,9 +90,10 @@ class RobotState:
             "verdicts": [asdict(one) | {"task_graph": ()} for one in verdicts if knows_words or one.entity in names],
             "unanswered": [
                 one.name
-                for one in (standing.keywords if standing and not knows_words else ())
-                if not (root := roots.get(one) or self._root(one)) or root.entity not in answered
+                for one in (() if knows_words else waiting)
+                if one not in known or known[one].entity not in answered
             ],
+            "readings": [[one.name, reading_in(root)] for one, root in known.items()],
         }
 
     def _root(self, keyword: Keyword) -> Explanation | None:
@@ -106,28 +104,10 @@ class RobotState:
                 raise
             return None
 
-    def _ask_remembered(self) -> dict[str, Any]:
-        objects, now_ns = self._client.where_is()[:_MOST_REMEMBERED], self._watcher.camera_time_ns
-        names = (
-            "id",
-            "label",
-            "instance",
-            "position",
-            "seen_from",
-            "size",
-            "sightings",
-            "restored",
-            "in_view",
-            "unconfirmed",
-        )
-        return {
-            "objects": [
-                {name: getattr(one, name) for name in names}
-                | {"age_s": now_ns and round((now_ns - one.last_seen_ns) / 1e9)}
-                for one in objects
-            ],
-            "thumbnails": {one.id: jpeg_url(one.thumbnail_jpeg) for one in objects},
-        }
+
+def reading_in(explanation: Explanation) -> str:
+    """How a phrase was read; empty if that is just as it was typed."""
+    return explanation.reason.partition(" (read as ")[2].removesuffix(")")
 
 
 def _graph(keyword: Keyword, root: Explanation, verdicts: list[Explanation]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from task_attention.srv import GetExample, InternalGetQuestion
 from attention_nodes.core.errors import AttentionError, Code
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, checked_image
-from attention_nodes.core.messages import LongTerm, Picture, Targets
+from attention_nodes.core.messages import Feedback, LongTerm, Picture, Targets
 from attention_nodes.core.process import return_freed_memory
 from attention_nodes.core.settings import GROUNDING
 from attention_nodes.core.task import Task
@@ -40,6 +40,7 @@ class GroundingNode(StageNode):
         self.create_subscription(ros.InternalTargets, "internal/targets", self._on_targets, qos.LATCHED)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalPicture, "internal/picture", self._on_picture, self.newest_of_each)
+        self.create_subscription(ros.InternalFeedback, "internal/feedback", self._on_feedback, self.newest_of_each)
         self.serve(InternalGetQuestion, "internal/get_question", self._get_question)
 
     def _on_targets(self, message: Any) -> None:
@@ -49,6 +50,9 @@ class GroundingNode(StageNode):
     def _on_long_term(self, message: Any) -> None:
         self._stage.examples.set_objects(from_message(LongTerm, message).objects)
         self._wake()
+
+    def _on_feedback(self, message: Any) -> None:
+        self._stage.feedback[message.frame.camera] = from_message(Feedback, message)
 
     def _on_picture(self, message: Any) -> None:
         if self.active:
@@ -64,8 +68,7 @@ class GroundingNode(StageNode):
 
     def _look(self, sent: Picture) -> None:
         picture = replace(sent, image=checked_image(cv2.imdecode(sent.image, cv2.IMREAD_COLOR)))
-        survey = self._stage.survey(picture)  # before the task is read, since a survey suits any
-        batch = self._stage.observe(picture, survey, self._task, self.settings().threshold)
+        batch = self._stage.look(picture, lambda: self._task, self.settings().threshold)
         self._observations.publish(to_message(ros.InternalObservations, batch))
         self.health.note(picture.frame, picture.frame.search_round)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.io.ros_messages.images import lost_colour, stamp_ns
+from attention_nodes.io.ros_messages.images import doubt_about_picture, stamp_ns
 from attention_nodes.io.ros_messages.one_camera import OneCamera
 from attention_nodes.nodes.common.feed import IMAGE_TYPES, Feed
 from attention_nodes.nodes.common.stage_node import StageNode
@@ -126,7 +126,7 @@ class Camera:
         if objection := self._one_camera.objection(message.header.frame_id, self._heard_at):
             self._node.complain(f"{self.topic}: {objection}")
             return
-        if problem := lost_colour(message) or self._doubt(stamp_ns(message.header.stamp)):
+        if problem := doubt_about_picture(message, self.topic) or self._doubt(stamp_ns(message.header.stamp)):
             self._node.complain(f"{self.topic}: {problem}")
         with self._arrival:
             self.received += 1

@@ -79,6 +79,9 @@ class FollowLoop:
         self._node.health.note(followed.frame, followed.frame.number)
 
     def _stop_waiting(self) -> None:
-        with self.turn:
-            if time.monotonic() - self._taken_at > _LONGEST_WAIT_S:
+        """It does not wait for the turn, which would hold up the executor for as long as a crowded frame takes."""
+        if time.monotonic() - self._taken_at > _LONGEST_WAIT_S and self.turn.acquire(blocking=False):
+            try:
                 self._loop.flush()
+            finally:
+                self.turn.release()

@@ -22,6 +22,7 @@ from attention_nodes.models.profiles import load_profile
 from attention_nodes.nodes.common import qos
 from attention_nodes.nodes.common.convert import from_message
 from attention_nodes.nodes.common.detector_labels import detector_labels
+from attention_nodes.nodes.common.run_note import RunNote
 from attention_nodes.nodes.common.stage_node import StageNode
 from attention_nodes.nodes.salience.annotator import Annotator
 from attention_nodes.nodes.salience.camera import Camera
@@ -30,7 +31,6 @@ from attention_nodes.nodes.salience.follow_loop import FollowLoop
 from attention_nodes.nodes.salience.follow_requests import FollowRequests
 from attention_nodes.nodes.salience.grounding_link import GroundingLink
 from attention_nodes.nodes.salience.overlay import Overlay
-from attention_nodes.nodes.salience.pause_mark import PauseMark
 from attention_nodes.nodes.salience.search import Search
 from attention_nodes.nodes.salience.shapes import ShapeTopics
 from attention_nodes.nodes.salience.transform_listener import TransformListener
@@ -50,7 +50,7 @@ class SalienceNode(StageNode):
         self._salience, self._rig = Salience(self._profile), Rig(time.time_ns())
         self._workers = {source: ThreadPoolExecutor(1, initializer=yield_to_following) for source in Source}
         self._tf, self._grounding = TransformListener(self), GroundingLink(self)
-        self._pause_mark, self._searches = PauseMark(self.get_namespace()), list[Search]()
+        self._paused, self._searches = RunNote(self, "paused"), list[Search]()
         self.create_subscription(InternalGains, "internal/gains", self._on_gains, qos.LATCHED)
         self.create_subscription(InternalFeedback, "internal/feedback", self._on_feedback, self.newest_of_each)
         self._loops = [self._watch(number, detector) for number, detector in enumerate(settings.camera_detectors)]
@@ -62,7 +62,7 @@ class SalienceNode(StageNode):
     def _watch(self, number: int, detector: str) -> FollowLoop:
         """All that one camera has to itself."""
         settings, camera = self.settings(), Camera(self, self.cameras[number], self._tf)
-        camera.set_paused(self._pause_mark.is_set)
+        camera.set_paused(bool(self._paused.read()))
         self._searches.append(search := Search(self, self._salience, camera, self._workers[Source.SEARCH]))
         lookers: dict[Source, Looker] = {Source.SEARCH: search, Source.GROUNDING: self._grounding}
         inbox = DetectorInbox(self, camera, self._labels, detector) if detector else None
@@ -85,10 +85,7 @@ class SalienceNode(StageNode):
     async def _pause(self, request: Any, reply: Any) -> str:
         for loop in self._loops:
             loop.camera.set_paused(request.paused)
-        try:
-            self._pause_mark.set(request.paused)
-        except OSError as error:
-            self.warn(f"a restart of this node will not keep that ({error}); set XDG_CACHE_HOME")
+        self._paused.write(request.paused)
         return "paused" if request.paused else "running"
 
     def _health(self) -> dict[str, object]:

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo
 
 from attention_nodes.core.images import Array
 from attention_nodes.core.optics import CameraState
-from attention_nodes.io.ros_messages.camera_info import camera_info_beside
+from attention_nodes.io.ros_messages.camera_info import camera_info_topics
 from attention_nodes.io.ros_messages.images import stamp_ns
 from attention_nodes.io.ros_messages.poses import Timeline
 from attention_nodes.io.ros_messages.synchroniser import Synchroniser
@@ -27,8 +27,10 @@ _INFO_TYPES, _POSE_TYPES = {"sensor_msgs/msg/CameraInfo": CameraInfo}, {"geometr
 
 class Sensors:
     def __init__(self, node: StageNode, prefix: str, image_topic: str, tf: TransformListener) -> None:
-        self._node, self._image_topic = node, image_topic
-        self._synchroniser = synchroniser = Synchroniser(node.settings().fixed_frame, tf.look_up)
+        self._node, self._image_topic, settings = node, image_topic, node.settings()
+        self._synchroniser = synchroniser = Synchroniser(
+            settings.fixed_frame, tf.look_up, mount_frame=settings.mount_frame
+        )
         self._arrival, self._heard_at = threading.Condition(), dict[Timeline, float]()
 
         def remapped(name: str) -> str:
@@ -36,12 +38,14 @@ class Sensors:
             return topic if topic != node.resolve_topic_name(prefix + name, only_expand=True) else ""
 
         depth, pose = (node.resolve_topic_name(prefix + name) for name in ("depth", "pose"))
-        info = remapped("camera_info") or camera_info_beside(image_topic)
-        depth_info = remapped("depth_info") or camera_info_beside(depth)
+        infos, depth_infos = (
+            [topic] if (topic := remapped(name)) else camera_info_topics(own)
+            for name, own in (("camera_info", image_topic), ("depth_info", depth))
+        )
         depths = [depth, f"{depth}/compressedDepth", f"{depth}/compressed"]
         feeds = {
-            "camera_info": Feed(node, [info], _INFO_TYPES, synchroniser.set_info),
-            "depth_info": Feed(node, [depth_info], _INFO_TYPES, lambda one: synchroniser.set_depth_info(one, depth)),
+            "camera_info": Feed(node, infos, _INFO_TYPES, synchroniser.set_info),
+            "depth_info": Feed(node, depth_infos, _INFO_TYPES, lambda one: synchroniser.set_depth_info(one, depth)),
             "depth": Feed(node, depths, IMAGE_TYPES, self._adding_to(synchroniser.depths)),
             "pose": Feed(node, [pose], _POSE_TYPES, self._adding_to(synchroniser.poses)),
         }

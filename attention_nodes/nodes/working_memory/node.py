@@ -29,6 +29,7 @@ from attention_nodes.nodes.working_memory.follow_server import FollowServer
 from attention_nodes.nodes.working_memory.map_client import MapClient
 from attention_nodes.nodes.working_memory.results import Results
 from attention_nodes.nodes.working_memory.where_is_server import WhereIsServer
+from attention_nodes.nodes.working_memory.where_to_look_server import WhereToLookServer
 from attention_nodes.working_memory.ontology_file import load_ontology
 from attention_nodes.working_memory.scene import why_unsaved
 from attention_nodes.working_memory.stage import WorkingMemory
@@ -58,13 +59,14 @@ class WorkingMemoryNode(StageNode):
         self._standing_task = self.create_publisher(ros.Task, "standing_task", qos.LATCHED)
         self._results = [Results(self, camera) for camera in self.cameras]
         self._where_is = WhereIsServer(self, self._stage, self._until_restored)
+        WhereToLookServer(self, self._stage, self._where_is, self._when_known)
         self._saved_map = MapClient(self, self._stage, self._take_long_term)
         self._follow = FollowServer(self, self._stage.scene)
         self._targets = self.create_publisher(ros.InternalTargets, "internal/targets", qos.LATCHED)
         self._feedback = self.create_publisher(ros.InternalFeedback, "internal/feedback", self.newest_of_each)
         self._experience = self.create_publisher(String, "internal/experience", qos.NEWEST)
         self._objects = self.client_of(ListObjects, "list_objects")
-        self._find = FindServer(self, self._stage, self._when_known, self._publish_changes)
+        self._find = FindServer(self, self._stage, self._when_known, self._where_is.recalled, self._publish_changes)
         self.create_subscription(ros.InternalLongTerm, "internal/long_term", self._on_long_term, qos.LATCHED)
         self.create_subscription(ros.InternalCorrection, "internal/corrections", self._on_correction, qos.RESULTS)
         self.create_subscription(ros.InternalObservations, "internal/observations", self._on_observations, qos.RESULTS)
@@ -161,11 +163,10 @@ class WorkingMemoryNode(StageNode):
     async def _set_task(self, request: Any, reply: Any) -> str:
         keywords, region = task_of(request)
         task = await self._when_known(lambda: self._stage.set_task(keywords, region))
+        self._find.end_holds()
         self._publish_changes()
         reply.task_id = task.id
-        return (
-            f"looking for {', '.join(keyword.name for keyword in task.keywords)}" if task.keywords else "free viewing"
-        )
+        return f"looking for {self._stage.reading_of(task.keywords)}" if task.keywords else "free viewing"
 
     async def _explain(self, request: Any, reply: Any) -> str:
         keywords = [from_message(Keyword, keyword) for keyword in request.keywords]
@@ -182,7 +183,9 @@ class WorkingMemoryNode(StageNode):
             return
         batch = from_message(Observations, message)
         feedback = self._stage.observe(batch if self._restored else replace(batch, inventory=None))
-        self._feedback.publish(to_message(ros.InternalFeedback, feedback))
+        if feedback.frame.width:  # it has no frame if the very first answer is grounding's, about an earlier task
+            self._feedback.publish(to_message(ros.InternalFeedback, feedback))
+        self._find.note_look(batch)
         self._has_news |= bool(self._stage.targets.current.keywords)
         self._publish_changes()
 
@@ -197,6 +200,7 @@ class WorkingMemoryNode(StageNode):
             self.complain(problem)
         self._find.observe(report)
         self._follow.observe(followed, report)
+        self._publish_changes()
         if results.relevance.get_subscription_count():
             marks = self._stage.scene.marks[frame.camera]
             relevance = marks.relevance_map(self._stage.targets.current, frame, report.detections)

@@ -1,0 +1,5 @@
+# Unstable: for use between the nodes only.
+string label
+string keyword
+string description
+string only
