@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attention_nodes.core.errors import AttentionError, Code
-from attention_nodes.core.geometry import Box, centre, grown, scaled, whole_pixels
+from attention_nodes.core.geometry import Box, centre, grown, scaled, shifted, whole_pixels
 from attention_nodes.core.limits import MOST_PIXELS, within_limit
 
 Array = NDArray[Any]
@@ -98,17 +99,27 @@ class Pyramid:
 
     def cut(self, box: Box, width: int, height: int) -> Array:
         """The box resampled to the given size, from a level that does not alias. Edges are continued."""
-        shrink = min(box.width / width, box.height / height)
-        level = min(int(np.log2(max(shrink * 1.3, 1))), self.top)
-        box = scaled(box, 0.5**level)
-        step_x, step_y = box.width / width, box.height / height
-        x, y = centre(box)
-        to_source = np.array(
-            [[step_x, 0, x - 0.5 - step_x * (width - 1) / 2], [0, step_y, y - 0.5 - step_y * (height - 1) / 2]]
-        )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(self[level], to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        level = min(int(math.log2(max(min(box.width / width, box.height / height) * 1.3, 1))), self.top)
+        return resampled(self[level], scaled(box, 0.5**level), width, height)
+
+    def excerpt(self, box: Box, width: int, height: int) -> tuple[Array, Box]:
+        """Pixels and a box among them, which can be `resampled` later. They are no more than `cut` would give."""
+        if box.width * box.height > width * height:
+            return self.cut(box, width, height), Box(0, 0, width, height)
+        image = self[0]
+        left, top = (min(max(math.floor(box[n]) - 1, 0), image.shape[1 - n] - 1) for n in (0, 1))
+        right, bottom = (max(math.ceil(box[n] + box[n + 2]) + 1, 1) for n in (0, 1))
+        return image[top:bottom, left:right].copy(), shifted(box, -left, -top)
 
     def crop(self, box: Box) -> Array:
         """What recognition sees of a box."""
         return self.cut(grown(box, CROP_CONTEXT), CROP_SIDE, CROP_SIDE)
+
+
+def resampled(image: Array, box: Box, width: int, height: int) -> Array:
+    (x, y), step_x, step_y = centre(box), box.width / width, box.height / height
+    to_source = np.array(
+        [[step_x, 0, x - 0.5 - step_x * (width - 1) / 2], [0, step_y, y - 0.5 - step_y * (height - 1) / 2]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, to_source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from typing import NamedTuple
 
+from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.model import Describe
 from attention_nodes.following.bands import UsualBands, bands_at
@@ -31,6 +32,10 @@ class Look(NamedTuple):
     descriptor: Array | None
     follower: Follower
     bands: Array | None = None
+
+    @property
+    def upright(self) -> Box:
+        return self.match.box.upright
 
     @property
     def trust(self) -> float:
@@ -77,13 +82,12 @@ class Appearance:
         evidence = veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3)
         return Look(match, evidence, likeness, descriptor, follower, bands)
 
-    def recognises(self, look: Look, pyramid: Pyramid) -> bool:
+    def recognises(self, descriptor: Array | None, box: Box, pyramid: Pyramid) -> bool:
         """With no help from the place."""
-        is_known = look.descriptor is not None and self.views.recognise(look.descriptor)
-        return is_known and self.has_its_colours(look, pyramid)
+        return descriptor is not None and self.views.recognise(descriptor) and self.has_its_colours(box, pyramid)
 
-    def has_its_colours(self, look: Look, pyramid: Pyramid) -> bool:
-        return look.bands is not None and self._bands.allow(look.bands, look.match.box.upright, pyramid)
+    def has_its_colours(self, box: Box, pyramid: Pyramid) -> bool:
+        return self._bands.allow(box, pyramid)
 
     def take_up(self, look: Look) -> None:
         if look.follower is not self.follower:

@@ -45,7 +45,7 @@ def crossing(tracks: Sequence[Tracklet], frame: Frame) -> set[Tracklet]:
     crossers: set[Tracklet] = set()
     near = [one for one in tracks if one.is_seen or one.state.is_near]
     for a, b in _pairs(near, [grown(one.motion.expected(frame, coasting=True).upright, 1.1) for one in near], 0.0):
-        if math.dist(a.motion.steady, b.motion.steady) > _PASSING * min(side(a.box), side(b.box)):
+        if abs(a.motion.steady - b.motion.steady) > _PASSING * min(side(a.box), side(b.box)):
             crossers |= {a, b}
     return crossers
 
@@ -95,8 +95,10 @@ def owner_of(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> Tracklet | N
             if track.belief.doubted_for < _DOUBTED_S or views.familiarity(descriptor) < own + 0.15:
                 continue
         elif not here:
-            is_doubtful = len(kin) > 1 or _is_weaker(find, track)
-            alike = views.recognise(descriptor) if is_doubtful else likeness >= _LEAST_LIKENESS
+            if len(kin) > 1 or _is_weaker(find, track):
+                alike = track.appearance.recognises(descriptor, find.box, shot.pyramid)
+            else:
+                alike = likeness >= _LEAST_LIKENESS
             if not (alike and track.may_be_anywhere and track.can_be_at(find.box, shot.frame)):
                 continue
         if track.appearance.follower.match(shot.pyramid, OrientedBox.of(find.box), 0.1).repainted < 0.5:
@@ -112,7 +114,7 @@ def is_plausible(find: Lead, shot: Shot, tracks: Sequence[Tracklet]) -> bool:
     if any(one.is_seen and same_object(grown(one.box, 1.3), find.box) for one in known):
         return False
     descriptor = known[0].appearance.views.descriptor(shot.pyramid, OrientedBox.of(find.box))
-    return any(one.appearance.views.recognise(descriptor) for one in known)
+    return any(one.appearance.recognises(descriptor, find.box, shot.pyramid) for one in known)
 
 
 def _kin_of(find: Lead, tracks: Sequence[Tracklet]) -> list[Tracklet]:

@@ -36,10 +36,10 @@ class UsualBands:
     def unlikeness(self, bands: Array) -> float:
         return float(unlikeness(self._mean, bands)[0, 0])
 
-    def allow(self, bands: Array, box: Box, pyramid: Pyramid) -> bool:
-        """Whether a box with these bands may show the object."""
+    def allow(self, box: Box, pyramid: Pyramid) -> bool:
+        """Whether the box may show the object."""
         most = max(self._usual + _UNUSUAL, _ALWAYS_ALLOWED)
-        if self.unlikeness(bands) < most:
+        if self.unlikeness(bands_at(box, pyramid)) < most:
             return True
         # If the whole picture's colour has changed, that may be the light.
         return self.unlikeness(bands_at(box, pyramid, self._light / _light_of(pyramid))) < most

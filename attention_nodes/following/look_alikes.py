@@ -54,8 +54,8 @@ class LookAlikes:
             self._searched, now = then, Miniature.of(shot)
             pyramid, own = then.picture.pyramid, OrientedBox.of(scaled(then.box, then.picture.zoom))
             for look in (appearance.look(pyramid, own.moved(*side), _REACH) for side in _SIDES):
-                if look.evidence >= SURE and overlaps(look.match.box.upright, own.upright) <= _APART:
-                    box = scaled(look.match.box.upright, 1 / then.picture.zoom)
+                if look.evidence >= SURE and overlaps(look.upright, own.upright) <= _APART:
+                    box = scaled(look.upright, 1 / then.picture.zoom)
                     shift = shifts_of(np.array([box]), np.zeros((1, 2)), np.zeros((1, 1), bool), then.picture, now)
                     if not np.isnan(shift).any():
                         self._add(
@@ -86,9 +86,9 @@ class LookAlikes:
             return True
         x, y = centre(Box(*self._clear.frame.propagated(box.upright, shot.frame)[0].tolist()))
         then = appearance.look(self._clear.pyramid, box._replace(x=x, y=y), _REACH)
-        if then.evidence < TO_RESUME or overlaps(then.match.box.upright, self._own) > _APART:
+        if then.evidence < TO_RESUME or overlaps(then.upright, self._own) > _APART:
             return False
-        is_twin = self._surroundings.has_its_colours(Miniature.of(self._clear), then.match.box.upright)
+        is_twin = self._surroundings.has_its_colours(Miniature.of(self._clear), then.upright)
         self._add(box.upright, shot, is_twin and then.evidence >= SURE)
         return True
 

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import box_around
-from attention_nodes.core.images import Array
 from attention_nodes.following.oriented_box import OrientedBox
 
 _QUICK_S, _STEADY_S = 0.04, 0.15  # time constants: to predict the next frame, and to coast
@@ -17,54 +14,50 @@ _LONGEST_STEP_S = 0.2  # a gap in the frames says nothing about where it went
 
 
 class Motion:
-    """Velocities are in pixels a second."""
+    """Velocities are in pixels a second, as complex numbers, which are far quicker than arrays of two."""
 
     def __init__(self, box: OrientedBox, frame: Frame) -> None:
         self._place(box, frame)
         self.depth = 0.0
-        self.steady: Array = np.zeros(2)
-        self.in_image: Array = np.zeros(2)  # with the camera's part
-        self.shaking: Array = np.zeros(2)  # the fastest lately, in the image
-        self._quick: Array = np.zeros(2)
+        self.steady = self._quick = 0j
+        self.in_image = 0j  # with the camera's part
+        self.shaking = 0j  # the fastest lately, in the image
         self._steps = 0
 
     def unmoved(self, frame: Frame) -> OrientedBox:
         """Where it is in a later frame if only the camera has moved."""
         box = self.box
         if not frame.is_posed_like(self.frame):
-            dx, dy = frame.motion_since(self.frame)
-            return OrientedBox(box.x + dx, box.y + dy, *box[2:])
+            return box.shifted(complex(*frame.motion_since(self.frame)))
         x, y, width, height = frame.propagated(box_around(*box[:4]), self.frame, self.depth)[0].tolist()
         return OrientedBox(x + width / 2, y + height / 2, width, height, box.angle)
 
     def expected(self, frame: Frame, coasting: bool) -> OrientedBox:
-        box, seconds = self.unmoved(frame), min(frame.age_s - self.frame.age_s, _LONGEST_STEP_S)
-        dx, dy = ((self.steady if coasting else self._quick) * seconds).tolist()
-        return box._replace(x=box.x + dx, y=box.y + dy)
+        seconds = min(frame.age_s - self.frame.age_s, _LONGEST_STEP_S)
+        return self.unmoved(frame).shifted((self.steady if coasting else self._quick) * seconds)
 
     def observe(self, box: OrientedBox, frame: Frame, trust: float = 1.0) -> None:
         """A box that a cover is pushing along has little trust, and does not change the speed to coast at."""
         if (seconds := frame.age_s - self.frame.age_s) > 0:
             self._steps += 1
-            seen, faded = np.subtract(box[:2], self.box[:2]) / seconds, self.shaking * math.exp(-seconds / _SHAKING_S)
-            self.shaking = seen if seen @ seen > faded @ faded else faded
-            own = np.subtract(box[:2], self.unmoved(frame)[:2]) / seconds
+            seen, own = ((box.middle - before.middle) / seconds for before in (self.box, self.unmoved(frame)))
+            self.shaking = max(self.shaking * math.exp(-seconds / _SHAKING_S), seen, key=abs)
             self._quick += self._share(seconds, _QUICK_S) * (own - self._quick)
             self.steady += trust * self._share(seconds, _STEADY_S) * (own - self.steady)
         self.coast_to(box, frame)
 
     def coast_to(self, box: OrientedBox, frame: Frame) -> None:
         if (seconds := frame.age_s - self.frame.age_s) > 0 and max(abs(box.x), abs(self.box.x)) < 10 * frame.width:
-            seen = np.subtract(box[:2], self.box[:2]) / seconds
+            seen = (box.middle - self.box.middle) / seconds
             self.in_image += self._share(seconds, _STEADY_S / 2) * (seen - self.in_image)
         self._place(box, frame)
 
     def jump_to(self, box: OrientedBox, frame: Frame) -> None:
         self._place(box, frame)
-        self._quick = self.steady.copy()
+        self._quick = self.steady
 
     def stop(self) -> None:
-        self.steady, self._quick, self._steps = np.zeros(2), np.zeros(2), 0
+        self.steady, self._quick, self._steps = 0j, 0j, 0
 
     def _place(self, box: OrientedBox, frame: Frame) -> None:
         self.box, self.upright, self.frame = box, box.upright, frame

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -34,13 +35,20 @@ class OrientedBox(NamedTuple):
     def side(self) -> float:
         return math.sqrt(self.width * self.height)
 
+    @property
+    def middle(self) -> complex:
+        return complex(self.x, self.y)
+
+    def shifted(self, way: complex) -> OrientedBox:
+        """In pixels."""
+        return OrientedBox(self.x + way.real, self.y + way.imag, *self[2:])
+
     def moved(self, across: float, down: float) -> OrientedBox:
         """Along its own axes, by shares of its width and height."""
-        cos, sin, dx, dy = math.cos(self.angle), math.sin(self.angle), across * self.width, down * self.height
-        return self._replace(x=self.x + cos * dx - sin * dy, y=self.y + sin * dx + cos * dy)
+        return self.shifted(complex(across * self.width, down * self.height) * cmath.rect(1, self.angle))
 
     def reshaped(self, wider: float, taller: float, turn: float = 0.0) -> OrientedBox:
-        return self._replace(width=self.width * wider, height=self.height * taller, angle=self.angle + turn)
+        return OrientedBox(self.x, self.y, self.width * wider, self.height * taller, self.angle + turn)
 
     def cut(self, pyramid: Pyramid, span: float, pixels: int) -> Array:
         """A square picture of `span` times the box, from a level that does not alias. Edges are continued."""

@@ -43,7 +43,7 @@ from attention_nodes.following.showing import Showing
 from attention_nodes.following.tracklet import Tracklet
 
 _LEAST_SIDE = 8  # pixels, of a box to follow
-_ON_THE_TRACK, _WELL_FRAMED = 0.25, 0.5  # overlaps of a source's box with a track's
+_ON_THE_TRACK = 0.25  # the overlap of a source's box with a track's
 _IN_THE_ZOOM = 0.9  # of a box
 _LOOK_S = 0.1  # between looks at an object that has not changed. Several such take turns.
 _REACQUIRE_S = 0.09  # between tries, while other objects are held; twice that while frames wait
@@ -340,7 +340,7 @@ class Following:
         else:
             return
         track.judge(check, shot, then, batch.threshold, shot.frame.view if batch.zoom == NO_BOX else batch.zoom)
-        if source.sees_all and check.score >= batch.threshold and overlaps(check.box, then.upright) < _WELL_FRAMED:
+        if check.score >= batch.threshold and track.is_misframed(check, then):
             track.restart(shot, check.box, max(track.belief.log_odds, check.log_odds))
             look.boxes[track.id] = track.motion.box  # so that this find starts no second track
             self._catch_up(track, shot)

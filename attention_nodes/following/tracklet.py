@@ -40,7 +40,7 @@ _IN_ITS_PLACE = (0.2, 0.6)  # sides from there, over which a place ceases to spe
 _SUSPECT = 0.3  # a jump, in sides, that may be onto a look-alike
 _NEAR_ITS_EXIT, _WAY_ROUND = 1.5, 4.0  # in its lengths; and as a multiple of the way across
 _AT_THE_EDGE, _COME_IN, _REFRAME_S = 1.2, 1.6, 2.0  # times its box; and how long the search then looks for all of it
-_WELL_FRAMED = 0.75  # an overlap
+_WELL_FRAMED, _AS_CHECKED = 0.75, 0.6  # overlaps: with the box of its colours, and with a check's
 _LEAST_SIDE = 6  # pixels
 _SHAKEN, _SWING = 4.0, (-2.8, -1.4, 1.4, 2.8)  # sides a second; and sides, of which a look reaches 0.7 well
 _AT_REST = 0.5  # of its side each second
@@ -134,10 +134,10 @@ class Tracklet:
         looks = [self.appearance.look(shot.pyramid, box)] if near else []
         if self.state is TrackState.LOST or (self.may_be_anywhere and (self.belief.proven or self.requested)):
             looks += self.reacquisition.look(shot.pyramid, self.appearance, self._last_place(shot.frame))
-        free = [one for one in looks if not any(same_object(one.match.box.upright, box) for box in taken)]
-        free = [one for one in free if self.can_be_at(one.match.box.upright, shot.frame)]
+        free = [one for one in looks if not any(same_object(one.upright, box) for box in taken)]
+        free = [one for one in free if self.can_be_at(one.upright, shot.frame)]
         known = (one for one in free if one.evidence >= self._needed_to_return(one, shot.frame))
-        known = (one for one in known if self.appearance.recognises(one, shot.pyramid))
+        known = (one for one in known if self.appearance.recognises(one.descriptor, one.upright, shot.pyramid))
         best = max(known, key=lambda one: one.evidence, default=None)
         if best and not (self._is_another(best, shot) or self._is_taken_over(best, shot)):
             self.motion.stop()
@@ -154,7 +154,7 @@ class Tracklet:
             return True
         way = math.dist(centre(box), self._last_place(frame)[:2])
         reach = max(_NEAR_ITS_EXIT * max(self._seen_box[2:]), min(frame.width, frame.height) / 2)
-        return way < reach or self.hidden_for(frame) * math.hypot(*self.motion.steady) > _WAY_ROUND * way
+        return way < reach or self.hidden_for(frame) * abs(self.motion.steady) > _WAY_ROUND * way
 
     @property
     def claim(self) -> tuple[bool, float]:
@@ -194,6 +194,11 @@ class Tracklet:
         if check.score >= STRONG and familiarity < _NEW_ANCHOR:
             views.anchor(descriptor)
 
+    def is_misframed(self, check: Observation, then: OrientedBox) -> bool:
+        """A follower keeps its first framing, even of a part. A check that is less sure than it may have slipped."""
+        is_sure = self.belief.source.sees_all or check.score >= min(STRONG, self.belief.score)
+        return is_sure and overlaps(check.box, then.upright)[0, 0] < _AS_CHECKED
+
     def correct(self, thumbnail: Array) -> None:
         """The thumbnail shows something that is not what this is called."""
         box = grown(Box(0, 0, thumbnail.shape[1], thumbnail.shape[0]), 1 / THUMBNAIL_CONTEXT)
@@ -210,7 +215,8 @@ class Tracklet:
         return Candidate(x, y, box, 0.5, *own, held_since_s=self._held_since_s if is_clear else -1.0)
 
     def held(self, frame: Frame) -> Held:
-        velocity, age, source = tuple(self.motion.in_image.tolist()), frame.age_s - self._first_s, self.belief.source
+        velocity = self.motion.in_image.real, self.motion.in_image.imag
+        age, source = frame.age_s - self._first_s, self.belief.source
         own = self.id, self.label, self.state, self.box, self.belief.score, velocity, age, self._seen.stamp_ns
         return Held(*own, self.motion.depth, self.requested, self.which.instance, self.corrected, None, source)
 
@@ -253,7 +259,7 @@ class Tracklet:
         if look.evidence < needed:
             return None
         # No source's check will put a followed track right, so after a gap it must have its own colours.
-        if self.requested and not (self.is_seen or self.appearance.has_its_colours(look, shot.pyramid)):
+        if self.requested and not (self.is_seen or self.appearance.has_its_colours(look.upright, shot.pyramid)):
             return None
         return look if crossing or not self._is_taken_over(look, shot) else None
 
@@ -305,14 +311,13 @@ class Tracklet:
         return self._look_alikes.include(look.match.box, shot, self.appearance)
 
     def _is_taken_over(self, look: Look, shot: Shot) -> bool:
-        return self._look_alikes.have_taken_over(look.match.box.upright, shot)
+        return self._look_alikes.have_taken_over(look.upright, shot)
 
     def _swing(self, frame: Frame) -> list[OrientedBox]:
         """Where it was last seen. What was lost in a blur is likely further along the line that it was shaken on."""
-        last, (dx, dy) = self._last_place(frame), self.motion.shaking.tolist()
-        speed = math.hypot(dx, dy) / last.side
-        steps = _SWING if speed > _SHAKEN else ()
-        return [last, *(last._replace(x=last.x + step * dx / speed, y=last.y + step * dy / speed) for step in steps)]
+        last, shaking = self._last_place(frame), self.motion.shaking
+        speed = abs(shaking) / last.side
+        return [last, *(last.shifted(step * shaking / speed) for step in _SWING if speed > _SHAKEN)]
 
     def _last_place(self, frame: Frame) -> OrientedBox:
         x, y = centre(Box(*frame.propagated(self._seen_box, self._seen, self.motion.depth)[0].tolist()))
@@ -351,7 +356,7 @@ class Tracklet:
         self._imprint, in_view = None, contains(frame.view, *centre(self.box))
         if self.is_seen:
             self.reacquisition = Reacquisition()
-            at_rest = math.hypot(*self.motion.steady) < _AT_REST * self.motion.box.side
+            at_rest = abs(self.motion.steady) < _AT_REST * self.motion.box.side
             self._stays = at_rest and frame.is_posed_like(self._seen)
             self._has_left = not self._seen.shows_whole(self._seen_box)
         hidden_s = self.hidden_for(frame)

@@ -1,4 +1,4 @@
-"""Gives detections their shapes. Only a small window is cut out at once; the rest waits until it is asked for."""
+"""Gives detections their shapes. Only a small window is copied at once; the rest waits until it is asked for."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from attention_nodes.core.depth_patch import DepthPatch
 from attention_nodes.core.errors import AttentionError
 from attention_nodes.core.frames import Frame, Shot
 from attention_nodes.core.geometry import Box, grown
-from attention_nodes.core.images import Array
+from attention_nodes.core.images import Array, resampled
 from attention_nodes.core.model import Cells, Profile
 from attention_nodes.core.results import Detection, Shape, shaped
 from attention_nodes.shape.outline import CONTEXT, SIDE, outline
@@ -29,12 +29,12 @@ _FOR_DEPTH, _AGAINST_DEPTH = 3.0, -6.0  # log odds
 class _Window:
     frame: Frame
     box: Box
-    image: Array
+    excerpt: tuple[Array, Box]
     depth: DepthPatch | None
 
     def shape(self, cells: Cells | None) -> Shape:
-        box, patch = self.box, self.depth
-        log_odds = outline(self.image, cells)
+        box, patch, image = self.box, self.depth, resampled(*self.excerpt, SIDE, SIDE)
+        log_odds = outline(image, cells)
         if patch:
             log_odds = log_odds + self._depth_log_odds(patch)
         width, height = (max(round(length), 1) for length in box[2:])
@@ -45,7 +45,7 @@ class _Window:
         chosen = patch.surface & (self._sampled(log_odds, patch.x, patch.y) > 0)
         if (cuboid := upright_cuboid(points := points_of(patch, chosen, self.frame), self.frame)) is None:
             return Shape(mask)
-        return Shape(mask, points.astype(np.float32), self._sampled(self.image, patch.x, patch.y)[chosen], cuboid)
+        return Shape(mask, points.astype(np.float32), self._sampled(image, patch.x, patch.y)[chosen], cuboid)
 
     def _depth_log_odds(self, patch: DepthPatch) -> Array:
         """Depth that is not known says nothing, and neither does that of something flat."""
@@ -97,8 +97,8 @@ class Shaping:
                 oldest.window = None
 
     def _lazy(self, box: Box, shot: Shot) -> _LazyShape:
-        image = shot.pyramid.cut(grown(box, CONTEXT), SIDE, SIDE)
-        window = _Window(shot.frame, box, image, shot.camera.depth_patch(box, shot.frame.width, _DEPTH_SAMPLES))
+        excerpt = shot.pyramid.excerpt(grown(box, CONTEXT), SIDE, SIDE)
+        window = _Window(shot.frame, box, excerpt, shot.camera.depth_patch(box, shot.frame.width, _DEPTH_SAMPLES))
         cells = self._profile.cells if self._profile.is_loaded() else None  # a mask is not worth a download
         self._waiting.append(weakref.ref(lazy := _LazyShape(window, cells)))
         return lazy

@@ -172,6 +172,13 @@ def test_on_an_unchanging_picture_the_id_stays_and_the_box_does_not_creep():
     assert overlaps(finds[30].box, finds[-1].box) > 0.85
 
 
+def test_a_box_that_is_left_on_a_part_of_its_object_is_put_right_by_the_checks(cups):
+    small, whole = (304, 220, 31, 38), (292, 205, 56, 70)
+    glances = cups.play([scene(2, cup=small)] * 10 + [scene(2, cup=whole)] * 90)
+    assert {one.id for glance in glances for one in glance.detections} == {1}
+    assert overlaps(glances[-1].detections[0].box, whole) > 0.6
+
+
 def test_the_search_eases_off_while_all_is_held_and_still_finds_a_second_one_within_a_second(cups):
     one, two = scene(1, cup=cup_at(100)), scene(1, cup=[cup_at(100), (500, 380, 32, 40)])
     cups.play([one] * 40)

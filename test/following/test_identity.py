@@ -180,7 +180,10 @@ def test_a_walker_in_other_trousers_is_not_taken_up_though_the_views_would_allow
     box, blue, grey = OrientedBox(114, 125, 44, 98), (120, 70, 30), (60, 60, 60)
     appearance = Appearance(load_profile(Settings()).describe, Pyramid(walker(blue)), box, 0.0)
     same, other = Pyramid(walker(blue, 4)), Pyramid(walker(grey))
-    assert [appearance.recognises(appearance.look(one, box), one) for one in (same, other)] == [True, False]
+    assert [appearance.recognises(appearance.look(one, box).descriptor, box.upright, one) for one in (same, other)] == [
+        True,
+        False,
+    ]
     assert appearance.views.recognise(appearance.look(other, box).descriptor)
 
 
