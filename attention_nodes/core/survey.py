@@ -12,7 +12,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, shares_inside
 from attention_nodes.core.images import Array
 
-_RIVAL_SHARE = 0.5  # a region that an everyday word fits better loses this share of the difference
+RIVAL_SHARE = 0.5  # how far the detector's preference for an everyday word counts against a phrase, also in the check
 _DUPLICATE, _PART = 0.3, 0.8  # the overlap of two boxes, and the share of one that is in the other
 _LEAST_PART = 0.15  # of the outer box; anything smaller is a thing of its own
 _BY_ROW = ("boxes", "embeddings", "scales", "biases", "objectness", "colours", "depths", "checked")
@@ -63,12 +63,15 @@ class Survey:
 
     def log_odds(self, queries: Array) -> Array:
         own = self.logits(queries)
-        return np.asarray(own - _RIVAL_SHARE * np.maximum(self.objectness - own, 0))
+        return np.asarray(own - self._lost_to_rivals(own))
 
-    def check_odds(self, query: Array) -> Array:
-        """For each region, the checker's log odds of the query against the everyday things; NaN if unchecked."""
-        log_odds = self.checks[:, :-1] @ query - self.checks[:, -1] if len(self.checks) else np.zeros(0)
-        return np.asarray(np.append(log_odds, np.nan)[self.checked])
+    def check_odds(self, query: Array, check: Array) -> Array:
+        """For each region, the checker's log odds of a phrase against the everyday things; NaN if unchecked.
+
+        `query` and `check` are the phrase's embeddings for the two models. The detector gives each word its prior.
+        """
+        log_odds = self.checks[:, :-1] @ check - self.checks[:, -1] if len(self.checks) else np.zeros(0)
+        return np.asarray(np.append(log_odds, np.nan)[self.checked] - self._lost_to_rivals(self.logits(query)))
 
     def leaders(self, log_odds: Array) -> Array:
         """For each region, the best row that shows the same thing."""
@@ -86,6 +89,9 @@ class Survey:
     def covers(self, rows: Array) -> Array:
         """For each region, whether it shows the same thing as one of these."""
         return np.asarray(self._same_thing[rows].any(axis=0))
+
+    def _lost_to_rivals(self, logits: Array) -> Array:
+        return np.asarray(RIVAL_SHARE * np.maximum(self.objectness - logits, 0))
 
     @property
     def _same_thing(self) -> Array:

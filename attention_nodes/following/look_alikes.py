@@ -96,10 +96,13 @@ class LookAlikes:
         """Whether one that nothing tells from the object is there. It would cause no doubt if it were behind."""
         return self._is_in_doubt(shot) and any(one.is_twin and overlaps(box, one.box) > _ON_IT for one in self._known)
 
+    def is_background(self, box: Box, shot: Shot) -> bool:
+        return self._trail.is_background(shot, box)
+
     def have_taken_over(self, box: Box, shot: Shot) -> bool:
-        """Whether the box is on the background, or its colours show it to be on another thing."""
+        """Whether the box's colours show it to be on another thing."""
         is_comparable = self._is_in_doubt(shot) and shot.frame.cuts == self._clear.frame.cuts
-        return self._trail.is_background(shot, box) or (is_comparable and self._surroundings.have_taken_over(shot, box))
+        return is_comparable and self._surroundings.have_taken_over(shot, box)
 
     def _is_in_doubt(self, shot: Shot) -> bool:
         return shot.frame.age_s - self._doubted_s < _DOUBT_S

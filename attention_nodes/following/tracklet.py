@@ -246,7 +246,7 @@ class Tracklet:
         is_near = (self.is_seen or self.state.is_near) and not self.refuted
         look = self._look_near(shot, expected, crossing, last) if is_near else None
         has_jumped = look and look.evidence >= TO_KEEP and _apart(look.match.box, expected) > _SUSPECT
-        if not look or look.evidence < max(SURE, _DIP * self._best_evidence) or has_jumped or not self.is_seen:
+        if not look or has_jumped or not self._is_as_sure(look):
             self._look_alikes.note_doubt(shot, self.appearance if self.requested and self.is_seen else None)
         if not look:
             return None
@@ -311,7 +311,12 @@ class Tracklet:
         return self._look_alikes.include(look.match.box, shot, self.appearance)
 
     def _is_taken_over(self, look: Look, shot: Shot) -> bool:
-        return self._look_alikes.have_taken_over(look.upright, shot)
+        """Colours cannot overrule a look that is as sure as ever, since a shadow gives the object those of the wall."""
+        around, box = self._look_alikes, look.upright
+        return around.is_background(box, shot) or (not self._is_as_sure(look) and around.have_taken_over(box, shot))
+
+    def _is_as_sure(self, look: Look) -> bool:
+        return self.is_seen and look.evidence >= max(SURE, _DIP * self._best_evidence)
 
     def _swing(self, frame: Frame) -> list[OrientedBox]:
         """Where it was last seen. What was lost in a blur is likely further along the line that it was shaken on."""

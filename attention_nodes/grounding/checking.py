@@ -14,9 +14,9 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.geometry import Box, overlaps, scaled
 from attention_nodes.core.images import Array
 from attention_nodes.core.model import Checker
-from attention_nodes.core.survey import Survey
+from attention_nodes.core.survey import RIVAL_SHARE, Survey
 
-_MOST_IN_A_STILL, _MOST_IN_A_FRAME = 16, 2  # new checks; one takes about as long as half a look
+_MOST_IN_A_STILL, _MOST_IN_A_FRAME = 48, 2  # new checks; one takes about as long as half a look
 _ONE_BOX, _STILL_THERE = 0.7, 0.5  # overlaps: of two regions, and of a thing with where it was checked
 _AS_IT_WAS = 0.85  # the cosine of its region's embeddings, then and now
 _KEPT, _KEPT_S = 64, 10.0
@@ -60,7 +60,7 @@ class Checking:
         # The checker sees all that is in a crop, as the cake on a table. So a word is a rival only as far as the
         # detector takes the box itself for that.
         priors = np.array([survey[checked == n].logits(self._everyday).max(axis=1) for n in range(len(own))])
-        priors -= priors.max(axis=1, keepdims=True)
+        priors = RIVAL_SHARE * (priors - priors.max(axis=1, keepdims=True))
         rivals = np.logaddexp.reduce(own @ self._checker.everyday.T + priors, axis=1)
         by_colour = own @ self._checker.colours.T
         shares = np.exp((by_colour - by_colour.max(axis=1, keepdims=True)) / _COLOUR_SPREAD)

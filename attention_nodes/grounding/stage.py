@@ -40,7 +40,7 @@ from attention_nodes.grounding.zooming import Hopes, quartered, zoomed
 from attention_nodes.questions.matching import NEVER, fit_of, worth_checking
 
 _MOST_INSTANCES, _LEAST_FIXATIONS = 16, 3  # of a phrase in a picture
-_REPEAT_DOUBT = 0.4  # more than the search's; chosen on COCO's scenes and the crowds (docs/benchmarks.md)
+_REPEAT_DOUBT = 0.7  # more than the search's; chosen on COCO's scenes and the crowds (docs/benchmarks.md)
 _NEAR_A_CUE = 1.25  # times a fixation's priority
 
 
@@ -168,7 +168,8 @@ class Grounding:
         for name, terms in sought.items():
             promises = {row: own for term in terms for row, own in worth_checking(survey, term).items()}
             rows = [row for row in promises if task.wants(name, survey.box(row), survey.frame)]
-            ranked += [(n, -promises[row], row) for n, row in enumerate(sorted(rows, key=lambda row: -promises[row]))]
+            best = sorted(rows, key=lambda row: -promises[row])[:_MOST_INSTANCES]
+            ranked += [(n, -promises[row], row) for n, row in enumerate(best)]
         return self._checking.checked(survey, picture.image, [row for *_, row in sorted(ranked)])
 
     def _instances(self, survey: Survey, target: Target, task: Task) -> tuple[list[tuple[int, float]], list[int]]:

@@ -16,10 +16,10 @@ from attention_nodes.questions.colours import described_fit
 NEVER = -30.0  # log odds
 _COLOUR_FITS, _COLOUR_LOG_ODDS = (0.35, 0.8), (-8.0, 0.0)
 # Chosen on some of COCO's scenes, and on the drinks (docs/benchmarks.md).
-_CHECK_SHARE, _EVEN_CHECK, _CHECK_RANGE = 0.5, -2.0, (-6.0, 4.0)  # the last two are its log odds
+_CHECK_SHARE, _EVEN_CHECK, _CHECK_RANGE = 0.5, -3.1, (-6.0, 4.0)  # the last two are its log odds
 _WORTH_A_CHECK, _COUNTED_COLOUR = -0.9, 0.15  # log odds; and the share of its colour's that count until the check
 _WORTH_IN_A_STILL = -2.0  # lower, since no later frame waits, and its weak boxes are fixated too
-_PASSED_OVER = 0.3  # log odds, at most, of a thing that was left unchecked while others were checked
+_PASSED_OVER = 0.8  # log odds, at most, of a thing that was left unchecked while others were checked
 _CORRECTED = 0.9  # correlation of a region with a refused one
 
 
@@ -47,7 +47,7 @@ def worth_checking(survey: Survey, term: Term) -> dict[int, float]:
 
 def _log_odds(survey: Survey, term: Term) -> Array:
     leaders = survey.leaders(own := survey.log_odds(term.query))
-    by_check = _CHECK_SHARE * (np.clip(survey.check_odds(term.check), *_CHECK_RANGE) - _EVEN_CHECK)
+    by_check = _CHECK_SHARE * (np.clip(survey.check_odds(term.query, term.check), *_CHECK_RANGE) - _EVEN_CHECK)
     # There is no time to check a whole crowd. The rest gain a little, or lose as much as the checked ones.
     checks = by_check[(leaders == np.arange(len(own))) & (own > _WORTH_A_CHECK) & ~np.isnan(by_check)]
     by_check = np.nan_to_num(by_check, nan=min(float(np.median(checks)), _PASSED_OVER) if len(checks) else 0.0)

@@ -28,7 +28,7 @@ from attention_nodes.models.learned.pooling import unit_rows
 from attention_nodes.models.open_vocabulary.queries import cached_queries, everyday_words
 
 _CONTEXT, _BLANK = 1.4, 128  # times the box; and a grey level
-_PROMPT, _END = "this is a photo of a {}.", 1
+_END = 1  # the token that ends a text
 
 
 class SiglipChecker:
@@ -43,7 +43,7 @@ class SiglipChecker:
             for source in (SIGLIP_VISION, SIGLIP_TEXT)
         )
         texts = [*(f"{colour} object" for colour in COLOURS), *everyday_words()]
-        self.colours, self.everyday = np.split(cached_queries(SIGLIP_TEXT, texts, _PROMPT, self.query), [len(COLOURS)])
+        self.colours, self.everyday = np.split(cached_queries(SIGLIP_TEXT, texts, (), self.query), [len(COLOURS)])
 
     def embedding(self, image: Array, box: Box) -> Array:
         """It is padded to a square: stretching would misshape the thing, and widening would let in its neighbours."""
@@ -59,7 +59,7 @@ class SiglipChecker:
         return unit_rows(self._vision.run(None, {INPUT: as_patches(crop, siglip.PATCH)})[0].ravel())
 
     def query(self, text: str) -> Array:
-        ids = self._bpe.encode(normalize("NFKD", _PROMPT.format(text)).replace(" ", "\u2581")).ids[: siglip.TOKENS - 1]
+        ids = self._bpe.encode(normalize("NFKD", text).replace(" ", "\u2581")).ids[: siglip.TOKENS - 1]
         rows = self._words[np.pad([*ids, _END], (0, siglip.TOKENS - 1 - len(ids)))]
         words = (rows["codes"] * rows["step"][:, None])[None, None]
         return np.asarray(siglip.TEMPERATURE * unit_rows(self._text.run(None, {INPUT: words})[0].ravel()))
