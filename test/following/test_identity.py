@@ -180,10 +180,8 @@ def test_a_walker_in_other_trousers_is_not_taken_up_though_the_views_would_allow
     box, blue, grey = OrientedBox(114, 125, 44, 98), (120, 70, 30), (60, 60, 60)
     appearance = Appearance(load_profile(Settings()).describe, Pyramid(walker(blue)), box, 0.0)
     same, other = Pyramid(walker(blue, 4)), Pyramid(walker(grey))
-    assert [appearance.recognises(appearance.look(one, box).descriptor, box.upright, one) for one in (same, other)] == [
-        True,
-        False,
-    ]
+    known = [appearance.recognises(appearance.look(one, box).descriptor, box.upright, one) for one in (same, other)]
+    assert known == [True, False]
     assert appearance.views.recognise(appearance.look(other, box).descriptor)
 
 
@@ -195,6 +193,22 @@ def test_a_walker_in_other_trousers_who_steps_into_its_place_is_not_taken_for_it
     images = [*[own] * 20, *[nobody] * 3, *[other] * 10, *[own] * 10]
     ids = [[one.id for one in attention.step(image, n / 20).detections] for n, image in enumerate(images, start=1)]
     assert (ids[19], ids[20:33], ids[-1]) == ([followed], [[]] * 13, [followed])
+
+
+@pytest.mark.parametrize("shade", [0.35, 0.65])
+def test_it_is_held_through_a_shadow_that_gives_it_the_colours_of_the_wall(shade):
+    def grey_cup_at(x, blur=1):
+        image = np.full((240, 320, 3), 190, np.uint8)
+        image[100:160, x : x + 48] = cv2.cvtColor(CUP, cv2.COLOR_BGR2GRAY)[..., None] // 3 + 140
+        light = np.interp(np.arange(320), (150, 190), (1, shade))[:, None]
+        return (cv2.blur(image, (blur, 1)) * light).astype(np.uint8)
+
+    (attention := Attention()).step(grey_cup_at(60), 0)
+    followed = attention.follow((60, 100, 48, 60))
+    jolt = [grey_cup_at(60, blur=25)] * 2  # colours are compared only for a while after a doubt
+    images = [*[grey_cup_at(60)] * 14, *jolt, *map(grey_cup_at, range(68, 240, 8))]
+    ids = [[one.id for one in attention.step(image, n / 30).detections] for n, image in enumerate(images, start=1)]
+    assert ids == [[followed]] * len(images)
 
 
 def test_in_its_own_place_it_is_taken_up_at_once_though_it_has_tilted():

@@ -1,5 +1,6 @@
 """What is made of the two models' answers. These stand-ins for them know a table, a cake and a knife."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from attention_nodes.core.frames import Frame
 from attention_nodes.core.messages import Picture
 from attention_nodes.core.phrases import COLOURS
 from attention_nodes.core.regions import Regions
+from attention_nodes.core.survey import Survey
 from attention_nodes.core.task import Task
 from attention_nodes.grounding.stage import Grounding
 
@@ -64,6 +66,14 @@ def test_a_thing_that_the_close_looks_cut_up_keeps_its_whole_box(found):
 
 def test_what_lies_on_a_thing_is_no_rival_to_it(found):
     assert found("table", table=(20, 20, 300, 200), cake=(80, 60, 150, 100)) == [("table", (20, 20, 300, 200))]
+
+
+def test_a_check_says_less_for_a_phrase_where_the_detector_prefers_a_rival():
+    boxes, zeros, own = np.array([[0, 0, 9, 9], [20, 0, 9, 9]]), np.zeros(2), np.array([WORDS["cake"]] * 2)
+    rivals, checks = np.array([1.0, 4.0]), np.array([[0, 1, 0, 0]])  # the phrase's logit is 1 in both
+    survey = Survey(Frame(0, "", 40, 10), np.zeros(3), boxes, own, zeros + 1, zeros, rivals, zeros, zeros)
+    unrivalled, rivalled = replace(survey, checked=np.zeros(2, int), checks=checks).check_odds(*[WORDS["cake"]] * 2)
+    assert rivalled < unrivalled == 1
 
 
 def test_regions_are_reused_only_if_the_picture_before_has_arrived():
