@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class Network:
     expected: Array  # what the float32 model makes of its probe
 
 
+@cache  # they take a tenth of a second to draw
 def probes() -> dict[str, Array]:
     crop = dead_leaves(99, CROP_SIDE)
     return {
