@@ -32,7 +32,10 @@ attention("teach ball --image scene.png --box 75 175 50 50 --memory memory")
 attention("run scene.png --memory memory --find ball --jsonl out.jsonl --bag out")
 assert json.loads(Path("out.jsonl").read_text())["detections"][0]["label"] == "ball"
 with ExitStack() as stack:
+    log = stack.enter_context(Path("log").open("w"))
+    stack.callback(lambda: print(Path("log").read_text()))
     for arguments in ("up memory:=memory", "play scene.png --loop"):
-        stack.callback(stack.enter_context(subprocess.Popen([command, *arguments.split()])).terminate)
+        stack.callback(stack.enter_context(subprocess.Popen([command, *arguments.split()], stderr=log)).terminate)
     assert attention("find ball --timeout 60").startswith("ball")
+    assert "Traceback" not in Path("log").read_text(), "a node has failed"
 print(f"the installation in {prefix} works")

@@ -107,8 +107,9 @@ class Pyramid:
         if box.width * box.height > width * height:
             return self.cut(box, width, height), Box(0, 0, width, height)
         image = self[0]
-        left, top = (min(max(math.floor(box[n]) - 1, 0), image.shape[1 - n] - 1) for n in (0, 1))
-        right, bottom = (max(math.ceil(box[n] + box[n + 2]) + 1, 1) for n in (0, 1))
+        # At least two pixels each way, since OpenCV 4.5 cannot warp a single one.
+        left, top = (max(min(math.floor(box[n]) - 1, image.shape[1 - n] - 2), 0) for n in (0, 1))
+        right, bottom = (max(math.ceil(box[n] + box[n + 2]) + 1, 2) for n in (0, 1))
         return image[top:bottom, left:right].copy(), shifted(box, -left, -top)
 
     def crop(self, box: Box) -> Array:

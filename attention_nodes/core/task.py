@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from attention_nodes.core.errors import AttentionError, Code
@@ -119,7 +118,7 @@ class Task:
         own = next((target for target in self.targets if target.name == label), None)
         return own or next((target for target in self.phrases if target.name == label), None)
 
-    @cached_property
+    @property
     def phrases(self) -> list[Target]:
         """Those that no source can find. Working memory answers them from the finds of their parts."""
         answers: dict[str, dict[str, float]] = {}
