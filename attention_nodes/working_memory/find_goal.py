@@ -43,7 +43,7 @@ class FindGoal:
         self._objections: dict[tuple[int, str], Objection] = {}  # likewise, the latest last
         self._stillness = defaultdict[int, Stillness](Stillness)  # by camera
         self._unheard: dict[int, bool] = {}  # by camera
-        self._camera, self._begun = Coverage(), set[Source]()
+        self._camera, self._stale_camera, self._begun = Coverage(), Coverage(), set[Source]()
         self._sources = {one: Coverage() for one in Source} | {Source.GROUNDING: Coverage(_GROUNDING_PAUSE_S)}
 
     @property
@@ -84,6 +84,7 @@ class FindGoal:
         frame, task = report.frame, self.task
         if frame.stamp_ns <= self.clock.start_ns:
             self.stale_frames += 1
+            self._note(self._stale_camera)
             return
         self.frames += 1
         self._note(self._camera)
@@ -163,7 +164,9 @@ class FindGoal:
         if self.clock.has_stopped:
             return Code.NO_CAMERA, "the simulated clock stands still; start the simulator or the bag"
         if not self.frames:
-            return Code.NO_CAMERA, STALE_ADVICE if self.stale_frames else f"no frame was processed; {_CAMERA_ADVICE}"
+            # One or two are on their way when a goal arrives, so only those that keep coming point to the clock.
+            is_stale = self.stale_frames and self._stale_camera.is_at_work(now_s)
+            return Code.NO_CAMERA, STALE_ADVICE if is_stale else f"no frame was processed; {_CAMERA_ADVICE}"
         sought = replace(self.task, targets=tuple(one for one in self.task.targets if missing & one.keywords))
         sources = list(filter(sought.needs, Source))
         if self._camera.is_at_work(now_s):

@@ -60,7 +60,7 @@ def all_under_way(system, find_s=6.0, showing_s=LONG_S):
         goals.show = start.teach_by_following("cup", CUP, showing_s)
         wait_for(lambda: goals.show.feedback)
         goals.find = start.find("plate", timeout_s=find_s)
-        wait_for(lambda: goals.find.feedback)
+        wait_for(lambda: goals.find.feedback and goals.find.feedback.frames)
         yield goals
     for goal in (one for one in (goals.teach, goals.learn) if not one.done):
         goal.result(60)
@@ -213,6 +213,11 @@ def test_what_is_set_while_running_reaches_all_nodes_and_outlasts_a_restart(syst
         parameters = [Parameter(name, value=value).to_parameter_msg()]
         return system.ask_node(node, SetParameters, "set_parameters", parameters=parameters).results[0].successful
 
+    def goal_after_the_restart():
+        """Working memory may hear of the new process later than this test does, and then rightly names the restart."""
+        assert (goal := system.client.start.find("cup", timeout_s=3, max_age=LONG_S)).wait(PROMISED_S)
+        return "restarting during the goal" not in goal.message and goal
+
     system.client.threshold = 0.9
     wait_for(lambda: value("salience", "threshold") == 0.9)
     assert not set_on("salience", "threshold", float("nan"))
@@ -221,7 +226,7 @@ def test_what_is_set_while_running_reaches_all_nodes_and_outlasts_a_restart(syst
     wait_for(lambda: system.next_health("recognition")["threshold"] == "0.9")
     assert system.client.threshold == 0.9
     system.client.threshold = 1.0
-    ends(system.client.start.find("cup", timeout_s=3, max_age=LONG_S), Code.NOT_FOUND)
+    ends(wait_for(goal_after_the_restart), Code.NOT_FOUND)
     with system.without("recognition"):
         assert set_on("salience", "threshold", 0.5)
     wait_for(lambda: system.log.count("recognition]: threshold is 0.5"))

@@ -68,6 +68,14 @@ def test_a_track_last_seen_before_the_goal_does_not_count():
     assert run.passes(0.1, thing(1)) == (Code.OK, "found cup")
 
 
+@pytest.mark.parametrize(("stale_s", "cause"), [(0.1, "no frame was processed"), (6, "stamped before the goal")])
+def test_the_clock_is_blamed_only_if_old_frames_keep_coming(stale_s, cause):
+    run = Run(CUP, timeout_s=6)
+    run.passes(stale_s, stamp_ns=1)
+    code, message = run.passes(6.1 - stale_s, frames=False)
+    assert (code, cause in message) == (Code.NO_CAMERA, True)
+
+
 def test_all_may_be_found_in_different_frames():
     run = Run(CUP, PLATE, find_all=True)
     assert (run.passes(0.1, thing(1)), run.goal.missing) == (None, ["plate"])
