@@ -215,7 +215,8 @@ def test_what_is_set_while_running_reaches_all_nodes_and_outlasts_a_restart(syst
 
     def goal_after_the_restart():
         """Working memory may hear of the new process later than this test does, and then rightly names the restart."""
-        assert (goal := system.client.start.find("cup", timeout_s=3, max_age=LONG_S)).wait(PROMISED_S)
+        goal = system.client.start.find("cup", timeout_s=3, max_age=LONG_S)
+        assert goal.wait(PROMISED_S)
         return "restarting during the goal" not in goal.message and goal
 
     system.client.threshold = 0.9
