@@ -273,7 +273,7 @@ class Tracklet:
         if look.evidence < TO_RETURN and not crossing:
             # It has stopped or bounced, or is further on than the window shows well.
             others = [look.match.box, self.motion.box] if self.is_seen else self._swing(frame)
-            far = [box for box in others if math.dist(box[:2], expected[:2]) > 0.35 * expected.side]
+            far = [box for box in others if _apart(box, expected) > 0.35]
             look = max([look, *(appearance.look(pyramid, box) for box in far)], key=lambda one: one.evidence)
         return look
 

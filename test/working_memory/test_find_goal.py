@@ -68,14 +68,6 @@ def test_a_track_last_seen_before_the_goal_does_not_count():
     assert run.passes(0.1, thing(1)) == (Code.OK, "found cup")
 
 
-@pytest.mark.parametrize(("stale_s", "cause"), [(0.1, "no frame was processed"), (6, "stamped before the goal")])
-def test_the_clock_is_blamed_only_if_old_frames_keep_coming(stale_s, cause):
-    run = Run(CUP, timeout_s=6)
-    run.passes(stale_s, stamp_ns=1)
-    code, message = run.passes(6.1 - stale_s, frames=False)
-    assert (code, cause in message) == (Code.NO_CAMERA, True)
-
-
 def test_all_may_be_found_in_different_frames():
     run = Run(CUP, PLATE, find_all=True)
     assert (run.passes(0.1, thing(1)), run.goal.missing) == (None, ["plate"])
@@ -96,7 +88,8 @@ WORKING, NO_FRAMES, NO_SEARCH = {}, {"frames": False}, {"looks": ()}
     [
         ([(10, WORKING)], Code.NOT_FOUND, "cup, plate in 100 frames"),
         ([(10, NO_FRAMES)], Code.NO_CAMERA, "no frame"),
-        ([(10, {"stamp_ns": 50})], Code.NO_CAMERA, "use_sim_time"),
+        ([(10, {"stamp_ns": 50})], Code.NO_CAMERA, "stamped before the goal; set use_sim_time"),
+        ([(0.1, {"stamp_ns": 50}), (9.9, NO_FRAMES)], Code.NO_CAMERA, "no frame was processed"),
         ([(10, NO_SEARCH)], Code.UNAVAILABLE, "had not begun"),
         ([(0.1, WORKING), (9.9, NO_FRAMES)], Code.NO_CAMERA, "a part of the time"),
         ([(0.1, WORKING), (9.9, NO_SEARCH)], Code.UNAVAILABLE, "a part of the time"),
