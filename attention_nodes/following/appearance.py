@@ -5,12 +5,15 @@ from __future__ import annotations
 import copy
 from typing import NamedTuple
 
+import numpy as np
+
 from attention_nodes.core.geometry import Box
 from attention_nodes.core.images import Array, Pyramid
 from attention_nodes.core.model import Describe
-from attention_nodes.following.bands import UsualBands, bands_at
+from attention_nodes.following.bands import bands_at
 from attention_nodes.following.follower import UNCHANGED, Follower, Match, ramp
 from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.usual_bands import UsualBands
 from attention_nodes.following.views import Views
 
 # Evidence is about 1 for an unchanged object and 0.15 for anything else. Tuned on the videos (docs/benchmarks.md).
@@ -31,7 +34,7 @@ class Look(NamedTuple):
     likeness: float
     descriptor: Array | None
     follower: Follower
-    bands: Array | None = None
+    bands: Array  # empty if the look is hopeless
 
     @property
     def upright(self) -> Box:
@@ -48,12 +51,12 @@ class Appearance:
         self.follower, self.views = Follower(pyramid, box), Views(describe, pyramid, box)
         # As it was when the object last looked like a confirmed view. A slow cover leaves the follower misshapen.
         self.fallback = copy.deepcopy(self.follower), box
-        self._likeness, self._bands = 1.0, UsualBands(box.upright, pyramid)
+        self._likeness, self.bands = 1.0, UsualBands(box.upright, pyramid)
         self._described_s = self._around_s = self._learned_s = self._view_s = now_s
 
     def restart(self, pyramid: Pyramid, box: OrientedBox) -> None:
         """The follower starts afresh from a box that a check has confirmed. The views stay."""
-        self.follower, self._bands = Follower(pyramid, box), UsualBands(box.upright, pyramid)
+        self.follower, self.bands = Follower(pyramid, box), UsualBands(box.upright, pyramid)
         self.fallback = copy.deepcopy(self.follower), box
         self.views.anchor(self.views.descriptor(pyramid, box))
 
@@ -71,12 +74,12 @@ class Appearance:
         own, descriptor = min((min(match.response, 1) + 1.3 * match.correlation) / 2, 1), None
         veto = ramp(match.colour, 0.15, 0.5) * (match.in_view >= _LEAST_IN_VIEW)
         if own * veto < _HOPELESS:
-            return Look(match, 0.0, 0.0, None, follower)
+            return Look(match, 0.0, 0.0, None, follower, np.zeros((1, 0)))
         if own > SURE and last:
             likeness = self._likeness
         else:
             likeness = min(self.views.likeness(descriptor := self.views.descriptor(pyramid, match.box)), 1)
-        likeness = self._with_colours(likeness, bands := bands_at(match.box.upright, pyramid))
+        likeness = self._with_colours(likeness, bands := bands_at([match.box.upright], pyramid))
         if match.in_view < 0.85:  # the views are mostly of the whole object
             likeness = max(likeness, own)
         evidence = veto * (2 * own + likeness) / 3 * ramp(likeness, 0.1, 0.3)
@@ -87,7 +90,7 @@ class Appearance:
         return descriptor is not None and self.views.recognise(descriptor) and self.has_its_colours(box, pyramid)
 
     def has_its_colours(self, box: Box, pyramid: Pyramid) -> bool:
-        return self._bands.allow(box, pyramid)
+        return self.bands.allow(box, pyramid)
 
     def take_up(self, look: Look) -> None:
         if look.follower is not self.follower:
@@ -95,7 +98,6 @@ class Appearance:
 
     def learn(self, pyramid: Pyramid, look: Look, now_s: float) -> None:
         match, descriptor, bands = look.match, look.descriptor, look.bands
-        assert bands is not None
         patience = 2 if min(match.response, match.correlation) > UNCHANGED else 1
         if now_s - self._around_s >= patience * _DESCRIBE_S:
             self.views.look_around(pyramid, match.box)
@@ -112,11 +114,11 @@ class Appearance:
             self.follower.learn(pyramid, match.box, match.close, min(seconds, 4 * _LEARN_S), look.trust)
             self._learned_s = now_s
             if match.in_view > 0.85:
-                self._bands.learn(bands, pyramid)
+                self.bands.learn(bands, pyramid, now_s)
         is_due = descriptor is not None and look.trust > 0.7 and now_s - self._view_s >= _VIEW_S
         if descriptor is not None and is_due and self.views.novelty(descriptor) > _NOVEL:
             self.views.add(descriptor)
             self._view_s = now_s
 
     def _with_colours(self, likeness: float, bands: Array) -> float:
-        return max(likeness, _BY_COLOURS * ramp(self._bands.unlikeness(bands), *_OWN_COLOURS))
+        return max(likeness, _BY_COLOURS * ramp(self.bands.unlikeness(bands), *_OWN_COLOURS))

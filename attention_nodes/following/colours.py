@@ -12,7 +12,7 @@ _BINS = 16**3
 _FIRST_SHARE = 0.2  # of the object's colours, which stays with those that it had at the start
 
 
-def _bins(image: Array) -> Array:
+def colour_bins(image: Array) -> Array:
     return np.asarray(cv2.transform((image >> 4).astype(np.uint16), np.array([[256, 16, 1]], np.float32)))
 
 
@@ -36,7 +36,7 @@ class Colours:
     def likelihood(self, image: Array, shrink: int = CELL_PIXELS) -> Array:
         """From 0 to 1 for each cell: how likely it is to be a part of the object."""
         size = image.shape[1] // shrink, image.shape[0] // shrink
-        return cv2.resize(self._table.take(_bins(image)), size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(self._table.take(colour_bins(image)), size, interpolation=cv2.INTER_AREA)
 
     def _tabulate(self) -> None:
         own = (1 - _FIRST_SHARE) * self._own + _FIRST_SHARE * self._first
@@ -44,7 +44,7 @@ class Colours:
 
     @staticmethod
     def _measure(image: Array, in_view: Array) -> tuple[Array, Array]:
-        bins, rim = _bins(image), MARGIN * CELL_PIXELS
+        bins, rim = colour_bins(image), MARGIN * CELL_PIXELS
         around = cv2.resize(in_view, bins.shape, interpolation=cv2.INTER_NEAREST)
         inner = np.s_[rim + CELL_PIXELS : -rim - CELL_PIXELS]
         own = _shares(bins[inner, inner], around[inner, inner])

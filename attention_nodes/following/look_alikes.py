@@ -1,112 +1,202 @@
-"""The things around a held object that could be taken for it. They are looked for only when the hold is in doubt."""
+"""Light tracks on the things that have a held object's colours. They are kept only while the hold is in doubt."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from attention_nodes.core.frames import Shot
-from attention_nodes.core.geometry import Box, centre, contains, overlaps, scaled, shifted
+from attention_nodes.core.frames import Frame, Shot
+from attention_nodes.core.geometry import Box, box_around, centre, overlaps, shares_inside, shifted, side
 from attention_nodes.core.images import Array
-from attention_nodes.following.appearance import SURE, TO_RESUME, Appearance
+from attention_nodes.following.appearance import SURE, TO_RESUME, Appearance, Look
+from attention_nodes.following.bands import bands_at, unlikeness
 from attention_nodes.following.flow import shifts_of
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reel import Miniature
-from attention_nodes.following.surroundings import Glimpse, Surroundings
-from attention_nodes.following.trail import Trail
 
 _APART, _ON_IT, _MERGED = 0.1, 0.25, 0.5  # overlaps
-_REACH = 0.6  # sides, that one may have moved since the last clear view
-_MOST, _UNCARRIED_S = 8, 1.0  # of them; and for how long one is kept that optical flow cannot follow
-_DOUBT_S = 1.0  # after a look that was not sure
-_SIDES = [(1.3, 0), (-1.3, 0), (0, 1.3), (0, -1.3)]  # in its width and height
+_SHARED, _COVERED = 0.4, 1 / 3  # of the smaller of two boxes; and of the object's
+_MOST_PLACES, _MOST_VIEWS, _MOST_OTHERS = 9, 8, 150  # in a survey; of one look-alike; and of all but the object
+_SURVEY_S, _CARRY_S = 0.28, 0.09  # the least times between; a hidden object's surveys come as often as the second
+_DOUBT_S, _KEPT_S = 1.0, 1.5  # after a look that was not sure; and after a survey last found a look-alike
+# Unlikenesses. A walker is 0.15 to 0.3 from their own colours of a second ago, and over 0.45 from most others'.
+_TWIN, _MATCHED, _ALIKE = 0.25, 0.45, 0.5
+_BARELY, _SLIGHTLY, _CLEARLY = 0.03, 0.05, 0.1  # by how much colours may be more like one thing than another
+_PER_SIDE = 0.03  # unlikeness that counts as much as a side's distance from where the object was last seen
 
 
-@dataclass
+@dataclass(eq=False)
 class _LookAlike:
     box: Box
-    velocity: Array
-    carried_s: float
-    is_twin: bool  # neither its shape nor its colours tell it from the object
+    found_s: float
+    views: deque[Array]  # its latest bands
+    has_its_colours: bool = False  # so that they cannot tell it from the object
+    is_twin: bool = False  # and nor can its shape
+    velocity: Array | None = None
+
+    def unlikeness(self, bands: Array) -> float:
+        return float(unlikeness(bands, np.vstack(self.views)).min())
+
+    def found_at(self, place: Box, frame: Frame) -> None:
+        """It keeps its size. A place has the object's, which shrinks under a cover."""
+        self.box, self.found_s = box_around(*centre(place), *self.box[2:]), frame.age_s
 
 
 class LookAlikes:
-    def __init__(self, shot: Shot, box: Box) -> None:
-        self._known, self._surroundings = list[_LookAlike](), Surroundings(shot, box)
-        self._last = self._clear = shot
-        self._trail = Trail(shot, box)
-        self._searched: Glimpse | None = None
-        self._own, self._doubted_s = box, -math.inf
+    """A place is another thing's if the object was seen elsewhere in that frame, or could not have got there yet."""
+
+    def __init__(self, appearance: Appearance, shot: Shot, box: Box) -> None:
+        self._appearance, self._known = appearance, list[_LookAlike]()
+        self._others = deque[Array](maxlen=_MOST_OTHERS)  # the bands of other things, where they differ
+        self._glimpses = deque([(shot, box)], maxlen=3)  # the last clear view in each interval between surveys
+        self._carried_to, self._surveyed_s, self._doubted_s = Miniature.of(shot), -math.inf, -math.inf
+        self._free: list[Box] | None = None  # since the last clear view
+        self._is_in_a_crowd = False
 
     def note_clear_view(self, shot: Shot, box: Box) -> None:
-        """The object was surely there, so whatever was like it elsewhere in that frame is another thing."""
-        self._clear, self._own = shot, box
-        self._trail.note(shot, box)
-        self._surroundings.note(shot, box, self._is_in_doubt(shot))
-        # Optical flow cannot be trusted to have stayed on one that the object has passed.
-        self._known = [one for one in self._known if overlaps(box, one.box) < _MERGED]
+        self._free, now_s = None, shot.frame.age_s
+        if self._glimpses and now_s // _SURVEY_S == self._glimpses[-1][0].frame.age_s // _SURVEY_S:
+            self._glimpses.pop()
+        self._glimpses.append((shot, box))
+        if self._is_in_doubt(shot) and now_s - self._surveyed_s >= _SURVEY_S:
+            self._survey_around(shot, box)
 
-    def note_doubt(self, shot: Shot, appearance: Appearance | None) -> None:
-        """Given its appearance, they are looked for on each side of a recent glimpse: one may be about to cover it."""
-        if appearance and (then := self._surroundings.before(shot.frame.age_s)) is not self._searched:
-            self._searched, now = then, Miniature.of(shot)
-            pyramid, own = then.picture.pyramid, OrientedBox.of(scaled(then.box, then.picture.zoom))
-            for look in (appearance.look(pyramid, own.moved(*side), _REACH) for side in _SIDES):
-                if look.evidence >= SURE and overlaps(look.upright, own.upright) <= _APART:
-                    box = scaled(look.upright, 1 / then.picture.zoom)
-                    shift = shifts_of(np.array([box]), np.zeros((1, 2)), np.zeros((1, 1), bool), then.picture, now)
-                    if not np.isnan(shift).any():
-                        self._add(
-                            shifted(box, *shift[0].tolist()),
-                            shot,
-                            self._surroundings.has_its_colours(then.picture, box),
-                        )
+    def note_doubt(self, shot: Shot) -> None:
+        """The frames from before the doubt began may show a cover while it still stood apart."""
+        if not self._is_in_doubt(shot):
+            for then, box in [*self._glimpses][:-1][:1] + [*self._glimpses][-1:]:  # the oldest and the latest
+                if then.frame.age_s >= self._carried_to.frame.age_s:
+                    self._survey_around(then, box)
+        self._glimpses.clear()
         self._doubted_s = shot.frame.age_s
+        if shot.frame.age_s - self._carried_to.frame.age_s >= _CARRY_S:
+            self._carry(shot)
 
-    def carry(self, shot: Shot) -> None:
-        last, self._last, frame = self._last, shot, shot.frame
-        if not self._known or (seconds := frame.age_s - last.frame.age_s) <= 0:
-            return
-        boxes = np.array([one.box for one in self._known])
-        turned = frame.propagated(boxes, last.frame)[:, :2] - boxes[:, :2]
-        expected = turned + np.array([one.velocity for one in self._known]) * seconds
-        shifts = shifts_of(boxes, expected, np.zeros((len(boxes),) * 2, bool), Miniature.of(last), Miniature.of(shot))
-        for one, shift, guess, by_camera in zip(self._known, shifts, expected, turned, strict=True):
-            if is_carried := not np.isnan(shift[0]):
-                one.velocity, one.carried_s = (shift - by_camera) / seconds, frame.age_s
-            one.box = shifted(one.box, *(shift if is_carried else guess).tolist())
-        recent = (one for one in self._known if frame.age_s - one.carried_s < _UNCARRIED_S)
-        self._known = [one for one in recent if contains(frame.view, *centre(one.box))]
+    def free_places(self, shot: Shot, last: Box, reach: float) -> list[Box]:
+        """Where the hidden object may be, the likeliest first.
 
-    def include(self, box: OrientedBox, shot: Shot, appearance: Appearance) -> bool:
-        """Whether the box is on one of them: one that is known, or one that was near it in the last clear view."""
-        if any(overlaps(box.upright, one.box) > _ON_IT for one in self._known):
+        In a crowd it is taken to be within `reach` sides of its last place. A lone thing may have been snatched away.
+        """
+        if shot.frame.age_s - self._surveyed_s >= _CARRY_S:
+            free, places = [], self._places(shot, last)
+            if self._free is None and not self._is_in_a_crowd:
+                self._is_in_a_crowd = any(self._evidence(shot, one.box) >= TO_RESUME for one in self._known)
+            for place, bands in zip(places, bands_at(places, shot.pyramid)[:, None], strict=True):
+                if (way := math.dist(centre(place), centre(last)) / side(last)) > reach and self._is_in_a_crowd:
+                    self._note_other(shot, place, bands)
+                elif not self._is_found_again(shot, place, bands):
+                    free.append((self._own(bands) + _PER_SIDE * way, place))
+            self._free = [place for _, place in sorted(free)]
+        return self._free or []
+
+    def include(self, look: Look, frame: Frame) -> bool:
+        """Whether one of them is there, and the colours do not say that it is the object that shows."""
+        most = self._own(look.bands) + _SLIGHTLY
+        return any(one.has_its_colours or one.unlikeness(look.bands) < most for one in self._at(look.upright, frame))
+
+    def have_taken_over(self, look: Look, frame: Frame) -> bool:
+        """Whether its colours are clearly another thing's. A change of light takes them as far from either."""
+        own = self._own(look.bands)
+        if any(one.unlikeness(look.bands) < own - _BARELY for one in self._at(look.upright, frame)):
             return True
-        x, y = centre(Box(*self._clear.frame.propagated(box.upright, shot.frame)[0].tolist()))
-        then = appearance.look(self._clear.pyramid, box._replace(x=x, y=y), _REACH)
-        if then.evidence < TO_RESUME or overlaps(then.upright, self._own) > _APART:
-            return False
-        is_twin = self._surroundings.has_its_colours(Miniature.of(self._clear), then.upright)
-        self._add(box.upright, shot, is_twin and then.evidence >= SURE)
-        return True
+        is_comparable = frame.cuts == self._carried_to.frame.cuts
+        return is_comparable and self._nearest_other(look.bands) < min(own - _CLEARLY, _MATCHED)
 
-    def twin_covers(self, box: Box, shot: Shot) -> bool:
-        """Whether one that nothing tells from the object is there. It would cause no doubt if it were behind."""
-        return self._is_in_doubt(shot) and any(one.is_twin and overlaps(box, one.box) > _ON_IT for one in self._known)
+    def are_unlike(self, look: Look) -> bool:
+        """Whether its colours are more like the object's than any other thing's."""
+        return self._own(look.bands) + _SLIGHTLY < self._nearest_other(look.bands)
 
-    def is_background(self, box: Box, shot: Shot) -> bool:
-        return self._trail.is_background(shot, box)
+    def single_out(self, look: Look) -> bool:
+        """Whether it is at the likeliest free place, and its colours are clearly more the object's than another's."""
+        is_first = any(overlaps(one, look.upright) > _ON_IT for one in (self._free or [])[:1])
+        return is_first and self._own(look.bands) + _CLEARLY < min(self._nearest_other(look.bands), _ALIKE)
 
-    def have_taken_over(self, box: Box, shot: Shot) -> bool:
-        """Whether the box's colours show it to be on another thing."""
-        is_comparable = self._is_in_doubt(shot) and shot.frame.cuts == self._clear.frame.cuts
-        return is_comparable and self._surroundings.have_taken_over(shot, box)
+    def twin_covers(self, boxes: list[Box], shot: Shot) -> bool:
+        """Whether one that nothing tells from the object is over any box. Behind, it would cause no doubt."""
+        twins = [one for one in self._current(shot.frame) if one.is_twin and self._is_in_doubt(shot)]
+        return bool(twins) and bool(shares_inside(boxes, self._expected(twins, shot.frame)[1]).max() > _COVERED)
 
     def _is_in_doubt(self, shot: Shot) -> bool:
         return shot.frame.age_s - self._doubted_s < _DOUBT_S
 
-    def _add(self, box: Box, shot: Shot, is_twin: bool) -> None:
-        others = (one for one in self._known if overlaps(box, one.box) < _MERGED)
-        self._known = [*others, _LookAlike(box, np.zeros(2), shot.frame.age_s, is_twin)][-_MOST:]
+    def _own(self, bands: Array) -> float:
+        return self._appearance.bands.nearest(bands)
+
+    def _evidence(self, shot: Shot, place: Box) -> float:
+        return self._appearance.look(shot.pyramid, OrientedBox.of(place), 0.25).evidence
+
+    def _nearest_other(self, bands: Array) -> float:
+        return float(unlikeness(bands, np.vstack(self._others)).min()) if self._others else 1.0
+
+    def _at(self, box: Box, frame: Frame) -> list[_LookAlike]:
+        """The one that overlaps it most comes first."""
+        if not (known := self._current(frame)):
+            return []
+        boxes = self._expected(known, frame)[1]
+        shares = np.maximum(shares_inside(boxes, box)[:, 0], shares_inside(box, boxes)[0])
+        return [known[n] for n in np.argsort(-shares, kind="stable") if shares[n] > _SHARED]
+
+    def _current(self, frame: Frame) -> list[_LookAlike]:
+        is_uncut = frame.cuts == self._carried_to.frame.cuts
+        return [one for one in self._known if is_uncut and frame.age_s - one.found_s < _KEPT_S]
+
+    def _expected(self, known: list[_LookAlike], frame: Frame) -> tuple[Array, Array]:
+        """Their boxes after the camera's motion alone, and after their own too."""
+        then = self._carried_to.frame
+        unmoved = frame.propagated(np.array([one.box for one in known]), then)
+        velocities = np.array([(0, 0, 0, 0) if one.velocity is None else (*one.velocity, 0, 0) for one in known])
+        return unmoved, unmoved + velocities * (frame.age_s - then.age_s)
+
+    def _carry(self, shot: Shot) -> None:
+        self._known, then, now = self._current(shot.frame), self._carried_to, Miniature.of(shot)
+        if self._known and (seconds := now.frame.age_s - then.frame.age_s) > 0:
+            boxes = np.array([one.box for one in self._known])
+            turned, expected = ((moved - boxes)[:, :2] for moved in self._expected(self._known, shot.frame))
+            shifts = shifts_of(boxes, expected, np.zeros((len(boxes),) * 2, bool), then, now)
+            shifts = np.where(np.isnan(shifts), expected, shifts)
+            for one, shift, velocity in zip(self._known, shifts, (shifts - turned) / seconds, strict=True):
+                one.box = shifted(one.box, *shift.tolist())
+                one.velocity = velocity if one.velocity is None else (one.velocity + velocity) / 2
+        self._carried_to = now
+
+    def _places(self, shot: Shot, like: Box) -> list[Box]:
+        self._carry(shot)
+        self._surveyed_s = shot.frame.age_s
+        return self._appearance.bands.places(like, shot.pyramid, _MOST_PLACES)
+
+    def _survey_around(self, shot: Shot, own: Box) -> None:
+        places = [one for one in self._places(shot, own) if overlaps(one, own) < _APART]
+        # Optical flow cannot be trusted to have stayed on one that the object has passed.
+        self._known = [one for one in self._known if overlaps(own, one.box) < _MERGED]
+        beside = [shifted(own, way * own.width, 0) for way in (-1, 1)]
+        all_bands = bands_at([*beside, *places], shot.pyramid)[:, None]
+        self._others.extend(all_bands[: len(beside)])
+        for place, bands in zip(places, all_bands[len(beside) :], strict=True):
+            self._note_other(shot, place, bands)
+
+    def _note_other(self, shot: Shot, place: Box, bands: Array) -> None:
+        if (own := self._own(bands)) >= _ALIKE:
+            self._others.append(bands)
+            return
+        if not (known := self._at(place, shot.frame)):
+            self._known += (known := [_LookAlike(place, 0.0, deque(maxlen=_MOST_VIEWS))])
+        (one := known[0]).found_at(place, shot.frame)
+        one.views.append(bands)
+        if own < _TWIN and not one.has_its_colours:
+            one.has_its_colours, one.is_twin = True, self._evidence(shot, place) >= SURE
+        if not one.has_its_colours:
+            self._others.append(bands)
+
+    def _is_found_again(self, shot: Shot, place: Box, bands: Array) -> bool:
+        """Whether a place that the object could have reached shows one of them. If so, its track goes on from there."""
+        if (own := self._own(bands)) >= _ALIKE or not (known := self._at(place, shot.frame)):
+            return False
+        if (theirs := known[0].unlikeness(bands)) >= own + _SLIGHTLY and not known[0].has_its_colours:
+            return False
+        known[0].found_at(place, shot.frame)
+        if theirs < own:
+            known[0].views.append(bands)
+        return True

@@ -10,6 +10,8 @@ from attention_nodes.following.oriented_box import OrientedBox
 
 _QUICK_S, _STEADY_S = 0.04, 0.15  # time constants: to predict the next frame, and to coast
 _SHAKING_S = 0.5  # over which a fast step is forgotten
+_SHAKEN, _SWING = 4.0, (-2.8, -1.4, 1.4, 2.8)  # sides a second; and sides, of which a look reaches 0.7 well
+_AT_ONCE, _LEAST_SPEED, _FASTER = 1.5, 1.0, 1.5  # a hidden thing's reach: sides, sides a second, and times its speed
 _LONGEST_STEP_S = 0.2  # a gap in the frames says nothing about where it went
 
 
@@ -21,7 +23,7 @@ class Motion:
         self.depth = 0.0
         self.steady = self._quick = 0j
         self.in_image = 0j  # with the camera's part
-        self.shaking = 0j  # the fastest lately, in the image
+        self._shaking = 0j  # the fastest lately, in the image
         self._steps = 0
 
     def unmoved(self, frame: Frame) -> OrientedBox:
@@ -36,12 +38,22 @@ class Motion:
         seconds = min(frame.age_s - self.frame.age_s, _LONGEST_STEP_S)
         return self.unmoved(frame).shifted((self.steady if coasting else self._quick) * seconds)
 
+    def reach(self, hidden_s: float) -> float:
+        """How many sides it may go in that time."""
+        speed, shaking = (abs(one) / self.box.side for one in (self.steady, self._shaking))
+        return _AT_ONCE + hidden_s * max(_LEAST_SPEED, _FASTER * speed, shaking * (shaking > _SHAKEN))
+
+    def swing(self, last: OrientedBox) -> list[OrientedBox]:
+        """Where it was last seen. What was lost in a blur is likely further along the line that it was shaken on."""
+        speed = abs(self._shaking) / last.side
+        return [last, *(last.shifted(step * self._shaking / speed) for step in _SWING if speed > _SHAKEN)]
+
     def observe(self, box: OrientedBox, frame: Frame, trust: float = 1.0) -> None:
         """A box that a cover is pushing along has little trust, and does not change the speed to coast at."""
         if (seconds := frame.age_s - self.frame.age_s) > 0:
             self._steps += 1
             seen, own = ((box.middle - before.middle) / seconds for before in (self.box, self.unmoved(frame)))
-            self.shaking = max(self.shaking * math.exp(-seconds / _SHAKING_S), seen, key=abs)
+            self._shaking = max(self._shaking * math.exp(-seconds / _SHAKING_S), seen, key=abs)
             self._quick += self._share(seconds, _QUICK_S) * (own - self._quick)
             self.steady += trust * self._share(seconds, _STEADY_S) * (own - self.steady)
         self.coast_to(box, frame)

@@ -8,6 +8,7 @@ import math
 import cv2
 import numpy as np
 
+from attention_nodes.core.geometry import Box, centre
 from attention_nodes.core.images import Pyramid
 from attention_nodes.core.peaks import local_maxima
 from attention_nodes.following.appearance import Appearance, Look
@@ -31,13 +32,14 @@ class Reacquisition:
         self._changes, self._places = itertools.cycle(_CHANGES), itertools.cycle(_PLACES)
         self._sweep, self._ways = itertools.count(), itertools.cycle(_FALLBACK)
 
-    def look(self, pyramid: Pyramid, appearance: Appearance, last: OrientedBox) -> list[Look]:
-        """Two tries, so that it takes about as long as following two more objects."""
+    def look(self, pyramid: Pyramid, appearance: Appearance, last: OrientedBox, places: list[Box]) -> list[Look]:
+        """Three tries, each as costly as following an object. `places` have its bands, the likeliest first."""
         zoom, turn = next(self._changes)
         follower = appearance.follower
         if next(self._ways):
             follower, last = appearance.fallback[0], appearance.fallback[1]._replace(x=last.x, y=last.y)
         tries = [self._by_colour(pyramid, follower, last.reshaped(zoom, zoom, turn)), self._swept(pyramid, last)]
+        tries += [OrientedBox(*centre(place), *last[2:]) for place in places[:1]]
         looks = [appearance.look(pyramid, box, follower=follower) for box in tries]
         for _ in range(2):  # each one fits the size and the angle better
             if (best := max(looks, key=lambda one: one.evidence)).evidence > _WORTH_A_SECOND_LOOK:

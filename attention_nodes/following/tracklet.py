@@ -23,6 +23,7 @@ from attention_nodes.following.look_alikes import LookAlikes
 from attention_nodes.following.motion import Motion
 from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reacquisition import Reacquisition
+from attention_nodes.following.trail import Trail
 
 COAST_S = 1.0
 LISTED_LOST_S = 2.0  # so that a slow listener hears of the loss
@@ -40,9 +41,8 @@ _IN_ITS_PLACE = (0.2, 0.6)  # sides from there, over which a place ceases to spe
 _SUSPECT = 0.3  # a jump, in sides, that may be onto a look-alike
 _NEAR_ITS_EXIT, _WAY_ROUND = 1.5, 4.0  # in its lengths; and as a multiple of the way across
 _AT_THE_EDGE, _COME_IN, _REFRAME_S = 1.2, 1.6, 2.0  # times its box; and how long the search then looks for all of it
-_WELL_FRAMED, _AS_CHECKED = 0.75, 0.6  # overlaps: with the box of its colours, and with a check's
+_WELL_FRAMED, _AS_CHECKED, _AS_FOUND_AGAIN = 0.75, 0.6, 0.4  # overlaps with the box of: its colours, a check, a find
 _LEAST_SIDE = 6  # pixels
-_SHAKEN, _SWING = 4.0, (-2.8, -1.4, 1.4, 2.8)  # sides a second; and sides, of which a look reaches 0.7 well
 _AT_REST = 0.5  # of its side each second
 
 
@@ -96,14 +96,14 @@ class Tracklet:
         crossing = crossing and frame.age_s - (self._crossing_since or 0) < COAST_S
         moving = self.hidden_for(frame) < _COASTING_MOTION_S or self.is_seen
         expected = motion.expected(frame, crossing or not self.is_seen) if moving else motion.unmoved(frame)
-        self._look_alikes.carry(shot)
         unchanged = None if crossing else self._unchanged(shot, expected)
         if unchanged and not is_due:
             motion.observe(unchanged, frame)
+            self._look_alikes.note_clear_view(shot, self.box)
             self._see(shot)
             return
         self.look, self.looked_s = self._own_look(shot, expected := unchanged or expected, crossing, last), frame.age_s
-        is_unsure = self.requested and not crossing and self._look_alikes.twin_covers(expected.upright, shot)
+        is_unsure = self.requested and not crossing and self._is_under_a_twin(shot, expected)
         if self.look is None or is_unsure:
             self.look = None
             motion.coast_to(expected, frame)
@@ -117,7 +117,8 @@ class Tracklet:
 
     def learn(self, shot: Shot) -> None:
         if self.look and self._crossing_since is None:
-            self.appearance.learn(shot.pyramid, self.look, shot.frame.age_s)
+            if not self._look_alikes.include(self.look, shot.frame):  # or it would learn the one that overlaps it
+                self.appearance.learn(shot.pyramid, self.look, shot.frame.age_s)
             if self.label == UNKNOWN and shot.frame.age_s < self._reframe_until_s:
                 self._reframe(shot)
 
@@ -133,13 +134,13 @@ class Tracklet:
         near = self.state is TrackState.SEARCHING and same_object(box.upright, shot.frame.view)
         looks = [self.appearance.look(shot.pyramid, box)] if near else []
         if self.state is TrackState.LOST or (self.may_be_anywhere and (self.belief.proven or self.requested)):
-            looks += self.reacquisition.look(shot.pyramid, self.appearance, self._last_place(shot.frame))
+            last = self._last_place(shot.frame)
+            places = self._look_alikes.free_places(shot, last.upright, self._reach(shot.frame))
+            looks += self.reacquisition.look(shot.pyramid, self.appearance, last, places)
         free = [one for one in looks if not any(same_object(one.upright, box) for box in taken)]
         free = [one for one in free if self.can_be_at(one.upright, shot.frame)]
-        known = (one for one in free if one.evidence >= self._needed_to_return(one, shot.frame))
-        known = (one for one in known if self.appearance.recognises(one.descriptor, one.upright, shot.pyramid))
-        best = max(known, key=lambda one: one.evidence, default=None)
-        if best and not (self._is_another(best, shot) or self._is_taken_over(best, shot)):
+        best = max((one for one in free if self._is_back(one, shot)), key=lambda one: one.evidence, default=None)
+        if best and not (self._look_alikes.include(best, shot.frame) or self._is_taken_over(best, shot)):
             self.motion.stop()
             self.appearance.take_up(best)
             self._accept(best, shot)
@@ -168,6 +169,7 @@ class Tracklet:
 
     def restart(self, shot: Shot, box: Box, log_odds: float) -> None:
         """At a source's find, in that find's frame."""
+        box = self._in_its_own_framing(shot, box)
         self.motion.stop()
         self.motion.jump_to(OrientedBox.of(box), shot.frame)
         self.look = None
@@ -247,10 +249,10 @@ class Tracklet:
         look = self._look_near(shot, expected, crossing, last) if is_near else None
         has_jumped = look and look.evidence >= TO_KEEP and _apart(look.match.box, expected) > _SUSPECT
         if not look or has_jumped or not self._is_as_sure(look):
-            self._look_alikes.note_doubt(shot, self.appearance if self.requested and self.is_seen else None)
+            self._look_alikes.note_doubt(shot)
         if not look:
             return None
-        if has_jumped and self._is_another(look, shot):
+        if has_jumped and self._look_alikes.include(look, shot.frame):
             look = self.appearance.look(shot.pyramid, expected, 0.25)
         # The longer it has been hidden, the less its expected place speaks for a look.
         hidden_s = self.hidden_for(shot.frame) * (not self.is_seen)
@@ -272,7 +274,7 @@ class Tracklet:
         look = appearance.look(pyramid, expected, 0.25 if crossing else 1.0, last)
         if look.evidence < TO_RETURN and not crossing:
             # It has stopped or bounced, or is further on than the window shows well.
-            others = [look.match.box, self.motion.box] if self.is_seen else self._swing(frame)
+            others = [look.match.box, self.motion.box] if self.is_seen else self.motion.swing(self._last_place(frame))
             far = [box for box in others if _apart(box, expected) > 0.35]
             look = max([look, *(appearance.look(pyramid, box) for box in far)], key=lambda one: one.evidence)
         return look
@@ -294,12 +296,21 @@ class Tracklet:
             self._frame_as(whole.upright, shot)
             self.appearance.restart(shot.pyramid, whole)
 
+    def _in_its_own_framing(self, shot: Shot, find: Box) -> Box:
+        """The search's boxes are loose, and a follower that starts from one learns the background."""
+        if self.is_seen or self.belief.source.sees_all or self._was_cut_off or self.is_badly_framed(shot.frame):
+            return find
+        rough = self.appearance.look(shot.pyramid, OrientedBox(*centre(find), *self.motion.box[2:]), 0.5)
+        look = self.appearance.look(shot.pyramid, rough.match.box, 0.25)
+        return look.upright if look.evidence >= TO_RESUME and overlaps(look.upright, find) > _AS_FOUND_AGAIN else find
+
     def _frame_as(self, box: Box, shot: Shot) -> None:
         self._was_cut_off, self._reframe_until_s = not shot.frame.shows_whole(grown(box, _AT_THE_EDGE)), -math.inf
         self._held_since_s = shot.frame.age_s  # with no break, and no doubt
         self._first_imprint = Imprint(shot.pyramid, OrientedBox.of(box))
         self._last_as_at_first = Motion(OrientedBox.of(box), shot.frame)
-        self._look_alikes: LookAlikes = LookAlikes(shot, box)
+        self._look_alikes: LookAlikes = LookAlikes(self.appearance, shot, box)
+        self._trail = Trail(shot, box)
         self._best_evidence = 0.0  # of its latest looks
         self._imprint: Imprint | None = None  # of the last look, if that was sure
 
@@ -307,22 +318,33 @@ class Tracklet:
         """Less where it was last seen, since the place speaks for it."""
         return float(np.interp(_apart(look.match.box, self._last_place(frame)), _IN_ITS_PLACE, (TO_RESUME, TO_RETURN)))
 
-    def _is_another(self, look: Look, shot: Shot) -> bool:
-        return self._look_alikes.include(look.match.box, shot, self.appearance)
+    def _reach(self, frame: Frame) -> float:
+        """How many sides it may have gone since it was last seen."""
+        if self._has_left or frame.cuts != self._seen.cuts or self.state is TrackState.LOST:
+            return math.inf
+        return self.motion.reach(self.hidden_for(frame))
+
+    def _is_back(self, look: Look, shot: Shot) -> bool:
+        """It is known by its looks, or else by being the only thing within reach that has its colours."""
+        around = self._look_alikes
+        if look.evidence < self._needed_to_return(look, shot.frame):
+            return False
+        if self.appearance.recognises(look.descriptor, look.upright, shot.pyramid) and around.are_unlike(look):
+            return True
+        return self._reach(shot.frame) < math.inf and around.single_out(look)
+
+    def _is_under_a_twin(self, shot: Shot, expected: OrientedBox) -> bool:
+        places = expected, self.look or self._last_place(shot.frame)
+        return self._look_alikes.twin_covers([one.upright for one in places], shot)
 
     def _is_taken_over(self, look: Look, shot: Shot) -> bool:
         """Colours cannot overrule a look that is as sure as ever, since a shadow gives the object those of the wall."""
-        around, box = self._look_alikes, look.upright
-        return around.is_background(box, shot) or (not self._is_as_sure(look) and around.have_taken_over(box, shot))
+        if self._trail.is_background(shot, look.upright):
+            return True
+        return not self._is_as_sure(look) and self._look_alikes.have_taken_over(look, shot.frame)
 
     def _is_as_sure(self, look: Look) -> bool:
         return self.is_seen and look.evidence >= max(SURE, _DIP * self._best_evidence)
-
-    def _swing(self, frame: Frame) -> list[OrientedBox]:
-        """Where it was last seen. What was lost in a blur is likely further along the line that it was shaken on."""
-        last, shaking = self._last_place(frame), self.motion.shaking
-        speed = abs(shaking) / last.side
-        return [last, *(last.shifted(step * shaking / speed) for step in _SWING if speed > _SHAKEN)]
 
     def _last_place(self, frame: Frame) -> OrientedBox:
         x, y = centre(Box(*frame.propagated(self._seen_box, self._seen, self.motion.depth)[0].tolist()))
@@ -348,6 +370,7 @@ class Tracklet:
             self.motion.jump_to(box, shot.frame)
         if look.evidence >= TO_RETURN:
             self._look_alikes.note_clear_view(shot, box.upright)
+            self._trail.note(shot, box.upright)
         self._see(shot)
 
     def _see(self, shot: Shot) -> None:

@@ -14,10 +14,14 @@ from attention_nodes.core.geometry import Box, overlaps
 from attention_nodes.core.images import Pyramid
 from attention_nodes.core.optics import CameraState
 from attention_nodes.core.settings import Settings
+from attention_nodes.core.sources import Source
 from attention_nodes.following.appearance import Appearance
+from attention_nodes.following.belief import Belief
 from attention_nodes.following.ego_motion import EgoMotion
 from attention_nodes.following.oriented_box import OrientedBox
+from attention_nodes.following.tracklet import Tracklet
 from attention_nodes.following.trail import Trail
+from attention_nodes.following.usual_bands import UsualBands
 from attention_nodes.models.profiles import load_profile
 
 CUP = scene(1, cup=(0, 0, 48, 60))[:60, :48]
@@ -227,3 +231,55 @@ def test_it_is_found_again_though_the_light_has_changed_while_it_was_away(gain):
     images = [*[belt(130)] * 40, *[belt()] * 15, *[cv2.multiply(belt(130), (*gain, 0))] * 20]
     *_, last = (attention.step(image, n / 20) for n, image in enumerate(images, start=1))
     assert [one.id for one in last.detections] == [followed]
+
+
+def street(*walkers):
+    """Walkers who differ little, behind a kiosk. Each is an x and the colour of their trousers."""
+    image = np.pad(scene(1, size=(480, 240)) // 4 + 150, ((0, 0), (200, 200), (0, 0)))
+    for x, trousers in walkers:
+        cv2.circle(image, (x + 214, 88), 8, (90, 110, 160), -1)
+        image[96:134, x + 200 : x + 228], image[134:170, x + 204 : x + 224] = 25, trousers
+    image[60:190, 280:350] = (170, 200, 90)
+    return image[:, 200:680]
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_in_a_crowd_a_twin_who_walks_in_while_it_is_hidden_is_not_taken_for_it(profile):
+    blue, bystander = (120, 70, 30), (190, (105, 65, 40))
+    (attention := Attention(profile)).step(street((20, blue), bystander), 0)
+    followed = attention.follow((18, 78, 32, 94))
+    for n, x in enumerate([*range(23, 101, 3), *[101] * 50, *range(101, 20, -3)], start=1):
+        newcomer = max(480 - 6 * (n - 24), 260), blue
+        found = attention.step(street((x, blue), bystander, newcomer), n / 20).detections
+        assert all(on(one, (x - 30, 78, 92, 94)) for one in found)
+    assert [one.id for one in found] == [followed]
+
+
+@pytest.mark.parametrize("profile", ["deep", "lite"])
+def test_a_lone_thing_that_is_snatched_across_the_picture_is_found_there(profile):
+    (attention := Attention(profile)).step(belt(20), 0)
+    followed = attention.follow((20, 100, 48, 60))
+    images = [*[belt(20)] * 20, *[belt()] * 4, *[belt((260, 20))] * 12]
+    *_, last = (attention.step(image, n / 30) for n, image in enumerate(images, start=1))
+    assert [(one.id, on(one, (260, 20, 48, 60))) for one in last.detections] == [(followed, True)]
+
+
+def test_the_places_with_its_bands_begin_with_the_walker_who_has_them_in_the_same_order():
+    blue, box = (120, 70, 30), Box(18, 78, 32, 94)
+    usual, later = UsualBands(box, Pyramid(street((20, blue)))), street((200, (40, 40, 160)), (300, blue), (400, blue))
+    later[:, 390:440] = later[::-1, 390:440]
+    assert overlaps(usual.places(box, Pyramid(later), 3)[0], box._replace(x=298)) > 0.6
+
+
+def test_a_hidden_track_keeps_its_own_framing_when_the_search_finds_it_in_a_loose_box():
+    ego_motion, own, loose = EgoMotion(itertools.count(), 0), Box(200, 60, 48, 60), Box(190, 48, 68, 84)
+
+    def shot(n, *places):
+        pyramid = Pyramid(belt(*places))
+        return Shot(ego_motion.advance(pyramid, n * 10**8, "", CameraState()), pyramid, CameraState())
+
+    belief, describe = Belief(Source.SEARCH, 3.0, 0.0), load_profile(Settings()).describe
+    track = Tracklet(1, "cup", belief, shot(0, 60), own._replace(x=60, y=100), describe)
+    track.follow(shot(1), 5.0)
+    track.restart(shot(2, own[:2]), loose, 3.0)
+    assert overlaps(track.box, own) > 0.8
