@@ -87,8 +87,8 @@ class LookAlikes:
             for place, bands in zip(places, bands_at(places, shot.pyramid)[:, None], strict=True):
                 if (way := math.dist(centre(place), centre(last)) / side(last)) > reach and self._is_in_a_crowd:
                     self._note_other(shot, place, bands)
-                elif not self._is_found_again(shot, place, bands):
-                    free.append((self._own(bands) + _PER_SIDE * way, place))
+                elif (own := self._own(bands)) < _ALIKE and not self._is_found_again(shot, place, bands, own):
+                    free.append((own + _PER_SIDE * way, place))
             self._free = [place for _, place in sorted(free)]
         return self._free or []
 
@@ -190,9 +190,9 @@ class LookAlikes:
         if not one.has_its_colours:
             self._others.append(bands)
 
-    def _is_found_again(self, shot: Shot, place: Box, bands: Array) -> bool:
+    def _is_found_again(self, shot: Shot, place: Box, bands: Array, own: float) -> bool:
         """Whether a place that the object could have reached shows one of them. If so, its track goes on from there."""
-        if (own := self._own(bands)) >= _ALIKE or not (known := self._at(place, shot.frame)):
+        if not (known := self._at(place, shot.frame)):
             return False
         if (theirs := known[0].unlikeness(bands)) >= own + _SLIGHTLY and not known[0].has_its_colours:
             return False
