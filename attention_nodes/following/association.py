@@ -44,6 +44,8 @@ def crossing(tracks: Sequence[Tracklet], frame: Frame) -> set[Tracklet]:
     """Those that are about to pass over each other, or are doing so."""
     crossers: set[Tracklet] = set()
     near = [one for one in tracks if one.is_seen or one.state.is_near]
+    if not near or 2 * max(abs(one.motion.steady) for one in near) <= _PASSING * min(side(one.box) for one in near):
+        return crossers
     for a, b in _pairs(near, [grown(one.motion.expected(frame, coasting=True).upright, 1.1) for one in near], 0.0):
         if abs(a.motion.steady - b.motion.steady) > _PASSING * min(side(a.box), side(b.box)):
             crossers |= {a, b}

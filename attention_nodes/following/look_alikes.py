@@ -18,11 +18,12 @@ from attention_nodes.following.oriented_box import OrientedBox
 from attention_nodes.following.reel import Miniature
 
 _APART, _ON_IT, _MERGED = 0.1, 0.25, 0.5  # overlaps
-_SHARED, _COVERED = 0.4, 1 / 3  # of the smaller of two boxes; and of the object's
+_SHARED, _COVERED = 0.4, 1 / 3  # shares: of the smaller of two boxes, and of the object's
 _MOST_PLACES, _MOST_VIEWS, _MOST_OTHERS = 9, 8, 150  # in a survey; of one look-alike; and of all but the object
 _SURVEY_S, _CARRY_S = 0.28, 0.09  # the least times between; a hidden object's surveys come as often as the second
 _DOUBT_S, _KEPT_S = 1.0, 1.5  # after a look that was not sure; and after a survey last found a look-alike
-# Unlikenesses. A walker is 0.15 to 0.3 from their own colours of a second ago, and over 0.45 from most others'.
+# Unlikenesses, chosen on the crowds (docs/benchmarks.md).
+# A walker is 0.15 to 0.3 from their own colours of a second ago, and over 0.45 from most others'.
 _TWIN, _MATCHED, _ALIKE = 0.25, 0.45, 0.5
 _BARELY, _SLIGHTLY, _CLEARLY = 0.03, 0.05, 0.1  # by how much colours may be more like one thing than another
 _PER_SIDE = 0.03  # unlikeness that counts as much as a side's distance from where the object was last seen
@@ -67,8 +68,8 @@ class LookAlikes:
     def note_doubt(self, shot: Shot) -> None:
         """The frames from before the doubt began may show a cover while it still stood apart."""
         if not self._is_in_doubt(shot):
-            for then, box in [*self._glimpses][:-1][:1] + [*self._glimpses][-1:]:  # the oldest and the latest
-                if then.frame.age_s >= self._carried_to.frame.age_s:
+            for n, (then, box) in enumerate(self._glimpses):
+                if n in (0, len(self._glimpses) - 1) and then.frame.age_s >= self._carried_to.frame.age_s:
                     self._survey_around(then, box)
         self._glimpses.clear()
         self._doubted_s = shot.frame.age_s

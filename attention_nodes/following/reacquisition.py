@@ -41,9 +41,12 @@ class Reacquisition:
         tries = [self._by_colour(pyramid, follower, last.reshaped(zoom, zoom, turn)), self._swept(pyramid, last)]
         tries += [OrientedBox(*centre(place), *last[2:]) for place in places[:1]]
         looks = [appearance.look(pyramid, box, follower=follower) for box in tries]
-        for _ in range(2):  # each one fits the size and the angle better
-            if (best := max(looks, key=lambda one: one.evidence)).evidence > _WORTH_A_SECOND_LOOK:
-                looks.append(appearance.look(pyramid, best.match.box, 0.25, follower=follower))
+        best = max(looks, key=lambda one: one.evidence)
+        for _ in range(2 * (best.evidence > _WORTH_A_SECOND_LOOK)):  # each one may fit the size and the angle better
+            looks.append(closer := appearance.look(pyramid, best.match.box, 0.25, follower=follower))
+            if closer.evidence <= best.evidence:
+                break
+            best = closer
         return looks
 
     def _by_colour(self, pyramid: Pyramid, follower: Follower, box: OrientedBox) -> OrientedBox:

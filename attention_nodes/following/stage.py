@@ -124,7 +124,8 @@ class Following:
             return None
         if source is Source.GROUNDING and not (self._recording or task.targets):
             return None
-        held = (one for one in self._held() if one.state is TrackState.TRACKING and one.id not in partial)
+        held = self._held([one for one in seen if one.label != UNKNOWN])
+        held = [one for one in held if one.state is TrackState.TRACKING]
         found = tuple(dict.fromkeys(one.label for one in held if task.admits(one.label, one.instance)))
         missing = [one for one in task.targets if not one.cue and one.name not in found]
         light = [one for one in self.crowd.tracks if one.is_seen]
@@ -194,7 +195,7 @@ class Following:
         if self._has_detector:
             self.crowd.settle(shot)
             merge_twins(self._tracks, self.crowd.tracks, self.showings)
-        held = self._held()
+        held = self._held(self._tracks)
         self._portrayed_s = {one.id: self._portrayed_s.get(one.id, -math.inf) for one in held}
         named = {n: one for n, one in enumerate(held) if one.state is TrackState.TRACKING and one.label != UNKNOWN}
         if any(frame.age_s - self._pictured_s.get(one.id, -math.inf) >= _PORTRAIT_S for one in named.values()):
@@ -230,7 +231,7 @@ class Following:
 
     def holds(self, track_id: int) -> bool:
         """Leads count, so that a model which cannot follow them says so."""
-        held = self._held() if self._schedules else ()
+        held = self._held(self._tracks) if self._schedules else ()
         return any(one.id == track_id and one.state is not TrackState.LOST for one in held)
 
     def follow_track(self, track_id: int) -> None:
@@ -284,9 +285,9 @@ class Following:
         frame = replace(oldest, stamp_ns=stamp_ns, number=-1, age_s=age_s, width=pyramid.width, height=pyramid.height)
         return Shot(frame, pyramid, CameraState())
 
-    def _held(self) -> list[Held]:
+    def _held(self, tracks: list[Tracklet]) -> list[Held]:
         frame = self.frame
-        listed = (one for one in self._tracks if one.is_listed(frame, self._lost_after_s))
+        listed = (one for one in tracks if one.is_listed(frame, self._lost_after_s))
         held = [one.held(frame) for one in listed if one.id not in self._unreported] + self._leads.held(frame)
         wanted = [one for one in held if one.requested or self.task.target(one.label)]
         return wanted + [one.held(frame) for one in self.crowd.tracks]  # the map hears of these whatever the task
