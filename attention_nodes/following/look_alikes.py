@@ -34,9 +34,14 @@ class _LookAlike:
     box: Box
     found_s: float
     views: deque[Array]  # its latest bands
-    has_its_colours: bool = False  # so that they cannot tell it from the object
-    is_twin: bool = False  # and nor can its shape
+    evidence: float | None = None  # of its shape, for one that colours cannot tell from the object
     velocity: Array | None = None
+
+    def is_as_like(self, bands: Array, unlikeness_of_object: float) -> bool:
+        """Whether it may be what has these bands. In a grey picture even the ground has the object's colours."""
+        if self.evidence is not None:
+            return self.evidence >= TO_RESUME
+        return self.unlikeness(bands) < unlikeness_of_object + _SLIGHTLY
 
     def unlikeness(self, bands: Array) -> float:
         return float(unlikeness(bands, np.vstack(self.views)).min())
@@ -95,8 +100,7 @@ class LookAlikes:
 
     def include(self, look: Look, frame: Frame) -> bool:
         """Whether one of them is there, and the colours do not say that it is the object that shows."""
-        most = self._own(look.bands) + _SLIGHTLY
-        return any(one.has_its_colours or one.unlikeness(look.bands) < most for one in self._at(look.upright, frame))
+        return any(one.is_as_like(look.bands, self._own(look.bands)) for one in self._at(look.upright, frame))
 
     def have_taken_over(self, look: Look, frame: Frame) -> bool:
         """Whether its colours are clearly another thing's. A change of light takes them as far from either."""
@@ -107,8 +111,11 @@ class LookAlikes:
         return is_comparable and self._nearest_other(look.bands) < min(own - _CLEARLY, _MATCHED)
 
     def are_unlike(self, look: Look) -> bool:
-        """Whether its colours are more like the object's than any other thing's."""
-        return self._own(look.bands) + _SLIGHTLY < self._nearest_other(look.bands)
+        """Whether its colours are more like the object's than any other thing's, or are just the object's.
+
+        The second counts because a track that has slipped takes its own object for another thing.
+        """
+        return self._own(look.bands) < max(self._nearest_other(look.bands) - _SLIGHTLY, _TWIN)
 
     def single_out(self, look: Look) -> bool:
         """Whether it is at the likeliest free place, and its colours are clearly more the object's than another's."""
@@ -117,7 +124,7 @@ class LookAlikes:
 
     def twin_covers(self, boxes: list[Box], shot: Shot) -> bool:
         """Whether one that nothing tells from the object is over any box. Behind, it would cause no doubt."""
-        twins = [one for one in self._current(shot.frame) if one.is_twin and self._is_in_doubt(shot)]
+        twins = [one for one in self._current(shot.frame) if (one.evidence or 0) >= SURE and self._is_in_doubt(shot)]
         return bool(twins) and bool(shares_inside(boxes, self._expected(twins, shot.frame)[1]).max() > _COVERED)
 
     def _is_in_doubt(self, shot: Shot) -> bool:
@@ -186,18 +193,16 @@ class LookAlikes:
             self._known += (known := [_LookAlike(place, 0.0, deque(maxlen=_MOST_VIEWS))])
         (one := known[0]).found_at(place, shot.frame)
         one.views.append(bands)
-        if own < _TWIN and not one.has_its_colours:
-            one.has_its_colours, one.is_twin = True, self._evidence(shot, place) >= SURE
-        if not one.has_its_colours:
+        if own < _TWIN and one.evidence is None:
+            one.evidence = self._evidence(shot, place)
+        if one.evidence is None:
             self._others.append(bands)
 
     def _is_found_again(self, shot: Shot, place: Box, bands: Array, own: float) -> bool:
         """Whether a place that the object could have reached shows one of them. If so, its track goes on from there."""
-        if not (known := self._at(place, shot.frame)):
-            return False
-        if (theirs := known[0].unlikeness(bands)) >= own + _SLIGHTLY and not known[0].has_its_colours:
+        if not (known := self._at(place, shot.frame)) or not known[0].is_as_like(bands, own):
             return False
         known[0].found_at(place, shot.frame)
-        if theirs < own:
+        if known[0].unlikeness(bands) < own:
             known[0].views.append(bands)
         return True

@@ -322,7 +322,9 @@ class Tracklet:
         """How many sides it may have gone since it was last seen."""
         if self._has_left or frame.cuts != self._seen.cuts or self.state is TrackState.LOST:
             return math.inf
-        return self.motion.reach(self.hidden_for(frame))
+        # A camera that moves may be keeping up with it.
+        panned = math.dist(self._last_place(frame)[:2], centre(self._seen_box)) / self.motion.box.side
+        return self.motion.reach(self.hidden_for(frame)) + panned
 
     def _is_back(self, look: Look, shot: Shot) -> bool:
         """It is known by its looks, or else by being the only thing within reach that has its colours."""

@@ -283,3 +283,19 @@ def test_a_hidden_track_keeps_its_own_framing_when_the_search_finds_it_in_a_loos
     track.follow(shot(1), 5.0)
     track.restart(shot(2, own[:2]), loose, 3.0)
     assert overlaps(track.box, own) > 0.8
+
+
+def test_ground_that_has_only_its_colours_does_not_keep_it_from_coming_back_there():
+    def picture(x=None):
+        image = np.full((240, 320), 120, np.uint8)
+        image[100:160, 200:248] = np.where(np.indices((60, 48)).sum(axis=0) // 8 % 2, 230, 20)
+        if x is not None:
+            image[100:160, x : x + 48] = 20
+            cv2.circle(image, (x + 24, 130), 13, 230, 9)
+        return image
+
+    (attention := Attention("lite")).step(picture(60), 0)
+    followed = attention.follow((60, 100, 48, 60))
+    images = [*[picture(60)] * 20, *[picture()] * 20, *[picture(200)] * 15]
+    *_, last = (attention.step(image, n / 30) for n, image in enumerate(images, start=1))
+    assert [(one.id, on(one, (200, 100, 48, 60))) for one in last.detections] == [(followed, True)]
