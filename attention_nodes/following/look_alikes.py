@@ -19,7 +19,8 @@ from attention_nodes.following.reel import Miniature
 
 _APART, _ON_IT, _MERGED = 0.1, 0.25, 0.5  # overlaps
 _SHARED, _COVERED = 0.4, 1 / 3  # shares: of the smaller of two boxes, and of the object's
-_MOST_PLACES, _MOST_VIEWS, _MOST_OTHERS = 9, 8, 150  # in a survey; of one look-alike; and of all but the object
+_MOST_PLACES, _MOST_VIEWS, _MOST_OTHERS = 9, 8, 240  # in a survey; of one look-alike; and of all but the object
+_BESIDE = (1.0, 1.4, 1.8, 2.2)  # in its widths. A passer-by comes from there, even one that has few of its colours.
 _SURVEY_S, _CARRY_S = 0.28, 0.09  # the least times between; a hidden object's surveys come as often as the second
 _DOUBT_S, _KEPT_S = 1.0, 1.5  # after a look that was not sure; and after a survey last found a look-alike
 # Unlikenesses, chosen on the crowds (docs/benchmarks.md).
@@ -179,7 +180,7 @@ class LookAlikes:
         places = [one for one in self._places(shot, own) if overlaps(one, own) < _APART]
         # Optical flow cannot be trusted to have stayed on one that the object has passed.
         self._known = [one for one in self._known if overlaps(own, one.box) < _MERGED]
-        beside = [shifted(own, way * own.width, 0) for way in (-1, 1)]
+        beside = [shifted(own, way * step * own.width, 0) for way in (-1, 1) for step in _BESIDE]
         all_bands = bands_at([*beside, *places], shot.pyramid)[:, None]
         self._others.extend(all_bands[: len(beside)])
         for place, bands in zip(places, all_bands[len(beside) :], strict=True):
